@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine import __version__
-from engine.problems import InputError
+from engine.common.problems import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -26,7 +26,7 @@ def open_window(options: argparse.Namespace) -> int:
 
 def run_analysis(options: argparse.Namespace) -> int:
     gc.set_threshold(100_000)  # Collecting during imports and exports took a sixth of a short run, and freed little.
-    from engine.batch import run_batch
+    from engine.running.batch import run_batch
 
     draw_figure = None
     if options.briefing:
@@ -38,7 +38,7 @@ def run_analysis(options: argparse.Namespace) -> int:
 
 
 def inspect_file(options: argparse.Namespace) -> int:
-    from engine.data.reading.inspection import inspect
+    from engine.reading.inspection import inspect
 
     print(json.dumps(inspect(options.file, options.sheet), indent=2))
     return 0

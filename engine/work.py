@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from engine.cache import Cache
-from engine.results import Report
+from engine.common.cache import Cache
+from engine.results.report import Report
 
 Stage = Literal["read", "prepare", "select", "fit", "bootstrap", "summarise"]
 

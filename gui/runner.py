@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.problems import Note
-from engine.results import Results
+from engine.common.problems import Note
+from engine.results.report import Results
 from engine.work import Work
 from gui.document import Document
 from gui.fingerprint import fingerprint
@@ -83,7 +83,7 @@ class Runner(QObject):
         self.problem = next_to_fill_in(analysis)
 
         def job(work: Work) -> Results:
-            from engine.run import run
+            from engine.running.run import run
 
             return run(analysis, work)
 

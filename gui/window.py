@@ -54,7 +54,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self.screens)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        Menus(self)
+        Menus(self, self)
         self._connect()
         if not self.restoreGeometry(self.preferences.geometry):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - QSize(16, 48)))
@@ -95,7 +95,7 @@ class MainWindow(QMainWindow):
             self.go_to(Step.MODEL)
         else:  # While the user reads the start screen, so that the first click is quicker.
             self.worker.submit(
-                lambda _: import_module("engine.run"), lambda _: None, label="Getting ready", channel="imports"
+                lambda _: import_module("engine.running.run"), lambda _: None, label="Getting ready", channel="imports"
             )
 
     def start_afresh(self) -> None:
@@ -132,6 +132,9 @@ class MainWindow(QMainWindow):
     def set_theme(self, theme: str) -> None:
         self.preferences.theme = theme
         apply_theme(theme)
+
+    def show_contents(self) -> None:
+        self.help.show_page(CONTENTS_PAGE)
 
     def help_on_focus(self) -> None:
         widget: QWidget | None = self.focusWidget()

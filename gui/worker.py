@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from engine.cache import Cache
-from engine.problems import Cancelled, InputError, Note
-from engine.results import Report
+from engine.common.cache import Cache
+from engine.common.problems import Cancelled, InputError, Note
+from engine.results.report import Report
 from engine.work import Update, Work
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engine.data.dataset import Dataset
-from engine.results import Column, Table
+from engine.results.tables import Column, Table
 
 _COLUMNS = (
     Column("step", "Step", "text"),

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.arrays import Integers
-from engine.data.reading.names import name_key, tidy
+from engine.common.arrays import Integers
+from engine.common.problems import InputError
 from engine.data.stacking import blank, stack
-from engine.data.times import times_from_text
 from engine.data.variable import Variable, text_values
-from engine.phrases import quoted
-from engine.problems import InputError
 from engine.recipe.data import Across
+from engine.text.names import name_key, tidy
+from engine.text.phrases import quoted
+from engine.timing.times import times_from_text
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from engine.problems import InputError
+from engine.common.problems import InputError
 
 
 @contextmanager

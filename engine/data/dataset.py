@@ -11,20 +11,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.arrays import Dates, Flags, Floats, Integers
+from engine.common.arrays import Dates, Flags, Floats, Integers
+from engine.common.problems import InputError, Note
 from engine.data.levels import level_key, level_text
 from engine.data.origins import Origins, in_files
-from engine.data.reading.names import category_key, name_key
-from engine.data.reading.numbers import parse_numbers
-from engine.data.reading.periods import dates_from_numbers, refuse_doubtful_serials
 from engine.data.summary import MOST_LEVELS, ColumnKind
-from engine.data.times import part_numbers, period_starts, times_from_text, unpack_times
 from engine.data.variable import Variable, by_code
-from engine.phrases import counted, quoted
-from engine.problems import InputError, Note
 from engine.recipe.base import Level, Time, TimeParts
-from engine.results import Source
-from engine.years import FIRST_YEAR, LAST_YEAR
+from engine.results.report import Source
+from engine.text.names import category_key, name_key
+from engine.text.numbers import parse_numbers
+from engine.text.phrases import counted, quoted
+from engine.timing.date_parts import dates_from_numbers, refuse_doubtful_serials
+from engine.timing.times import part_numbers, period_starts, times_from_text, unpack_times
+from engine.timing.years import FIRST_YEAR, LAST_YEAR
 
 ROWS_READ = "Rows read"
 

@@ -9,21 +9,21 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from engine.arrays import Integers
+from engine.common.arrays import Integers
+from engine.common.problems import InputError, Note
 from engine.data.across import columns_into_rows
 from engine.data.blame import concerning
 from engine.data.dataset import ROWS_READ, Dataset
 from engine.data.new_sheets import is_like, new_sheets, sheet_notes
 from engine.data.origins import in_files
-from engine.data.reading.names import name_key
-from engine.data.reading.source import SourceTable
-from engine.data.reading.tables import read_table
 from engine.data.stacking import blank, new_codes, stack
 from engine.data.variable import Variable
-from engine.phrases import listed, quoted
-from engine.problems import InputError, Note
+from engine.reading.source import SourceTable
+from engine.reading.tables import read_table
 from engine.recipe.data import YEAR_COLUMN, Across, Data, DataFile
-from engine.results import Source
+from engine.results.report import Source
+from engine.text.names import name_key
+from engine.text.phrases import listed, quoted
 from engine.work import Work
 
 

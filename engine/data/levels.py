@@ -2,8 +2,8 @@
 
 import re
 
-from engine.data.reading.names import category_key
 from engine.recipe.base import Level
+from engine.text.names import category_key
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]\d+)?")
 _BELOW = re.compile(r"(<|≤|under\b|below\b|less than\b|up to\b)\s*")

@@ -8,17 +8,17 @@ from typing import Any
 import msgspec
 
 from engine.data.blame import concerning
-from engine.data.call_log import count_rows
-from engine.data.conditions import apply_filter, define_outcome
 from engine.data.dataset import Dataset
-from engine.data.doubled import resolve_doubled
 from engine.data.files import read_files
-from engine.data.joining import join
-from engine.data.reading.names import name_key
-from engine.data.recoding import cut_into_bands, mark_missing, order_levels, recode
-from engine.data.totals import sum_periods
+from engine.data.steps.call_log import count_rows
+from engine.data.steps.conditions import apply_filter, define_outcome
+from engine.data.steps.doubled import resolve_doubled
+from engine.data.steps.joining import join
+from engine.data.steps.period_sums import sum_periods
+from engine.data.steps.recoding import cut_into_bands, mark_missing, order_levels, recode
 from engine.recipe import steps
 from engine.recipe.data import Data, Join, Step
+from engine.text.names import name_key
 from engine.work import Work
 
 _ACTIONS: dict[type, Callable[[Dataset, Any], Dataset]] = {

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from engine.data.reading.names import name_key
-from engine.data.reading.tables import read_table, sheet_names
-from engine.phrases import quoted
-from engine.problems import InputError, Note
+from engine.common.problems import InputError, Note
+from engine.reading.tables import read_table, sheet_names
 from engine.recipe.data import DataFile
 from engine.recipe.reading import Reading
+from engine.text.names import name_key
+from engine.text.phrases import quoted
 from engine.work import Work
 
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from engine.arrays import Dates, Integers
-from engine.phrases import counted, listed
+from engine.common.arrays import Dates, Integers
+from engine.text.phrases import counted, listed
+from engine.timing.periods import listed_dates
 
 # Puts rows, given by their places in the dataset, into words.
 Origins = Callable[[Integers], str]
@@ -38,11 +39,6 @@ def in_periods(period: str, starts: Dates) -> Origins:
         return f"the {period}{'' if len(dates) == 1 else 's'} of {listed_dates(dates)}"
 
     return describe
-
-
-def listed_dates(dates: Dates) -> str:
-    whole_days = bool(np.all(dates == dates.astype("datetime64[D]")))
-    return listed(np.strings.replace(np.datetime_as_string(dates, "D" if whole_days else "m"), "T", " "))
 
 
 def _first_few(numbers: Integers) -> str:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from engine.common.problems import Note
 from engine.data.levels import level_key
-from engine.data.reading.names import category_key
-from engine.data.reading.numbers import is_suppression_mark
-from engine.data.reading.periods import dates_from_numbers
 from engine.data.variable import Variable, code_type, text_values
-from engine.phrases import quoted
-from engine.problems import Note
+from engine.text.names import category_key
+from engine.text.numbers import is_suppression_mark
+from engine.text.phrases import quoted
+from engine.timing.date_parts import dates_from_numbers
 
 _MOST_CODES = 30
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from engine.phrases import listed
 from engine.recipe.steps import Period
+from engine.text.phrases import listed
 
 ColumnKind = Literal["number", "date", "text"]
 

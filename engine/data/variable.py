@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.arrays import Flags, Integers
+from engine.common.arrays import Flags, Integers
 from engine.data.levels import level_key, level_number, level_text, natural_order
-from engine.data.reading.names import category_key
 from engine.data.summary import MOST_LEVELS, ColumnKind
 from engine.recipe.base import Level
+from engine.text.names import category_key
 
 _GLANCE = 2000  # Rows enough, most often, to see that every value is in use.
 

@@ -3,11 +3,11 @@
 from importlib import import_module
 from pathlib import Path
 
-from engine.problems import InputError
+from engine.common.problems import InputError
+from engine.common.saving import save_files
 from engine.recipe.analysis import Analysis
 from engine.recipe.data import Data, DataFile
 from engine.recipe.storage import SUFFIX, save_analysis
-from engine.saving import save_files
 
 EXAMPLES = {"survey": "Smoking survey (simulated data)", "quitline": "Quitline calls (simulated data)"}
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 from engine.recipe.counts import Counts
 
 SETTINGS = Counts(count="calls", time="date", exposures=("tarps_quit", "tarps_nrt"), spend={"tarps_quit": "spend_quit"})

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 from engine.recipe.base import TimeParts
 from engine.recipe.survey import Factor, Survey
 

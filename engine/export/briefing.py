@@ -13,9 +13,10 @@ from docx.shared import Inches, Pt, RGBColor
 from engine import __version__
 from engine.export.briefing_tables import NOTE, TABLE_NUMBER, TABLE_TEXT, add_tables
 from engine.export.drawing import titled
-from engine.export.formats import printable, with_minus_signs
 from engine.export.record import messages, preparation, provenance, title_of
-from engine.results import Figure, Report, Results
+from engine.results.figures import Figure
+from engine.results.formats import printable, with_minus_signs
+from engine.results.report import Report, Results
 from engine.work import Work
 
 _WIDTH, _TALLEST_FIGURE = 6.5, 7.8  # In inches, between the margins of A4 or Letter.

@@ -10,8 +10,8 @@ from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches
 
-from engine.export.formats import WORD_KINDS, footnotes, printable, texts, widest_text
-from engine.results import Column, Table
+from engine.results.formats import WORD_KINDS, footnotes, printable, texts, widest_text
+from engine.results.tables import Column, Table
 from engine.work import Work
 
 MOST_ROWS = 60

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
-from engine.export.formats import WORD_KINDS, cell_numbers, printable, texts
+from engine.common.arrays import Floats, Integers
 from engine.export.scales import Scale
-from engine.results import Column, Figure, Layer, Report, Table
+from engine.results.figures import Figure, Layer
+from engine.results.formats import WORD_KINDS, cell_numbers, printable, texts
+from engine.results.report import Report
+from engine.results.tables import Column, Table
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each style has its own dashes and marker too.
 COLOURS = ("0072B2", "D55E00", "009E73", "CC79A7", "E69F00", "56B4E9", "8C6D31")

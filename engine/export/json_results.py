@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import __version__
-from engine.results import Report, Results, Table
+from engine.results.report import Report, Results
+from engine.results.tables import Table
 
 _encode = msgspec.json.Encoder(enc_hook=lambda numpy_scalar: numpy_scalar.item()).encode
 

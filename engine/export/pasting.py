@@ -6,9 +6,9 @@ import io
 import math
 from collections.abc import Sequence
 
-from engine.arrays import Integers
-from engine.export.formats import WORD_KINDS, cell_numbers, number_format, number_text, printable, texts
-from engine.results import Column, Table
+from engine.common.arrays import Integers
+from engine.results.formats import WORD_KINDS, cell_numbers, number_format, number_text, printable, texts
+from engine.results.tables import Column, Table
 from engine.work import Work
 
 # A cell's own format and value, as Excel and LibreOffice each write them. With these, "=1+1" and "18-24" stay text,

@@ -6,9 +6,9 @@ from pathlib import PurePath
 import msgspec
 
 from engine import __version__
-from engine.phrases import listed
 from engine.recipe.step_wording import describe_step
-from engine.results import Results
+from engine.results.report import Results
+from engine.text.phrases import listed
 
 
 def title_of(results: Results) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.export.formats import DATE_FORMATS, DAY_ZERO, date_text, number_text
-from engine.results import Column
+from engine.common.arrays import Floats
+from engine.results.formats import DATE_FORMATS, DAY_ZERO, date_text, number_text
+from engine.results.tables import Column
 
 # Unit, the steps worth using, the unit's length in days, and the label.
 _CALENDAR = (

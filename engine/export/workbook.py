@@ -10,9 +10,10 @@ from engine.export.excel.chart_cells import ChartCells
 from engine.export.excel.chart_sheet import ChartSheet
 from engine.export.excel.prose import Entry, ProseSheet, write_methods, write_parts, write_summary
 from engine.export.excel.tables import Placed, add_table, stacks
-from engine.export.formats import SECTION_TITLES, printable
 from engine.export.record import title_of
-from engine.results import Results, Table
+from engine.results.formats import SECTION_TITLES, printable
+from engine.results.report import Results
+from engine.results.tables import Table
 from engine.work import Work
 
 MOST_PART_CHARTS = 150  # Excel opens slowly with many more.

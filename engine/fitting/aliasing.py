@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 
 _TOLERANCE = 1e-9  # of a column's own sum of squares
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 from engine.fitting.matrices import covariance_root
 
 _DRAWS = 4000

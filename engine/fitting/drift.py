@@ -7,7 +7,7 @@ statistic is the squared length of those columns' score. Under the null it is a 
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 
 _MOST_WAVES = 8
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 
 
 def factorise(matrix: Floats, diagonal: Floats | float = 0.0) -> Floats:

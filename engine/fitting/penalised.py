@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 from engine.fitting.posterior import Posterior, SmoothingPath
 from engine.fitting.smoothing import Penalty, Solution, System, choose_smoothing
 

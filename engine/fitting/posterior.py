@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.common.arrays import Floats, Integers
 from engine.fitting.matrices import factorise, invert
 from engine.fitting.smoothing import Solution
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers
+from engine.common.arrays import Flags, Floats, Integers
 from engine.fitting.matrices import factorise, invert, solve
 
 _MOST_STEPS = 50

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from engine.problems import InputError
+from engine.common.problems import InputError
 from engine.recipe.base import Record, Time, time_columns
 from engine.recipe.reading import Reading
 from engine.recipe.steps import (

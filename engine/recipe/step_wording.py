@@ -1,6 +1,5 @@
 """Each step in plain words, for the list of steps, the row accounting and the methods."""
 
-from engine.phrases import listed, quoted
 from engine.recipe.data import Join, Step
 from engine.recipe.steps import (
     Bands,
@@ -17,6 +16,7 @@ from engine.recipe.steps import (
     ResolveDoubled,
     SumPeriods,
 )
+from engine.text.phrases import listed, quoted
 
 COMPARISONS = {">=": "is at least", ">": "is over", "<=": "is at most", "<": "is under"}
 DATE_COMPARISONS = {">=": "is on or after", ">": "is after", "<=": "is on or before", "<": "is before"}

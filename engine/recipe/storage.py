@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from engine.problems import InputError
+from engine.common.problems import InputError
+from engine.common.saving import save_files
 from engine.recipe.analysis import FORMAT, Analysis
 from engine.recipe.data import DataFile
-from engine.saving import save_files
 
 SUFFIX = ".driftline"
 

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.recipe.survey import Survey
-from engine.results import Report
-from engine.survey.bootstrap import Bootstrap, bootstrap
-from engine.survey.fitter import Fitted, Fitter, cannot_fit
-from engine.survey.inference import Inference
-from engine.survey.model import Model
-from engine.survey.model_tables import selection_table
-from engine.survey.published import select_as_published
-from engine.survey.report import Estimates, preview, summarise
-from engine.survey.selection import DriftTester, Selection
-from engine.survey.setup import checked_settings, prepare_fitter, reference_levels
-from engine.survey.support import Support
+from engine.results.report import Report
+from engine.survey.model.bootstrap import Bootstrap, bootstrap
+from engine.survey.model.fitter import Fitted, Fitter, cannot_fit
+from engine.survey.model.inference import Inference
+from engine.survey.model.logistic import Model
+from engine.survey.model.published_selection import select_as_published
+from engine.survey.model.selection import DriftTester, Selection
+from engine.survey.model.setup import checked_settings, prepare_fitter, reference_levels
+from engine.survey.model.support import Support
+from engine.survey.report.assembly import Estimates, preview, summarise
+from engine.survey.report.model_tables import selection_table
 from engine.work import Work
 
 

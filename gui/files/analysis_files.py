@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from engine.common.problems import InputError
 from engine.examples.bundled import write_example
-from engine.problems import InputError
 from engine.recipe.analysis import Analysis
 from engine.recipe.storage import SUFFIX, load_analysis, save_analysis
-from engine.results import Results
+from engine.results.report import Results
 from gui.document import Document
 from gui.files.dialogs import Role, ask, choose_target, tell
 from gui.files.places import examples_folder, proposed_path

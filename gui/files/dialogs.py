@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from engine.problems import Note
+from engine.common.problems import Note
 
 Role = QMessageBox.ButtonRole
 

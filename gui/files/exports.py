@@ -7,9 +7,9 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.problems import InputError, Note
-from engine.results import Results
-from engine.saving import save_files
+from engine.common.problems import InputError, Note
+from engine.common.saving import save_files
+from engine.results.report import Results
 from engine.work import Work
 from gui.document import Document
 from gui.files.dialogs import choose_target, tell

@@ -12,9 +12,9 @@ import msgspec
 from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from engine.problems import InputError
+from engine.common.problems import InputError
+from engine.common.saving import save_files
 from engine.recipe.analysis import Analysis
-from engine.saving import save_files
 from gui.document import Document
 from gui.files.dialogs import Role, ask
 from gui.files.preferences import home_folder

@@ -1,31 +1,58 @@
 """The menu bar, with every shortcut."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QStackedWidget
 
 from engine import __version__
-from gui.files.exports import BRIEFING, JSON, WORKBOOK
-from gui.frame.workbench import Step
-from gui.help.manual import CONTENTS_PAGE
+from gui.document import Document
+from gui.files.analysis_files import AnalysisFiles
+from gui.files.exports import BRIEFING, JSON, WORKBOOK, Exports
+from gui.files.preferences import Preferences
+from gui.frame.status_bar import StatusBar
+from gui.frame.workbench import Step, Workbench
+from gui.runner import Runner
 from gui.theme import THEMES
 from gui.widgets.buttons import literal
 from gui.widgets.pending_text import UndoKeys, finish_typing
+from gui.worker import Worker
 
-if TYPE_CHECKING:
-    from gui.window import MainWindow
+
+class Commands(Protocol):
+    """What the menus act on."""
+
+    document: Document
+    exports: Exports
+    files: AnalysisFiles
+    preferences: Preferences
+    runner: Runner
+    screens: QStackedWidget
+    status: StatusBar
+    workbench: Workbench
+    worker: Worker
+
+    def choose_and_open(self) -> None: ...
+    def choose_data(self) -> None: ...
+    def go_to(self, step: Step) -> None: ...
+    def has_analysis(self) -> bool: ...
+    def help_on_focus(self) -> None: ...
+    def open_paths(self, paths: Sequence[Path]) -> None: ...
+    def set_theme(self, theme: str) -> None: ...
+    def show_contents(self) -> None: ...
+    def start_afresh(self) -> None: ...
 
 
 class Menus(QObject):
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
-        self._window = window
+    def __init__(self, frame: QMainWindow, window: Commands) -> None:
+        super().__init__(frame)
+        self._frame, self._window = frame, window
         self._conditions: dict[QAction, Callable[[], object]] = {}
-        bar = window.menuBar()
+        bar = frame.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
         self._fill_analysis(bar.addMenu("&Analysis"))
@@ -63,7 +90,7 @@ class Menus(QObject):
             action = self._add(menu, f"Export &{kind.name}…", keys, export, lambda: window.runner.current)
             window.workbench.export_menu.addAction(action)
         menu.addSeparator()
-        self._add(menu, "&Quit", "Ctrl+Q", window.close)
+        self._add(menu, "&Quit", "Ctrl+Q", self._frame.close)
 
     def _fill_edit(self, menu: QMenu) -> None:
         document = self._window.document
@@ -72,7 +99,7 @@ class Menus(QObject):
             finish_typing()  # Which makes it the step that is undone.
             document.undo()
 
-        UndoKeys(self._window)
+        UndoKeys(self._frame)
         self._undo = self._add(menu, "", "Ctrl+Z", undo, lambda: document.undo_steps)
         self._redo = self._add(menu, "", "Ctrl+Y; Ctrl+Shift+Z", document.redo, lambda: document.redo_steps)
 
@@ -98,8 +125,8 @@ class Menus(QObject):
             "Free software under the MIT licence. It uses Qt and PySide6 under the LGPL, and never uses the network."
         )
         self._add(menu, "&Help on this", "F1", window.help_on_focus)
-        self._add(menu, "&Contents", "", lambda: window.help.show_page(CONTENTS_PAGE))
-        self._add(menu, "&About Driftline", "", lambda: QMessageBox.about(window, "About Driftline", about))
+        self._add(menu, "&Contents", "", window.show_contents)
+        self._add(menu, "&About Driftline", "", lambda: QMessageBox.about(self._frame, "About Driftline", about))
 
     def _list_recent(self) -> None:
         self._recent.clear()

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.problems import Note
-from engine.results import Report, Results
+from engine.common.problems import Note
+from engine.results.report import Report, Results
 from gui.document import Document
 from gui.runner import Runner
 from gui.views.results_view import ResultsView

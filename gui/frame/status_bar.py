@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from engine.phrases import counted
+from engine.text.phrases import counted
 from engine.work import Update
 from gui.widgets.buttons import button
 from gui.widgets.labels import label

@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QTableView, QWidget
 
-from engine.data.reading.preview import ShownRow
+from engine.reading.preview import ShownRow
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole

@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget, QWizardPage
 
-from engine.data.reading.preview import Preview, ShownColumn, ShownRow
+from engine.reading.preview import Preview, ShownColumn, ShownRow
 from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
 from gui.importing.cell_view import CellView
 from gui.importing.controls import SIDE_WIDTH, NoteList, Options, add_row, side_form, with_automatic

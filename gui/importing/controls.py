@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QScrollArea, QVBoxLayout, QWidget
 
-from engine.problems import Note
+from engine.common.problems import Note
 from gui.widgets.labels import describe
 from gui.widgets.problem_label import ProblemLabel
 

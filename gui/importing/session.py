@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 from PySide6.QtCore import QObject, Signal
 
-from engine.data.reading.names import name_key
-from engine.data.reading.preview import Preview, Request
-from engine.problems import Note
+from engine.common.problems import Note
+from engine.reading.preview import Preview, Request
 from engine.recipe.reading import ColumnReading, Reading
+from engine.text.names import name_key
 from engine.work import Work
 from gui.worker import Worker
 
@@ -42,7 +42,7 @@ class ImportSession(QObject):
         path = self.path
 
         def job(work: Work) -> Preview:
-            from engine.data.reading.previewing import preview
+            from engine.reading.previewing import preview
 
             return preview(path, request, work)
 

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QWizardPage,
 )
 
-from engine.data.reading.preview import Preview
-from engine.phrases import counted
+from engine.reading.preview import Preview
+from engine.text.phrases import counted
 from gui.importing.cell_view import CellView
 from gui.importing.controls import SIDE_WIDTH, NoteList, Options, add_row, side_form, with_automatic
 from gui.importing.session import ImportSession

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engine.data.reading.names import name_key
 from engine.data.summary import ColumnSummary
 from engine.recipe.analysis import Analysis
 from engine.recipe.counts import Counts
 from engine.recipe.survey import Survey
-from engine.results import Report, Table
+from engine.results.report import Report
+from engine.results.tables import Table
+from engine.text.names import name_key
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from engine.phrases import counted
 from engine.recipe.analysis import Repeat
 from engine.recipe.counts import Span
+from engine.text.phrases import counted
 from gui.panels.context import Context
 from gui.panels.editors.base import Editor
 from gui.widgets.buttons import button

@@ -10,7 +10,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
 import resources
-from engine.problems import Note
+from engine.common.problems import Note
 from engine.recipe.analysis import Analysis
 from engine.recipe.counts import Counts
 from engine.recipe.survey import Survey

@@ -6,7 +6,7 @@ from typing import Any
 
 from shiboken6 import isValid
 
-from engine.counts.holidays import countries, regions
+from engine.campaign.inputs.holidays import countries, regions
 from engine.work import Work
 from gui.panels.context import Context
 from gui.panels.editors.base import Editor

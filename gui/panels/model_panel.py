@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from engine.counts.proposal import propose_counts
+from engine.campaign.inputs.proposal import propose_counts
+from engine.common.problems import Note
 from engine.data.summary import ColumnSummary
-from engine.problems import Note
 from engine.recipe.analysis import Analysis
 from engine.recipe.counts import Counts
 from engine.recipe.survey import Survey
-from engine.survey.proposal import propose_survey
+from engine.survey.inputs.proposal import propose_survey
 from engine.work import Work
 from gui.document import Document
 from gui.fingerprint import fingerprint
@@ -122,7 +122,7 @@ class ModelPanel(QScrollArea):
         wanted = (fingerprint(Analysis(data=data)), in_use, self._runner.results is None)
 
         def job(work: Work) -> Sequence[ColumnSummary]:
-            from engine.data.catalogue import catalogue
+            from engine.data.profiling.catalogue import catalogue
 
             return catalogue(data, work, in_use)
 

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import asdict
 
-from engine.problems import Note
+from engine.common.problems import Note
 from engine.recipe.analysis import Analysis
 from gui.help.manual import wordings
 from gui.questions import question_of

@@ -9,8 +9,9 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
 from engine.export.drawing import drawing_of
-from engine.export.formats import printable
-from engine.results import Figure, Report
+from engine.results.figures import Figure
+from engine.results.formats import printable
+from engine.results.report import Report
 from gui.plots.look import PRINTED
 from gui.plots.marks import View
 from gui.plots.page import Page

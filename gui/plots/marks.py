@@ -7,10 +7,10 @@ from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QTransform
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
+from engine.common.stretches import runs
 from engine.export.drawing import Panel, Trace
 from engine.export.scales import Scale
-from engine.stretches import runs
 from gui.plots.look import Look, marker, tinted
 
 _FAR = 30_000  # Pixels. Anything further, an infinite limit included, is drawn this far off the edge.

@@ -8,8 +8,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen
 
 from engine.export.drawing import Drawing, Panel, Trace
-from engine.export.formats import printable
 from engine.export.scales import Scale
+from engine.results.formats import printable
 from gui.plots.look import Look, font
 from gui.plots.marks import View, paint_bands, paint_box, paint_marker, paint_trace
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from engine.data.summary import ColumnSummary
-from engine.phrases import counted, listed
+from engine.text.phrases import counted, listed
 from gui.preparing import jobs
 from gui.preparing.grid import Grid
 from gui.preparing.levels import hint, listed_values, with_code

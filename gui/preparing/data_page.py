@@ -7,19 +7,19 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from engine.data.proposals import look_yearly, year_in_name
-from engine.phrases import counted
+from engine.data.profiling.proposals import look_yearly, year_in_name
 from engine.recipe.data import Across, DataFile
+from engine.text.phrases import counted
 from gui.document import Document
 from gui.preparing import jobs
-from gui.preparing.across_dialog import AcrossDialog
-from gui.preparing.file_dialog import FileDialog
+from gui.preparing.dialogs.across import AcrossDialog
+from gui.preparing.dialogs.file import FileDialog
+from gui.preparing.dialogs.join import JoinDialog
+from gui.preparing.dialogs.years import YearsDialog
 from gui.preparing.file_list import FileList
-from gui.preparing.join_dialog import JoinDialog
 from gui.preparing.notes import NoteList
 from gui.preparing.page import Page
 from gui.preparing.rows_view import RowsView
-from gui.preparing.years_dialog import YearsDialog
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
 from gui.widgets.tab_order import tab_in_layout_order

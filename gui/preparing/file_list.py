@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
-from engine.phrases import counted
-from engine.problems import Note
+from engine.common.problems import Note
 from engine.recipe.data import Data, DataFile, Join
+from engine.text.phrases import counted
 from gui.preparing.marked_list import MarkedList
 from gui.widgets.labels import describe
 

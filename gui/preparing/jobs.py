@@ -4,61 +4,61 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.common.problems import Note
 from engine.data.summary import ColumnSummary
-from engine.problems import Note
 from engine.recipe.data import Across, Data, DataFile
 from engine.recipe.reading import Reading
 from engine.work import Work
 
 if TYPE_CHECKING:
-    from engine.data.review import Review
+    from engine.data.profiling.review import Review
 
 Columns = tuple[ColumnSummary, ...]
 
 
 def columns(data: Data, complete: Collection[str], work: Work) -> Columns:
-    from engine.data.catalogue import catalogue
+    from engine.data.profiling.catalogue import catalogue
 
     return catalogue(data, work, complete)
 
 
 def source_columns(data: Data, model_columns: Sequence[str]) -> list[str]:
-    from engine.data.review import source_columns
+    from engine.data.profiling.review import source_columns
 
     return source_columns(data, model_columns)
 
 
 def first_look(data: Data, work: Work) -> "Review":
-    from engine.data.review import first_look
+    from engine.data.profiling.review import first_look
 
     return first_look(data, work)
 
 
 def full_check(data: Data, model_columns: Sequence[str], work: Work) -> "Review | None":
-    from engine.data.review import full_check
+    from engine.data.profiling.review import full_check
 
     return full_check(data, model_columns, work)
 
 
 def try_last_steps(data: Data, count: int, work: Work) -> "Review":
-    from engine.data.review import try_last_steps
+    from engine.data.profiling.review import try_last_steps
 
     return try_last_steps(data, count, work)
 
 
 def files_for(path: Path, readings: Sequence[Reading], work: Work) -> tuple[DataFile, ...]:
-    from engine.data.review import files_for
+    from engine.data.profiling.review import files_for
 
     return files_for(path, readings, work)
 
 
 def propose_across(data: Data, work: Work) -> tuple[Columns, Across, bool]:
-    from engine.data.review import propose_across
+    from engine.data.profiling.review import propose_across
 
     return propose_across(data, work)
 
 
 def changes_between(old: Data, new: Data, model_columns: Sequence[str], work: Work) -> Note | None:
-    from engine.data.review import changes_between
+    from engine.data.profiling.review import changes_between
 
     return changes_between(old, new, model_columns, work)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QWidget
 
-from engine.problems import Note
+from engine.common.problems import Note
 
 _Icon = QStyle.StandardPixmap
 _MARKS = {"error": ("Problem", _Icon.SP_MessageBoxCritical), "warning": ("Check", _Icon.SP_MessageBoxWarning)}

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
 
-from engine.problems import Note
+from engine.common.problems import Note
 from gui.widgets.problem_label import ProblemLabel, gravest_first
 
 _MOST_NOTES = 40

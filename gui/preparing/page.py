@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.problems import Note
+from engine.common.problems import Note
 from engine.recipe.data import Data, DataFile, Join, Step
 from engine.recipe.reading import Reading
 from gui.document import Document
@@ -19,12 +19,12 @@ from gui.files.places import working_folder
 from gui.fingerprint import fingerprint
 from gui.importing.wizard import FILE_FILTER, ImportWizard
 from gui.preparing import jobs
-from gui.preparing.join_dialog import JoinDialog
-from gui.preparing.step_dialog import StepDialog
+from gui.preparing.dialogs.join import JoinDialog
+from gui.preparing.dialogs.step import StepDialog
 from gui.worker import Worker
 
 if TYPE_CHECKING:
-    from engine.data.review import Review
+    from engine.data.profiling.review import Review
 
 _REVIEW, _OPENING = "review", "opening a dialog"
 

@@ -10,19 +10,19 @@ from engine.recipe.data import Join
 from engine.recipe.step_wording import describe_step
 from gui.document import Document
 from gui.preparing import jobs
-from gui.preparing.bands_dialog import BandsDialog
 from gui.preparing.columns_view import ColumnsView
-from gui.preparing.condition_dialogs import FilterDialog, OutcomeDialog
+from gui.preparing.dialogs.bands import BandsDialog
+from gui.preparing.dialogs.conditions import FilterDialog, OutcomeDialog
+from gui.preparing.dialogs.join import JoinDialog
+from gui.preparing.dialogs.missing import MissingDialog
+from gui.preparing.dialogs.order import OrderDialog
+from gui.preparing.dialogs.recode import RecodeDialog
+from gui.preparing.dialogs.series import CountDialog, DoubledDialog, SumDialog
+from gui.preparing.dialogs.step import StepDialog
 from gui.preparing.grid import Grid
-from gui.preparing.join_dialog import JoinDialog
 from gui.preparing.marked_list import MarkedList
-from gui.preparing.missing_dialog import MissingDialog
 from gui.preparing.notes import NoteList
-from gui.preparing.order_dialog import OrderDialog
 from gui.preparing.page import Page
-from gui.preparing.recode_dialog import RecodeDialog
-from gui.preparing.series_dialogs import CountDialog, DoubledDialog, SumDialog
-from gui.preparing.step_dialog import StepDialog
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
 from gui.widgets.tab_order import tab_in_layout_order

@@ -7,10 +7,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QFont, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
+from engine.common.saving import save_files
 from engine.export.drawing import drawing_of
-from engine.export.formats import printable
-from engine.results import Figure, Report
-from engine.saving import save_files
+from engine.results.figures import Figure
+from engine.results.formats import printable
+from engine.results.report import Report
 from gui.plots.canvas import Canvas
 from gui.plots.images import figure_image, figure_png, figure_svg
 from gui.widgets.buttons import button

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QGuiApplication
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
-from engine.export.formats import printable
-from engine.problems import Note
+from engine.common.problems import Note
+from engine.results.formats import printable
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
 from gui.widgets.problem_label import ProblemLabel

@@ -4,8 +4,10 @@ from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from engine.export.drawing import titled
-from engine.export.formats import SECTION_TITLES, printable
-from engine.results import Figure, Report, Results, Table
+from engine.results.figures import Figure
+from engine.results.formats import SECTION_TITLES, printable
+from engine.results.report import Report, Results
+from engine.results.tables import Table
 from gui.views.chooser import Chooser
 from gui.views.sheet import Sheet
 from gui.widgets.labels import describe

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QVBoxLayout, QWidget
 
-from engine.results import Figure, Report, Table
+from engine.results.figures import Figure
+from engine.results.report import Report
+from engine.results.tables import Table
 from gui.views.figure_view import FigureView
 from gui.views.passage import Passage
 from gui.views.table_view import TableView

@@ -16,9 +16,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QTableView, QVBoxLayout, QWidget
 
-from engine.export.formats import WORD_KINDS, footnotes, printable, texts, widest_text
 from engine.export.pasting import pasted_forms
-from engine.results import Column, Table
+from engine.results.formats import WORD_KINDS, footnotes, printable, texts, widest_text
+from engine.results.tables import Column, Table
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
 from gui.worker import Worker

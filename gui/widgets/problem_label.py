@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from engine.problems import Note
+from engine.common.problems import Note
 
 # Tints are translucent, so they suit both themes. The prefix keeps colour from being the only cue.
 _LOOKS = {"error": ("213, 62, 48", "Problem: "), "warning": ("230, 159, 0", "Check: "), "info": ("0, 114, 178", "")}

@@ -9,16 +9,16 @@ import numpy as np
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
-from engine.counts.analysis import analyse
-from engine.counts.bootstrap import Refitter, run_bootstrap
-from engine.counts.placing import place_series
-from engine.counts.replicates import batches
-from engine.counts.specifying import specify_and_fit
+from engine.campaign.analysis import analyse
+from engine.campaign.inputs.building import place_series
+from engine.campaign.model.bootstrap import Refitter, run_bootstrap
+from engine.campaign.model.replicates import batches
+from engine.campaign.model.specification import specify_and_fit
 from engine.data.dataset import Dataset
 from engine.examples import quitline
 from engine.work import Work
 from tests.benchmarks.peer import compare, rscript
-from tests.counts.simulated import hourly_with_extra_zeros
+from tests.campaign.simulated import hourly_with_extra_zeros
 
 REPLICATES = 5000
 AS_PUBLISHED = replace(quitline.SETTINGS, exposure_lags=0, form="additive", basis_size=20, cycles=("weekday",))

@@ -19,7 +19,7 @@ from engine.export.briefing import briefing_bytes
 from engine.export.json_results import json_bytes
 from engine.export.workbook import workbook_bytes
 from engine.recipe.storage import load_analysis
-from engine.run import run
+from engine.running.run import run
 from engine.work import Work
 from gui.plots.images import figure_png
 from gui.views.results_view import ResultsView

@@ -15,15 +15,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from engine.data import recoding
-from engine.data.call_log import count_rows
-from engine.data.catalogue import catalogue, summarise
-from engine.data.conditions import apply_filter, define_outcome
 from engine.data.dataset import Dataset
-from engine.data.doubled import resolve_doubled
-from engine.data.joining import join
 from engine.data.loading import load_dataset
-from engine.data.totals import sum_periods
+from engine.data.profiling.catalogue import catalogue, summarise
+from engine.data.steps import recoding
+from engine.data.steps.call_log import count_rows
+from engine.data.steps.conditions import apply_filter, define_outcome
+from engine.data.steps.doubled import resolve_doubled
+from engine.data.steps.joining import join
+from engine.data.steps.period_sums import sum_periods
 from engine.recipe import steps
 from engine.recipe.base import TimeParts
 from engine.recipe.data import Data, DataFile, Join

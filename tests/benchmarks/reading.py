@@ -20,7 +20,7 @@ import pandas as pd
 import pyreadstat
 from python_calamine import CalamineWorkbook
 
-from engine.data.reading.tables import read_table
+from engine.reading.tables import read_table
 from engine.recipe.reading import Reading
 from engine.work import Work
 

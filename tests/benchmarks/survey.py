@@ -14,7 +14,7 @@ from engine.recipe.analysis import Analysis, Repeat
 from engine.recipe.data import Data, DataFile
 from engine.recipe.storage import load_analysis, save_analysis
 from engine.recipe.survey import Factor
-from engine.run import run
+from engine.running.run import run
 from engine.work import Work
 from tests.benchmarks.peer import compare, driftline, rscript
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.common.problems import InputError
 from engine.data.loading import load_dataset
-from engine.problems import InputError
 from engine.recipe.data import Data, DataFile
 from engine.work import Work
 

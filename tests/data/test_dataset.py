@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.common.problems import InputError
 from engine.data.accounting import accounting_table
 from engine.data.dataset import Dataset
-from engine.problems import InputError
 from engine.recipe.base import TimeParts
 from tests.data.preparing import dates, levels
 

@@ -7,10 +7,10 @@ import pyreadstat
 import pytest
 from msgspec.structs import replace
 
+from engine.common.problems import InputError
 from engine.data import files as files_module
 from engine.data.loading import load_dataset
-from engine.data.review import files_for, propose_across
-from engine.problems import InputError
+from engine.data.profiling.review import files_for, propose_across
 from engine.recipe.analysis import Analysis
 from engine.recipe.data import Across, Data, DataFile, Join
 from engine.recipe.reading import Reading

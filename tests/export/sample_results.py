@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from engine.problems import Note
+from engine.common.problems import Note
 from engine.recipe.analysis import Analysis
 from engine.recipe.survey import Factor, Survey
-from engine.results import Column, Figure, Layer, Report, Results, Source, Table
+from engine.results.figures import Figure, Layer
+from engine.results.report import Report, Results, Source
+from engine.results.tables import Column, Table
 
 AWKWARD = ("=1+1", "<b>bold</b> & more", "age <5", "bell\x07\uffff", "Київ 北京", "18-24", "_x0041_")
 SHOWN = ("=1+1", "<b>bold</b> & more", "age <5", "bell␇\ufffd", "Київ 北京", "18-24", "_x0041_")

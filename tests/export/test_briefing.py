@@ -4,7 +4,8 @@ import docx
 
 from engine.export.briefing import briefing_bytes
 from engine.export.briefing_tables import MOST_ROWS
-from engine.results import Column, Report, Table
+from engine.results.report import Report
+from engine.results.tables import Column, Table
 from engine.work import Work
 from gui.plots.images import figure_png
 from tests.export.sample_results import SHOWN, report, results

@@ -1,7 +1,9 @@
 import numpy as np
 
 from engine.export.drawing import drawing_of
-from engine.results import Column, Figure, Layer, Report, Table
+from engine.results.figures import Figure, Layer
+from engine.results.report import Report
+from engine.results.tables import Column, Table
 
 COLUMNS = (Column("variable", "V", "text"), Column("level", "L", "text"), Column("x", "X"), Column("y", "Y", "points"))
 BLOCKS = [

@@ -11,11 +11,13 @@ import pytest
 from lxml import etree
 from python_calamine import CalamineWorkbook
 
+from engine.common.problems import Cancelled, InputError
 from engine.export.excel import tables
 from engine.export.workbook import workbook_bytes
-from engine.problems import Cancelled, InputError
 from engine.recipe.analysis import Repeat
-from engine.results import Column, Figure, Layer, Report, Table
+from engine.results.figures import Figure, Layer
+from engine.results.report import Report
+from engine.results.tables import Column, Table
 from engine.work import Work
 from tests.export.sample_results import SHOWN, report, results
 

@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from engine.problems import InputError
-from engine.results import Report
+from engine.common.problems import InputError
+from engine.results.report import Report
 from gui.worker import Worker
 
 

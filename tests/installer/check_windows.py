@@ -14,9 +14,9 @@ from engine import __version__
 from engine.examples.bundled import EXAMPLES, write_example
 from installer.build import LAUNCHER, PORTABLE, RUNTIME, SETUP
 from installer.tools import PROJECT, require, run
-from tests.data.reading.test_formats import WRAPPERS, WRITERS
 from tests.installer.claims import expect
 from tests.installer.wine import TOOLS, Wine, fresh_wine, wait_for
+from tests.reading.test_formats import WRAPPERS, WRITERS
 
 _ENTRY = r"\Software\Microsoft\Windows\CurrentVersion\Uninstall\Driftline"
 _FILE_TYPE = r"\Software\Classes\.driftline"

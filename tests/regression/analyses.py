@@ -13,7 +13,7 @@ import pandas as pd
 
 from engine.examples.bundled import write_example
 from main import main
-from tests.counts.simulated import hourly_with_extra_zeros, steady
+from tests.campaign.simulated import hourly_with_extra_zeros, steady
 from tests.survey.simulated import DESIGN, survey, with_gaps
 
 STORED = Path(__file__).with_name("stored")

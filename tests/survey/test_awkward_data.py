@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.problems import InputError
+from engine.common.problems import InputError
 from engine.recipe.survey import AgeStandard, Factor
 from tests.survey.simulated import DESIGN, codes, report, survey, with_gaps
 

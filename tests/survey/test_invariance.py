@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from engine.data.dataset import Dataset
 from engine.fitting import parallel
 from engine.recipe.survey import Factor
-from engine.survey.fitter import Fitter
+from engine.survey.model.fitter import Fitter
 from engine.work import Work
 from tests.survey.simulated import DESIGN, report, survey
 

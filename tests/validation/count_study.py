@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from engine.counts.analysis import analyse
+from engine.campaign.analysis import analyse
 from engine.data.dataset import Dataset
 from engine.recipe.counts import Counts
 from engine.work import Work

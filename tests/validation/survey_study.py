@@ -15,8 +15,8 @@ from engine.data.dataset import Dataset
 from engine.examples import survey as example
 from engine.recipe.survey import Factor, Survey
 from engine.survey.analysis import estimate
-from engine.survey.odds_ratios import curves_table
-from engine.survey.published import select_as_published
+from engine.survey.estimates.odds_ratios import curves_table
+from engine.survey.model.published_selection import select_as_published
 from engine.work import Work
 
 # The log odds ratio of group B against A, over time from 0 to 1.

@@ -15,7 +15,7 @@ from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from engine.export.excel.body import Body, Strip, row_height
-from engine.export.formats import printable
+from engine.results.formats import printable
 from engine.work import Work
 
 NAVY = "1F3A5F"

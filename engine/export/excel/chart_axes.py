@@ -19,8 +19,8 @@ from openpyxl.drawing.text import (
     RichTextProperties,
 )
 
-from engine.export.formats import printable
 from engine.export.scales import Scale
+from engine.results.formats import printable
 
 _POINT = 12_700  # In a drawing's own unit of length.
 

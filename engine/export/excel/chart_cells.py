@@ -8,13 +8,13 @@ import numpy as np
 from openpyxl.styles import Alignment
 from openpyxl.utils import get_column_letter
 
-from engine.arrays import Floats
+from engine.common.arrays import Floats
 from engine.export.drawing import Trace
 from engine.export.excel.body import Strip
 from engine.export.excel.book import Book, write
 from engine.export.excel.tables import Placed
 from engine.export.scales import Scale
-from engine.results import Table
+from engine.results.tables import Table
 
 SHEET = "Chart workings"
 

@@ -9,7 +9,7 @@ from engine.export.drawing import Panel
 from engine.export.excel.chart_axes import SMALL_TEXT, set_up_axis, title
 from engine.export.excel.chart_cells import ChartCells
 from engine.export.excel.chart_series import SeriesMaker
-from engine.results import Figure
+from engine.results.figures import Figure
 
 
 def chart_of(panel: Panel, figure: Figure, cells: ChartCells, width: int, height: int) -> ScatterChart:

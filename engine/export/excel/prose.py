@@ -8,9 +8,10 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from engine import __version__
 from engine.export.excel.book import Book, link, write
-from engine.export.formats import SECTION_TITLES, with_minus_signs
 from engine.export.record import messages, preparation, provenance, settings, title_of
-from engine.results import Results, Section
+from engine.results.formats import SECTION_TITLES, with_minus_signs
+from engine.results.report import Results
+from engine.results.tables import Section
 
 _WIDTHS = (30, 85)
 _MOST_CHARACTERS = 2400  # A row cannot be made tall enough for many more.

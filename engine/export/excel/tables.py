@@ -13,9 +13,10 @@ from openpyxl.styles import Alignment, Border
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
+from engine.common.problems import InputError
 from engine.export.excel.body import Strip
 from engine.export.excel.book import RULE, Book, cell_text, link, wrapped_lines, write
-from engine.export.formats import (
+from engine.results.formats import (
     DATE_FORMATS,
     WORD_KINDS,
     cell_numbers,
@@ -25,9 +26,9 @@ from engine.export.formats import (
     texts,
     widest_text,
 )
-from engine.phrases import listed
-from engine.problems import InputError
-from engine.results import Column, Report, Table
+from engine.results.report import Report
+from engine.results.tables import Column, Table
+from engine.text.phrases import listed
 
 HEADING_ROW = 3
 MOST_ROWS = 1_048_000  # Excel's limit, less room for the title and footnotes.

@@ -7,7 +7,7 @@ from pathlib import Path
 import docx
 import pytest
 
-from engine.export.formats import with_minus_signs
+from engine.results.formats import with_minus_signs
 from gui.files.exports import WORKBOOK
 
 
@@ -59,10 +59,11 @@ KILLED_WHILE_WRITING = """
 import os, sys
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
-from engine.export.formats import with_minus_signs
+from engine.results.formats import with_minus_signs
 from gui.files.exports import Format
 from gui.window import MainWindow
-from engine.results import Report, Results
+from engine.results.report import Report
+from engine.results.report import Results
 
 app, target = QApplication([]), Path(sys.argv[1])
 window = MainWindow()

@@ -4,12 +4,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QSpinBox, QWizard
 
-from engine.data.reading.tables import read_table
+from engine.reading.tables import read_table
 from engine.recipe.reading import ColumnReading, Reading
 from engine.work import Work
 from gui.importing.wizard import ImportWizard
 from gui.worker import Worker
-from tests.data.reading.writers import write_xlsx, write_zip
+from tests.reading.writers import write_xlsx, write_zip
 
 NEXT, FINISH = QWizard.WizardButton.NextButton, QWizard.WizardButton.FinishButton
 CALLS = "Quitline report\n\ndate,calls\n2024-01-01,20\n2024-01-02,31\n\n2024-01-03,45\nTotal,96\n"

@@ -10,7 +10,9 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 
 from engine.export.drawing import drawing_of
-from engine.results import Column, Figure, Layer, Report, Table
+from engine.results.figures import Figure, Layer
+from engine.results.report import Report
+from engine.results.tables import Column, Table
 from gui.plots.images import figure_image, figure_png, figure_svg
 from gui.plots.marks import View
 from gui.plots.page import Page

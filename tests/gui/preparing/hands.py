@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from gui.preparing.dialog import DraftDialog
+from gui.preparing.dialogs.base import DraftDialog
 from tests.gui.user import User, wait_until
 
 LEFT = Qt.MouseButton.LeftButton

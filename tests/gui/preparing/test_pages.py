@@ -146,7 +146,7 @@ def test_replacing_a_file_keeps_its_steps_and_names_new_codes(user, prepare, tmp
 
 
 def test_a_large_file_shows_its_first_rows_but_a_dialog_lists_every_code(user, prepare, tmp_path, monkeypatch):
-    monkeypatch.setattr("engine.data.catalogue._MOST_BYTES_IN_FULL", 0)
+    monkeypatch.setattr("engine.data.profiling.catalogue._MOST_BYTES_IN_FULL", 0)
     prepare(csv(tmp_path / "a.csv", state=[1] * 299_000 + [2] * 1000, other="a good many words of text " * 2))
     assert len(cells(user.control("Values"))) == 1
     dialog = step_on(user, "state", "Keep some rows")

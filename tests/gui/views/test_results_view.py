@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 
-from engine.results import Report
+from engine.results.report import Report
 from tests.export.sample_results import SHOWN, report, results
 
 

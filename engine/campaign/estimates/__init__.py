@@ -1,0 +1,1 @@
+"""What the fitted models say: impacts, tests and odd periods."""

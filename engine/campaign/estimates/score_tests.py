@@ -1,0 +1,34 @@
+"""Score tests of whether the models need further columns, which take no refit."""
+
+import numpy as np
+
+from engine.campaign.estimates.echo import effect_of
+from engine.campaign.estimates.headline import Headline
+from engine.common.arrays import Floats
+from engine.fitting.drift import drift_p_value
+from engine.fitting.penalised import Fit
+
+
+def score_test(null: Headline, columns: Floats) -> float:
+    """The p-value in each model, weighed as the headline weighs them. `columns` run over the fitted periods."""
+    regression, adstock = null.regression, null.adstock
+    root = np.sqrt(regression.likelihood.weights(regression.means))[:, None]
+    first = _p_value(columns * root, regression.matrix * root, regression.scores / root[:, 0], regression.fit)
+    whitened = adstock.noise.whiten(columns * adstock.scale[:, None], np.flatnonzero(regression.design.rows))[0]
+    second = _p_value(whitened, adstock.whitened[:, :-1], adstock.whitened[:, -1], adstock.pilot)
+    return float(null.weights @ [first, second])
+
+
+def additivity_test(additive: Headline) -> float:
+    """Tukey's: does what the exposures add depend on how busy the period would have been without them?"""
+    design = additive.regression.design
+    effect = effect_of(additive.adstock.model, design.series.exposures)
+    product = effect.extra * (effect.means - effect.extra) / design.series.population
+    return score_test(additive, product[design.rows, None])
+
+
+def _p_value(columns: Floats, matrix: Floats, residuals: Floats, fit: Fit) -> float:
+    shared, width = columns.T @ matrix, matrix.shape[1]
+    df = max(len(residuals) - float(fit.edf.sum()), 1)
+    unexplained = columns.T @ columns - shared @ fit.solution.inverse[:width, :width] @ shared.T
+    return drift_p_value(residuals @ columns, residuals @ residuals / df * unexplained, df)

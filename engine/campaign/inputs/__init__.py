@@ -1,0 +1,1 @@
+"""From prepared records to a checked series."""

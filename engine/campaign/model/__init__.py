@@ -1,0 +1,1 @@
+"""The count models and their fits."""

@@ -1,0 +1,139 @@
+"""Refits the carry-over model to many replicates at once, at the original smoothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from engine.campaign.model.families import LEAST_VARIANCE
+from engine.campaign.model.regression import Regression
+from engine.campaign.model.replicates import Batch, batches, precision
+from engine.common.arrays import Flags, Floats
+from engine.fitting.parallel import side_by_side
+from engine.results.report import Report
+from engine.work import Work
+
+FEWEST_REPLICATES = 50  # Fewer say less about a standard error than the model's own formula does.
+_MOST_FAILED = 0.1  # Past this share, the replicates that are left are no fair sample.
+_MOST_STEPS = 200
+_TOLERANCE = 0.05  # The length of the last step, in standard errors over all coefficients together.
+
+
+class Refitter:
+    """Works in coordinates where the original fit's penalised information is the identity.
+
+    There a replicate's gradient is nearly its Newton step, so a step costs two matrix products for a whole batch.
+    A fixed step would diverge where a replicate's mean nears zero. Each replicate therefore sets its own step length
+    from the curvature along its last step (Barzilai and Borwein), and takes back a step that overshoots.
+    """
+
+    def __init__(self, regression: Regression, own_lags: bool = False) -> None:
+        self.regression, self.dtype = regression, precision(regression)
+        # Among counts of thousands, a floor of 1 is a sharp corner. One under every fitted mean leaves the fit alone.
+        floor = max(LEAST_VARIANCE, min(regression.dispersion, float(regression.means.min())))
+        self.likelihood = replace(regression.likelihood, least_variance=floor)
+        design, solution, kept = regression.design, regression.fit.solution, regression.kept
+        self.to_parameters = lapack.dtrtri(solution.factor, lower=True)[0]
+        to_coefficients = self.to_parameters[:, : len(kept)]
+        matrix, predictor = regression.matrix, regression.predictor
+        if own_lags:
+            columns = design.columns_of("carry_over")
+            lagging = np.isin(kept, columns)
+            carry = design.carry[design.rows][:, np.isin(columns, kept)]
+            coefficients = regression.coefficients[kept][lagging]
+            predictor = predictor - matrix[:, lagging] @ coefficients
+            matrix = matrix * ~lagging
+            self.carry = (carry @ coefficients).astype(self.dtype)
+            self.carry_columns = (to_coefficients[:, lagging] @ carry.T).astype(self.dtype)
+        self.predictor = predictor.astype(self.dtype)
+        self.columns = to_coefficients.astype(self.dtype) @ matrix.T.astype(self.dtype)
+        self.extras = regression.extras.astype(self.dtype)
+        self.to_extras = self.to_parameters[:, len(kept) :].astype(self.dtype)
+        self.pull = (self.to_parameters @ (solution.diagonal * solution.coefficients)).astype(self.dtype)
+        self.penalty = (self.to_parameters * solution.diagonal @ self.to_parameters.T).astype(self.dtype)
+
+    @np.errstate(all="ignore")  # A step that overflows is taken back.
+    def shifts(self, batch: Batch) -> Floats:
+        """How far each replicate's parameters are from the original ones. Those of a failed replicate are NaN."""
+        counts = batch.counts.astype(self.dtype, copy=False)
+        lags = None if batch.lags is None else batch.lags.astype(self.dtype)
+        found = np.full((len(counts), len(self.columns)), np.nan, self.dtype)
+        active, here = np.arange(len(counts)), np.zeros_like(found)
+        gradient, length = self._gradient(here[:1], counts, lags), np.ones(len(counts), self.dtype)
+        for _ in range(_MOST_STEPS):
+            slope = np.vecdot(gradient, gradient)
+            done: Flags = slope < _TOLERANCE**2 * self.regression.dispersion
+            if done.any():
+                found[active[done]] = (here + length[:, None] * gradient)[done]
+                going = ~done
+                active, counts, lags = active[going], counts[going], None if lags is None else lags[going]
+                here, gradient, length, slope = here[going], gradient[going], length[going], slope[going]
+                if not len(active):
+                    break
+            there = here + length[:, None] * gradient
+            onward = self._gradient(there, counts, lags)
+            left = np.vecdot(onward, gradient) / slope
+            overshot = ~(left > -2) | ~np.isfinite(onward.sum(axis=1))
+            there[overshot], onward[overshot] = here[overshot], gradient[overshot]
+            length = np.minimum(length * np.fmax(1 / np.maximum(1 - left, 0.1), 0.1), 100)
+            here, gradient = there, onward
+        return found @ self.to_parameters
+
+    def _gradient(self, here: Floats, counts: Floats, lags: Floats | None) -> Floats:
+        predictor = here @ self.columns
+        predictor += self.predictor
+        if lags is not None:
+            predictor = predictor + lags * (self.carry + here @ self.carry_columns)
+        scores, extra_scores = self.likelihood.scores(counts, predictor, self.extras + here @ self.to_extras)
+        gradient = scores @ self.columns.T - (self.pull + here @ self.penalty)
+        if lags is not None:
+            gradient += (scores * lags) @ self.carry_columns.T
+        return gradient + extra_scores @ self.to_extras.T if len(self.extras) else gradient
+
+
+@dataclass(eq=False)
+class Bootstrap:
+    """Only running sums are kept, so memory does not grow with the number of replicates."""
+
+    regression: Regression
+    total: Floats
+    products: Floats
+    done: int = 0
+    failed: int = 0
+
+    @property
+    def usable(self) -> bool:
+        return self.done >= FEWEST_REPLICATES and self.failed <= _MOST_FAILED * (self.done + self.failed)
+
+    def add(self, shifts: Floats) -> None:
+        good = shifts[np.isfinite(shifts).all(axis=1)]
+        self.total += good.sum(axis=0)
+        self.products += good.T @ good
+        self.done += len(good)
+        self.failed += len(shifts) - len(good)
+
+    def covariance(self) -> Floats:
+        """Of the design's columns, with the doubt about the smoothing that refits at fixed smoothing cannot show."""
+        spread = (self.products - np.outer(self.total, self.total) / self.done) / (self.done - 1)
+        return self.regression.widened(spread + self.regression.fit.posterior.smoothing_covariance)
+
+
+def run_bootstrap(
+    regression: Regression,
+    resampling: str,
+    replicates: int,
+    seed: int,
+    work: Work,
+    preview: Callable[[Floats], Report] | None = None,
+) -> Bootstrap:
+    size = len(regression.fit.coefficients)
+    bootstrap = Bootstrap(regression, np.zeros(size), np.zeros((size, size)))
+    if not replicates:
+        return bootstrap
+    refitter = Refitter(regression, own_lags=resampling == "parametric")
+    for shifts in side_by_side(refitter.shifts, batches(regression, resampling, replicates, seed, work)):
+        bootstrap.add(shifts)
+        shown = (lambda: preview(bootstrap.covariance())) if preview and bootstrap.usable else None
+        work.progress((bootstrap.done + bootstrap.failed) / replicates, shown)
+    return bootstrap

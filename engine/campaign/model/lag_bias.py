@@ -1,0 +1,58 @@
+"""What follows for the carry-over model's estimates from each count's noise being part of the next period's lag."""
+
+import numpy as np
+
+from engine.campaign.model.adstock import Adstock
+from engine.campaign.model.regression import Regression
+from engine.common.arrays import Floats
+from engine.fitting.chunks import pieces
+from engine.fitting.recursion import carried
+from engine.work import Work
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def lag_bias(regression: Regression, work: Work) -> Floats:
+    """The coefficients' bias, to first order.
+
+    It makes the carry-over too small, the more so in a short series with many terms, and with it both the total and
+    its standard error. With A the inverse information, x a row, c its derivative in the previous count and u the sum
+    of earlier rows weighted by how far their noise reaches that count, it is -phi A sum(w (c x'A u + x c'A u)).
+    """
+    design, columns = regression.design, regression.design.columns_of("carry_over")
+    if not len(columns):
+        return np.zeros(len(design.owners))
+    inverse, (slopes, response, passed_on) = regression.widened(regression.fit.solution.inverse), _slopes(regression)
+    weights, reach = np.zeros(len(response)), np.zeros_like(design.matrix)
+    weights[design.rows] = regression.likelihood.weights(regression.means)
+    for some in pieces(len(inverse), len(response), work):
+        reach[1:, some] = carried(passed_on, design.matrix[:, some] * response[:, None])[:-1]
+    pull = np.zeros(len(inverse))
+    for rows in pieces(len(response), len(inverse), work):
+        spread = reach[rows] @ inverse * weights[rows, None]
+        pull += np.vecdot(slopes[rows], spread[:, columns]) @ design.matrix[rows]
+        pull[columns] += np.vecdot(design.matrix[rows], spread) @ slopes[rows]
+    bias = -regression.dispersion * inverse @ pull
+    return bias if np.isfinite(bias).all() else np.zeros(len(bias))  # A runaway carry-over overflows.
+
+
+def covariance_under(regression: Regression, adstock: Adstock, work: Work) -> Floats:
+    """The coefficients' covariance if the counts have the adstock model's correlated errors."""
+    design = regression.design
+    periods, matrix = np.flatnonzero(design.rows), regression.matrix
+    if design.additive:
+        matrix /= regression.deviations[:, None] ** 2
+    # An error enters its own period's residual and, through the lag, is taken off the next one's.
+    matrix[:-1] -= matrix[1:] * (_slopes(regression)[2][periods[1:]] * (np.diff(periods) == 1))[:, None]
+    work.progress()
+    scores = adstock.noise.covariance(matrix * adstock.deviations[:, None], periods)
+    return regression.widened(regression.fit.posterior.covariance(scores))
+
+
+def _slopes(regression: Regression) -> tuple[Floats, Floats, Floats]:
+    """Derivatives of the carry-over columns in the lagged count, and of the mean in its predictor and that count."""
+    design = regression.design
+    response = np.zeros(len(design.rows))
+    response[design.rows] = 1 if design.additive else regression.means
+    steepness = design.lag_scale / (1 if design.additive else 1 + design.series.previous_counts * design.lag_scale)
+    slopes = design.carry * steepness[:, None]
+    return slopes, response, response * (slopes @ regression.coefficients[design.columns_of("carry_over")])

@@ -1,0 +1,175 @@
+"""Fits a design by penalised likelihood, and holds what is known of its coefficients."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.campaign.model.design import Design
+from engine.campaign.model.families import QuasiPoisson
+from engine.campaign.model.hac import Autocorrelation, Uncertainty, score_covariance
+from engine.common.arrays import Floats, Integers
+from engine.fitting.aliasing import aliased_columns
+from engine.fitting.chunks import cross_products
+from engine.fitting.matrices import factorise, solve
+from engine.fitting.penalised import Evaluation, Fit, fit_penalised
+from engine.results.report import Report
+from engine.work import Work
+
+Preview = Callable[[Design, Floats], Report]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What the impact needs of either model. An aliased column has a coefficient of zero."""
+
+    design: Design
+    coefficients: Floats
+    uncertainty: Uncertainty
+    predictions: Floats  # of each fitted count, from those before it
+    complexity: float  # what is added to the scaled deviance when models are compared
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """`fit` has the coefficients of the `kept` columns, and then the likelihood's extra parameters."""
+
+    design: Design
+    likelihood: QuasiPoisson
+    kept: Integers
+    aliased: dict[int, list[int]]
+    fit: Fit
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        return _spread(self.design, self.kept, self.fit.coefficients)
+
+    @property
+    def extras(self) -> Floats:
+        return self.fit.coefficients[len(self.kept) :]
+
+    @property
+    def matrix(self) -> Floats:
+        matrix = self.design.matrix[self.design.rows]
+        return matrix[:, self.kept] if self.aliased else matrix
+
+    @cached_property
+    def predictor(self) -> Floats:
+        return (self.design.matrix @ self.coefficients + self.design.offset)[self.design.rows]
+
+    @cached_property
+    def means(self) -> Floats:
+        return self.likelihood.mean(self.predictor)
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.likelihood.scores(self.design.counts, self.predictor, self.extras)[0]
+
+    @cached_property
+    def edf(self) -> float:
+        return float(self.fit.edf.sum())
+
+    @property
+    def df(self) -> float:
+        return max(len(self.means) - self.edf, 1.0)
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """Each count's standard deviation, before the dispersion."""
+        return np.sqrt(self.likelihood.variance(self.means, self.extras))
+
+    @cached_property
+    def pearson(self) -> Floats:
+        return (self.design.counts - self.means) / self.deviations
+
+    @cached_property
+    def dispersion(self) -> float:
+        return max(float(self.pearson @ self.pearson) / self.df, 1e-12)
+
+    @cached_property
+    def autocorrelation(self) -> Autocorrelation:
+        return Autocorrelation.of(self.pearson, self.design.rows, self.design.series.calendar.per_week)
+
+    def model(self, work: Work) -> Model:
+        posterior, size = self.fit.posterior, len(self.kept)
+        # REML's dispersion comes from the deviance, which is too low for small counts; Pearson's is not.
+        usual = self.fit.solution.system.information * (1 if self.likelihood.extras else self.dispersion)
+        robust, inverse = usual.copy(), self.fit.solution.inverse[:size, :size]
+        weights, block = self.likelihood.weights(self.means), self.autocorrelation.block
+        robust[:size, :size] = score_covariance(self.matrix, weights, self.scores, inverse, block, work)
+        usual, robust = (self.widened(posterior.covariance(each)) for each in (usual, robust))
+        uncertainty = Uncertainty(usual, (robust,), self.autocorrelation.df(self.df))
+        return Model(self.design, self.coefficients, uncertainty, self.means, complexity(self.fit))
+
+    def widened(self, covariance: Floats) -> Floats:
+        """A covariance of the fit's parameters, as one of all the design's columns."""
+        whole = np.zeros((len(self.coefficients),) * 2)
+        whole[np.ix_(self.kept, self.kept)] = covariance[: len(self.kept), : len(self.kept)]
+        return whole
+
+
+def regress(design: Design, likelihood: QuasiPoisson, work: Work, preview: Preview | None = None) -> Regression:
+    work.progress()
+    whole, counts, offset = design.matrix, design.counts, design.offset[design.rows]
+    work.progress()
+    matrix = whole[design.rows]
+    kept, aliased = _independent_columns(design, cross_products(matrix, work))
+    matrix = matrix[:, kept] if aliased else matrix
+    penalty = design.penalty(kept, likelihood.extras)
+
+    def evaluate(parameters: Floats) -> Evaluation:
+        predictor = matrix @ parameters[: len(kept)] + offset
+        return likelihood.evaluate(counts, matrix, predictor, parameters[len(kept) :], work)
+
+    def watch(parameters: Floats) -> None:
+        if preview:
+            work.progress(preview=lambda: preview(design, _spread(design, kept, parameters)))
+
+    start = np.append(_start(design, matrix, penalty.roughness[: len(kept)]), np.full(likelihood.extras, -1.5))
+    fit = fit_penalised(evaluate, penalty, start, observations=None if likelihood.extras else len(counts), watch=watch)
+    return Regression(design, likelihood, kept, aliased, fit)
+
+
+def complexity(fit: Fit) -> float:
+    """2 for each free parameter, as in AIC, with the curves' bends integrated out.
+
+    Counting effective degrees of freedom instead would favour a curve, which sees both sides of each period, over
+    correlated errors, which see only the past.
+    """
+    solution = fit.solution
+    penalty = solution.system.penalty
+    bends = np.flatnonzero(penalty.curve >= 0)
+    free = 2.0 * (len(penalty.curve) - len(bends) + len(fit.log_lambda))
+    if not len(bends):
+        return free
+    diagonal = solution.diagonal[bends]
+    pivots = factorise(solution.system.information[np.ix_(bends, bends)], diagonal).diagonal()
+    roughness = diagonal @ fit.coefficients[bends] ** 2 / solution.system.dispersion
+    return float(free + roughness + np.log(pivots**2 / diagonal).sum())
+
+
+def _independent_columns(design: Design, products: Floats) -> tuple[Integers, dict[int, list[int]]]:
+    """The columns to fit, and the others with the earlier ones that they repeat. The penalty tells bends apart."""
+    every = np.arange(len(products))
+    free = np.flatnonzero(design.penalty(every).curve < 0)
+    found = aliased_columns(products[np.ix_(free, free)])
+    aliased = {int(free[column]): free[earlier].tolist() for column, earlier in found.items()}
+    return np.setdiff1d(every, list(aliased)), aliased
+
+
+def _start(design: Design, matrix: Floats, roughness: Floats) -> Floats:
+    """Weighted least squares on the counts or their logs, with the curves straight."""
+    softened = design.counts + 0.1 * design.counts.mean()
+    target = design.counts if design.additive else np.log(softened) - design.offset[design.rows]
+    straight = matrix[:, roughness == 0]
+    weighted = straight / softened[:, None] if design.additive else straight
+    start = np.zeros(len(roughness))
+    start[roughness == 0] = solve(factorise(weighted.T @ straight), target @ weighted)
+    return start
+
+
+def _spread(design: Design, kept: Integers, parameters: Floats) -> Floats:
+    coefficients = np.zeros(len(design.owners))
+    coefficients[kept] = parameters[: len(kept)]
+    return coefficients

@@ -1,0 +1,69 @@
+"""Whose impact is wanted: each exposure, each group that moves together, and all of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.campaign.model.regression import Regression
+from engine.common.problems import InputError
+from engine.text.phrases import listed, quoted
+
+_TOGETHER = 0.9  # the correlation from which exposures are hard to tell apart
+
+
+@dataclass(frozen=True)
+class Target:
+    """`estimable` is false for an exposure that exactly repeats others. `together` marks a group that is alike."""
+
+    names: tuple[str, ...]
+    estimable: bool = True
+    together: bool = False
+
+    @property
+    def label(self) -> str:
+        if len(self.names) == 1:
+            return self.names[0]
+        return f"{listed(self.names, 20)} together" if self.together else "All exposures together"
+
+
+def find_targets(regression: Regression) -> list[Target]:
+    design = regression.design
+    names = list(design.series.exposures)
+    tangled = _merged(_exact_repeats(regression))
+    targets = [Target((name,), estimable=not any(name in group for group in tangled)) for name in names]
+    if len(names) < 2:
+        return targets
+    values = [each.values[design.series.positions][design.rows] for each in design.series.exposures.values()]
+    alike = [{names[one], names[other]} for one, other in np.argwhere(np.triu(np.corrcoef(values), 1) > _TOGETHER)]
+    groups = [tuple(name for name in names if name in group) for group in _merged([*tangled, *alike])]
+    targets += [Target(group, together=True) for group in groups]
+    if tuple(names) not in groups and not any(each.is_always_on for each in design.series.exposures.values()):
+        targets.append(Target(tuple(names)))
+    return targets
+
+
+def _exact_repeats(regression: Regression) -> list[set[str]]:
+    """Groups of exposures that only have a joint effect. One that repeats anything else has none that can be found."""
+    design, groups = regression.design, []
+    for column, earlier in regression.aliased.items():
+        term, *sources = (design.terms[design.owners[each]] for each in (column, *earlier))
+        others = dict.fromkeys(source.name for source in sources if not source.exposure)
+        if term.exposure and others:
+            raise InputError(
+                "aliased_exposure",
+                f'"{term.name}" moves exactly with {quoted(dict.fromkeys(source.name for source in sources))}, so its '
+                "effect cannot be told apart. Remove one of them, or leave out the lag or cycle concerned.",
+                "counts.exposures",
+            )
+        if len(group := {each.exposure for each in (term, *sources)}) > 1 and term.exposure:
+            groups.append(group)
+    return groups
+
+
+def _merged(groups: Iterable[set[str]]) -> list[set[str]]:
+    merged: list[set[str]] = []
+    for group in groups:
+        touching = [other for other in merged if other & group]
+        merged = [*(other for other in merged if not other & group), group.union(*touching)]
+    return merged

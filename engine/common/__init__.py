@@ -1,0 +1,1 @@
+"""What every room uses: array types, problems, the cache and safe saving."""

@@ -1,0 +1,1 @@
+"""The preparation steps. Each takes a Dataset and returns a new one."""

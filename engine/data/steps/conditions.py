@@ -1,0 +1,88 @@
+"""Outcomes and filters. A condition is true, false or unknown, and an unknown never passes as false."""
+
+import operator
+
+import numpy as np
+
+from engine.common.arrays import Flags
+from engine.common.problems import InputError, Note
+from engine.data.dataset import Dataset
+from engine.data.levels import level_number
+from engine.data.variable import Variable, text_values
+from engine.recipe.step_wording import describe_conditions
+from engine.recipe.steps import Condition, ConditionStep, DefineOutcome, Filter, OneOf, Threshold
+
+_COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+
+
+def define_outcome(dataset: Dataset, step: DefineOutcome) -> Dataset:
+    for problem in _new_codes(dataset, step):
+        advice = f'Edit the step that defines "{step.into}" on the Prepare page, and say how each new one counts.'
+        raise InputError("new_codes", f"{problem} {advice}")
+    true, false = _settle(dataset, step)
+    masks = [mask for name in step.inputs() if (mask := dataset.variable(name).suppressed) is not None]
+    suppressed = np.any(masks, axis=0) & ~true & ~false if masks else None
+    codes = 2 * true.view(np.int8) + false.view(np.int8) - 1
+    return dataset.with_variable(step.into, Variable(text_values(codes, ["No", "Yes"]), suppressed, ordered=True))
+
+
+def apply_filter(dataset: Dataset, step: Filter) -> Dataset:
+    if dataset.sampled:  # A file's first rows may all lie outside the filter, and would then show nothing.
+        return dataset
+    true, false = _settle(dataset, step)
+    unsettled = dataset.restricted(~true & ~false, "")
+    for name in step.inputs():
+        unsettled.refuse_suppressed(name, "")
+    advice = "The filter leaves those rows out. Edit it on the Prepare page to confirm that, or to keep them."
+    notes = [Note("new_codes", f"{problem} {advice}", severity="warning") for problem in _new_codes(dataset, step)]
+    wording = describe_conditions(step)
+    result = dataset.noting(*notes).restricted(~false, f"Outside the filter: {wording}")
+    if unsettled.keep.any():
+        result = result.restricted(true, f"Not known whether {wording}")
+    if not result.keep.any():
+        raise InputError("nothing_left", f"No row is left by the filter {wording}. Change it on the Prepare page.")
+    return result
+
+
+def _new_codes(dataset: Dataset, step: ConditionStep) -> list[str]:
+    listings = (each for each in step.conditions if isinstance(each, OneOf) and each.others is not None)
+    found = (
+        dataset.describe_new(each.column, (*each.values, *each.unknown, *(each.others or ()))) for each in listings
+    )
+    return list(filter(None, found))
+
+
+def _settle(dataset: Dataset, step: ConditionStep) -> tuple[Flags, Flags]:
+    """The rows known to meet the step's conditions, and those known not to."""
+    if not step.conditions:
+        raise InputError("no_condition", "A filter or an outcome needs at least one condition. Add one.")
+    trues, falses = zip(*(_test(dataset, condition) for condition in step.conditions), strict=True)
+    if step.match == "all":
+        return np.all(trues, axis=0), np.any(falses, axis=0)
+    return np.any(trues, axis=0), np.all(falses, axis=0)
+
+
+def _test(dataset: Dataset, condition: Condition) -> tuple[Flags, Flags]:
+    if isinstance(condition, Threshold):
+        return _compare(dataset, condition)
+    variable = dataset.variable(condition.column)
+    chosen = variable.is_among(condition.values)
+    return variable.rows_with(chosen), variable.rows_with(~chosen & ~variable.is_among(condition.unknown))
+
+
+def _compare(dataset: Dataset, condition: Threshold) -> tuple[Flags, Flags]:
+    compare = _COMPARISONS[condition.comparison]
+    limit = level_number(condition.limit) if isinstance(condition.limit, str) else condition.limit
+    if limit is not None:
+        numbers = dataset.numbers(condition.column, "")
+        true = compare(numbers, limit)
+        return true, ~true & ~np.isnan(numbers)
+    try:
+        moment = np.datetime64(str(condition.limit))
+    except ValueError as error:
+        problem = f'"{condition.limit}" is neither a number nor a date. Write a date as 2024-01-31.'
+        raise InputError("bad_limit", problem) from error
+    # At the limit's own precision, so that "up to 31 March" takes in the whole of that day.
+    dates = dataset.dates(condition.column, "").astype(moment.dtype)
+    true = compare(dates, moment)
+    return true, ~true & ~np.isnat(dates)

@@ -1,0 +1,215 @@
+"""Joins figures from another file by date, whatever periods and week starts the two files use.
+
+Each figure is shared evenly among the days (or hours) of its own period, and those are added up over the periods of the
+main data. A period with any day that the other file does not cover has no figure.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.common.arrays import Dates, Flags, Floats, Integers
+from engine.common.problems import InputError, Note
+from engine.data.dataset import Dataset
+from engine.data.levels import level_key
+from engine.data.steps.series import Series
+from engine.data.variable import Variable
+from engine.recipe.data import Join
+from engine.recipe.steps import Period
+from engine.text.phrases import counted, listed, quoted
+from engine.timing.periods import DAYS, PERIODS, Calendar, listed_dates, require_period
+
+_SAY_WHICH = "Correct any mistyped date, or choose the period in the join."
+
+
+@dataclass(frozen=True)
+class _Stretches:
+    """Each row's period, in days or hours from the earliest. `ends` are not included."""
+
+    starts: Integers
+    ends: Integers
+
+    def __getitem__(self, rows: Flags) -> "_Stretches":
+        return _Stretches(self.starts[rows], self.ends[rows])
+
+    def spread(self, amounts: Floats | Flags, size: int) -> Floats:
+        """The amounts shared evenly over their days."""
+        lengths = self.ends - self.starts
+        days = np.arange(lengths.sum()) + np.repeat(self.ends - np.cumsum(lengths), lengths)
+        return np.bincount(days, np.repeat(amounts / lengths, lengths), size).astype(float)
+
+    def gather(self, by_day: Floats | Flags) -> Floats:
+        """The sum over each row's days."""
+        bounds = np.column_stack([self.starts, self.ends]).ravel()
+        return np.add.reduceat(np.append(by_day, 0.0), bounds)[::2]
+
+
+def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
+    source_by = step.by and (step.source_by or step.by)
+    main = Series.of(dataset, step.time, [step.by] if step.by else [])
+    other = Series.of(source, step.source_time, [name for name in (source_by, step.split_by) if name])
+    title = listed((file.title() for file in step.source.files), 2)
+    period = (
+        step.period or ("day" if dataset.sampled else None) or require_period(main.times, "the main data", _SAY_WHICH)
+    )
+    source_period = step.source_period or require_period(other.times, title, _SAY_WHICH)
+
+    # The work is done once for each group and period, however many rows share it.
+    unit = Calendar("hour") if "hour" in (period, source_period) else DAYS
+    starts, ends = _bounds(main.times, period, step.ends)
+    slots = main.slots(starts)
+    firsts = np.unique(slots, return_index=True)[1]
+    source_starts, source_ends = _bounds(other.times, source_period, step.source_ends)
+    if not step.add_rows and (doubled := other.describe_doubled(source_starts)):
+        raise InputError(
+            "doubled_dates",
+            f"There is more than one row for {doubled}. In the join, choose the column that tells them apart, such as "
+            "the channel, or have the rows added up. If a row was entered twice, remove it from the file.",
+        )
+    span = unit.span(np.array([min(starts.min(), source_starts.min()), max(ends.max(), source_ends.max())]))
+    wanted = _Stretches(unit.number(starts[firsts]) - span[0], unit.number(ends[firsts]) - span[0])
+    given = _Stretches(unit.number(source_starts) - span[0], unit.number(source_ends) - span[0])
+    if not dataset.sampled and (wanted.starts.min() >= given.ends.max() or wanted.ends.max() <= given.starts.min()):
+        raise InputError(
+            "no_overlap",
+            f"The main data run between {_ends(main.times)}, and {title} between {_ends(other.times)}, so they have "
+            "no date in common. Check the date columns and their years.",
+        )
+    inside = (np.arange(len(span)) >= given.starts.min()) & (np.arange(len(span)) < given.ends.max())
+    zero_if_absent = np.where(inside, step.blank_is_zero, step.outside_is_zero)
+    groups = list(_matching_groups(main, other, step.by, source_by, firsts))
+
+    notes = [*_unmatched(main, other, step.by, source_by, title), *_split_notes(other, step, title)]
+    result = main.dataset
+    uncovered: dict[str, list[str]] = {}
+    for name, column, chosen in _outputs(other, step):
+        if dataset.spelling(name):
+            raise InputError("name_taken", f'Both files have a column "{name}". Rename one in its file\'s settings.')
+        numbers, suppressed = other.figures(column)
+        values, hidden = np.full(len(firsts), np.nan), np.zeros(len(firsts), bool)
+        for targets, rows in groups:
+            rows = rows & chosen
+            by_day = _by_day(given[rows], numbers[rows], zero_if_absent, step, column in step.averages)
+            hidden[targets] = wanted[targets].gather(given[rows].spread(suppressed[rows], len(span))) > 0
+            values[targets] = wanted[targets].gather(by_day)
+        if column in step.averages:
+            values /= wanted.ends - wanted.starts
+        values = np.where(hidden, np.nan, values.round(9))  # Sevenths add back up to the whole figure.
+        result = result.with_variable(name, _on_rows(main, values[slots], hidden[slots], len(firsts) < len(slots)))
+        if column in step.sums and not (step.by and len(groups) < len(main.first_rows)):
+            notes.append(_totals_note(name, title, float(np.nansum(numbers[chosen])), float(np.nansum(values))))
+        if len(gaps := np.unique(starts[firsts][np.isnan(values) & ~hidden])):
+            uncovered.setdefault(f"{counted(len(gaps), period)} ({listed_dates(gaps)})", []).append(name)
+    notes += (_uncovered_note(names, periods, title) for periods, names in uncovered.items())
+    if PERIODS.index(source_period) > PERIODS.index(period):
+        spread = f"Each {source_period}'s figures in {title} are shared evenly among its {period}s, which adds no"
+        advice = f"information about single {period}s. An analysis by {source_period} is sounder."
+        notes.append(Note("spread_figures", f"{spread} {advice}", severity="warning" if step.sums else "info"))
+    return replace(result, sources=tuple(dict.fromkeys((*dataset.sources, *source.sources)))).noting(
+        *source.notes, *_source_rows(other.dataset, title), *notes
+    )
+
+
+def _bounds(times: Dates, period: Period, dated_by_end: bool) -> tuple[Dates, Dates]:
+    if period == "week":
+        first_days = DAYS.number(times) - 6 * dated_by_end
+        return DAYS.start(first_days), DAYS.start(first_days + 7)
+    calendar = Calendar(period)
+    return calendar.start(calendar.number(times)), calendar.start(calendar.number(times) + 1)
+
+
+def _by_day(given: _Stretches, numbers: Floats, zero_if_absent: Flags, step: Join, average: bool) -> Floats:
+    """A figure for each day, NaN where it is not known. A level such as a price is never taken to be zero."""
+    size, lengths, blank = len(zero_if_absent), given.ends - given.starts, np.isnan(numbers)
+    rows = given.spread(~blank * lengths, size)
+    totals = given.spread(np.nan_to_num(numbers) * (lengths if average else 1), size)
+    if average:
+        return totals / np.where(rows > 0, rows, np.nan)
+    has_blank = given.spread(blank, size) > 0
+    return np.where(((rows == 0) & ~zero_if_absent) | (has_blank & (not step.blank_is_zero)), np.nan, totals)
+
+
+def _levels(series: Series, name: str) -> tuple[list[str], Integers]:
+    """A column's levels among the series' rows, and each row's place among them."""
+    levels = series.dataset.categories(name, "", 5000)[series.rows].remove_unused_categories()
+    return list(levels.categories), levels.codes
+
+
+def _outputs(other: Series, step: Join) -> Iterator[tuple[str, str, Flags]]:
+    """Each new column's name, the column that it comes from, and the rows."""
+    columns = (*step.sums, *step.averages)
+    if not step.split_by:
+        yield from ((column, column, np.ones(len(other.rows), bool)) for column in columns)
+        return
+    levels, codes = _levels(other, step.split_by)
+    if (unnamed := codes < 0).any():
+        rows = other.dataset.describe_rows(other.rows[unnamed])
+        raise InputError("no_split", f'"{step.split_by}" is blank in {rows}. Fill it in, or join without splitting.')
+    for column in columns:
+        for place, level in enumerate(levels):
+            yield level if len(columns) == 1 else f"{level} {column}", column, codes == place
+
+
+def _matching_groups(
+    main: Series, other: Series, by: str | None, source_by: str | None, firsts: Integers
+) -> Iterator[tuple[Flags, Flags]]:
+    """The periods of the main data, and the rows of the other file, for each value that both have."""
+    if not (by and source_by):
+        yield np.ones(len(firsts), bool), np.ones(len(other.rows), bool)
+        return
+    (levels, codes), (source_levels, source_codes) = _levels(main, by), _levels(other, source_by)
+    places = {level_key(level): place for place, level in enumerate(source_levels)}
+    for place, level in enumerate(levels):
+        if level_key(level) in places:
+            yield codes[firsts] == place, source_codes == places[level_key(level)]
+
+
+def _unmatched(main: Series, other: Series, by: str | None, source_by: str | None, title: str) -> Iterator[Note]:
+    if by and source_by:
+        ours, theirs = _levels(main, by)[0], _levels(other, source_by)[0]
+        for have, lack, where in ((ours, theirs, "the main data"), (theirs, ours, title)):
+            keys = set(map(level_key, lack))
+            if alone := [level for level in have if level_key(level) not in keys]:
+                message = f'"{by}" is {quoted(alone)} in {where} alone, so no figures are joined there.'
+                yield Note("join_unmatched", message, severity="warning")
+
+
+def _split_notes(other: Series, step: Join, title: str) -> Iterator[Note]:
+    if step.split_by and step.splits is not None and (new := other.dataset.describe_new(step.split_by, step.splits)):
+        advice = f"Each value in {title} becomes a column, which the model uses only once you choose it."
+        yield Note("new_codes", f"{new} {advice}", severity="warning")
+
+
+def _on_rows(main: Series, values: Floats, hidden: Flags, repeated: bool) -> Variable:
+    numbers, suppressed = np.full(len(main.dataset), np.nan), np.zeros(len(main.dataset), bool)
+    numbers[main.rows], suppressed[main.rows] = values, hidden
+    return Variable(numbers, suppressed, repeated=repeated)
+
+
+def _totals_note(name: str, title: str, before: float, after: float) -> Note:
+    def figure(total: float) -> str:
+        return f"{total:,.2f}".removesuffix(".00")
+
+    message = f'"{name}" totals {figure(before)} in {title}, and {figure(after)} after joining.'
+    if figure(before) != figure(after) and before > after:
+        message += f" The other {figure(before - after)} falls where the main data have no row, or no whole figure."
+    return Note("join_totals", message)
+
+
+def _uncovered_note(names: Sequence[str], periods: str, title: str) -> Note:
+    return Note(
+        "join_uncovered",
+        f"{quoted(names, 12)} {'is' if len(names) == 1 else 'are'} missing for {periods}, where {title} is blank "
+        "or does not reach. If nothing ran then, edit the join and count those as zero.",
+        severity="warning",
+    )
+
+
+def _source_rows(source: Dataset, title: str) -> Iterator[Note]:
+    if lost := [f"{count:,} ({reason})" for reason, count in source.accounting[1:] if count > 0]:
+        yield Note("join_rows", f"Rows of {title} left out before joining: {listed(lost)}.", severity="warning")
+
+
+def _ends(times: Dates) -> str:
+    return listed_dates(np.array([times.min(), times.max()]))

@@ -1,0 +1,85 @@
+"""SAS, SPSS and Stata files, which bring their own header, types and value labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyreadstat
+
+from engine.common.problems import InputError, Note
+from engine.reading.formats.cells import Cells, as_cell, text_of
+from engine.reading.formats.contents import Contents, damaged
+from engine.reading.formats.decoding import detect_encoding
+from engine.reading.formats.limits import MOST_COLUMNS, MOST_ROWS, refuse_over
+from engine.text.phrases import listed
+from engine.work import Work
+
+_XPORT_RECORD_BYTES = 80
+_ROWS_AT_ONCE = 100_000
+
+
+def _declared_missing(missing_ranges: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[tuple[str, Note]]:
+    for name, ranges in missing_ranges.items():
+        ends = (dict.fromkeys(text_of(as_cell(each[end])) for end in ("lo", "hi")) for each in ranges)
+        if codes := list(filter(None, map(" to ".join, ends))):
+            yield name, Note("declared_missing", f'In "{name}", the file declares {listed(codes)} as missing.')
+
+
+class PackageFile:
+    """With `most_rows`, it is read only that far."""
+
+    def __init__(self, contents: Contents, encoding: str | None, most_rows: int | None, work: Work) -> None:
+        self._contents, self._encoding, self._most_rows = contents, encoding, most_rows
+        # A transport file does not say what its text is in. Latin-1 hands over the bytes, to be decoded afterwards.
+        self._undeclared = contents.format == "xport" and encoding is None
+        if contents.format == "xport" and not contents.gzipped and contents.size % _XPORT_RECORD_BYTES:
+            raise damaged("it ends in the middle of a record")
+        _, about = self._read(work, metadataonly=True, **({"user_missing": True} if contents.format == "sav" else {}))
+        refuse_over(about.number_rows or 0, MOST_ROWS, "rows")
+        refuse_over(len(about.column_names), MOST_COLUMNS, "columns")
+        self.header: tuple[str, ...] = tuple(about.column_names)
+        self.value_labels: dict[str, dict[Any, str]] = about.variable_value_labels
+        self.notes = dict(_declared_missing(about.missing_ranges))
+
+    def _read(self, work: Work, **options: Any) -> tuple[dict[str, Any], Any]:
+        kind = self._contents.format
+        with self._contents.open(work) as stream:
+            try:
+                columns, about = getattr(pyreadstat, f"read_{kind}")(
+                    stream, output_format="dict", encoding="latin1" if self._undeclared else self._encoding, **options
+                )
+            except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
+                raise damaged(error) from error
+        if kind == "sas7bdat":
+            about.variable_value_labels = self._catalogue_labels(about.variable_to_label)
+        return columns, about
+
+    def _catalogue_labels(self, formats: dict[str, str]) -> dict[str, Any]:
+        """SAS keeps value labels in a file of their own, beside the data."""
+        path = self._contents.path
+        for catalogue in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
+            with suppress(pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+                labels = pyreadstat.read_sas7bcat(catalogue, output_format="dict")[1].value_labels
+                return {name: labels[form] for name, form in formats.items() if form in labels}
+        return {}
+
+    def columns(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, Cells]]:
+        columns, _ = self._read(work, usecols=list(names), row_limit=self._most_rows or 0)
+        for name in names:
+            values = columns.pop(name)
+            refuse_over(len(values), MOST_ROWS, "rows")
+            if not len(values):
+                raise InputError("no_rows", "It has no rows of data. Check that the export finished.")
+            parts = (self._cells(values[at : at + _ROWS_AT_ONCE]) for at in range(0, len(values), _ROWS_AT_ONCE))
+            yield name, Cells.joined(parts, len(values))
+
+    def _cells(self, values: Any) -> Cells:
+        if isinstance(next((value for value in values if value is not None), 0), float | int):
+            return Cells.of_numbers(np.fromiter(values, float, len(values)))
+        cells = Cells.of(values)
+        if self._undeclared and not all(map(str.isascii, cells.texts)):
+            data = [text.encode("latin1") for text in cells.texts]
+            encoding = detect_encoding(b"\n".join(data))
+            return Cells([text.decode(encoding) for text in data], cells.codes, cells.numbers)
+        return cells

@@ -1,0 +1,1 @@
+"""Cells to a table: its header, and which rows are data."""

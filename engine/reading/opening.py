@@ -1,0 +1,114 @@
+"""An open file, kept in the cache for as long as it is unchanged on disk, with whatever has been read from it."""
+
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from gzip import BadGzipFile
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from engine.common.cache import Cache
+from engine.common.problems import InputError
+from engine.reading.formats.contents import damaged, find_contents
+from engine.reading.formats.delimited import TextGrid
+from engine.reading.formats.grid import Grid
+from engine.reading.layout.sheets import choose_sheet
+from engine.reading.readers import GridReader, PackageReader, Reader
+from engine.recipe.reading import Reading
+from engine.work import Work
+
+if TYPE_CHECKING:
+    from engine.reading.formats.workbooks import Workbook
+
+SAMPLE_ROWS = 5000
+_FILES_KEPT = 100  # More than anyone stacks, or each run would read them all again.
+
+
+@contextmanager
+def plain_errors(path: Path) -> Iterator[None]:
+    """Turns whatever stops a file being read into a sentence that names the file."""
+    try:
+        try:
+            yield
+        except (zipfile.BadZipFile, BadGzipFile, zlib.error, EOFError) as error:
+            raise damaged(error) from error
+        except NotImplementedError as error:
+            message = "It is packed in a way that Driftline cannot undo. Unpack it first, and open the file inside."
+            raise InputError("unknown_packing", message) from error
+        except OSError as error:
+            message = f"It could not be opened ({error.strerror}). Check that it is in {path.parent}, and not locked."
+            raise InputError("cannot_open", message) from error
+    except InputError as error:
+        raise InputError(error.note.code, f'"{path.name}": {error}', "data") from error
+
+
+def open_file(path: Path, member: str | None, work: Work) -> "OpenFile":
+    status = path.stat()
+    versions: Cache = work.cache.get("file", (str(path), member), Cache, _FILES_KEPT)
+    return versions.get("version", (status.st_size, status.st_mtime_ns, status.st_ino), lambda: OpenFile(path, member))
+
+
+class OpenFile:
+    def __init__(self, path: Path, member: str | None) -> None:
+        self.contents = find_contents(path, member)
+        self.sha256 = ""
+        self._kept = Cache()
+
+    def workbook(self, work: Work) -> "Workbook":
+        from engine.reading.formats.workbooks import Workbook
+
+        return self._kept.get("workbook", None, lambda: Workbook(self.contents, work))
+
+    def grid(self, reading: Reading, sample: bool, work: Work) -> Grid:
+        if self.contents.format == "workbook":
+            book = self.workbook(work)
+            return book.grid(choose_sheet(book, reading.sheet, work)[0], work)
+        return self._kept.get(
+            f"grid {sample}",
+            (reading.encoding, reading.separator),
+            lambda: TextGrid(self.contents, reading, SAMPLE_ROWS if sample else None, work),
+        )
+
+    def reader(self, reading: Reading, first_wanted: Collection[str] | None, sample: bool, work: Work) -> Reader:
+        """One is kept for each table, with the latest rules for reading it."""
+        table = (reading.sheet, reading.header, reading.table, sample)
+        versions: Cache = self._kept.get("table", table, Cache, _FILES_KEPT if reading.sheet else 4)
+        rules: Any = replace(reading, columns={})
+        return versions.get("rules", rules, lambda: self._new_reader(reading, first_wanted, sample, work))
+
+    def _new_reader(self, reading: Reading, first_wanted: Collection[str] | None, sample: bool, work: Work) -> Reader:
+        most_rows = SAMPLE_ROWS if sample else None
+        if self.contents.format not in ("text", "workbook"):
+            from engine.reading.formats.packages import PackageFile
+
+            return PackageReader(PackageFile(self.contents, reading.encoding, most_rows, work), reading, most_rows)
+        reader = GridReader(self.grid(reading, sample, work), reading, first_wanted, most_rows, work)
+        if self.contents.format == "workbook":
+            reader.notes += tuple(choose_sheet(self.workbook(work), reading.sheet, work)[1])
+        return reader
+
+    @contextmanager
+    def hashing(self) -> Iterator[None]:
+        """Sets `sha256`, on another thread while the file is parsed."""
+        abandoned = Event()
+
+        def digest() -> str:
+            checksum = hashlib.sha256()
+            with self.contents.path.open("rb") as file:
+                while not abandoned.is_set() and (block := file.read(1 << 22)):
+                    checksum.update(block)
+            return checksum.hexdigest()
+
+        with ThreadPoolExecutor(1) as pool:
+            pending = None if self.sha256 else pool.submit(digest)
+            try:
+                yield
+                self.sha256 = pending.result() if pending else self.sha256
+            finally:
+                abandoned.set()

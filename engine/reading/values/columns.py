@@ -1,0 +1,251 @@
+"""Gives a column of cells its type: numbers, dates or text."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from engine.common.arrays import Dates, Flags, Floats, Integers
+from engine.common.problems import InputError, Note
+from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, UNCOMPUTED, Cells, as_cell, kind_of, text_of
+from engine.reading.source import rows_phrase
+from engine.reading.values.categories import categorise
+from engine.reading.values.dialect import Dialect
+from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
+from engine.text.names import tidy
+from engine.text.numbers import (
+    is_missing_mark,
+    is_spreadsheet_error,
+    is_suppression_mark,
+    parse_number,
+    parse_numbers,
+    spell_number,
+    unit_of,
+)
+from engine.text.phrases import counted, quoted
+from engine.timing.date_parts import dates_from_numbers, refuse_doubtful_serials, spell_dates
+from engine.timing.date_shapes import read_dates
+from engine.timing.dates import possible_readings, refuse_days_without_years, refuse_half_swapped, settle
+
+_DATE_NAME = re.compile(r"(?<![a-z])(?<!to[ _])(?:date|dato|datum|fecha|datetime|timestamp)(?![a-z])", re.IGNORECASE)
+_PADDED = re.compile(r"0\d+")
+_PROBED_TEXTS = 200
+
+
+@dataclass(eq=False)
+class Column:
+    """With a `problem`, the values are only the cells' text, which is fit for a preview but not for a model."""
+
+    values: Any
+    suppressed: Flags | None = None
+    notes: list[Note] = field(default_factory=list)
+    problem: Note | None = None
+    date_format: DateFormat | None = None  # If the dates needed one.
+
+    @property
+    def type(self) -> ColumnType:
+        return (
+            "text" if isinstance(self.values, pd.Categorical) else "date" if self.values.dtype.kind == "M" else "number"
+        )
+
+    def labels(self, labels: Mapping[Any, str]) -> dict[float | str, str]:
+        """A file's value labels, under the codes as the column now holds them: SPSS often keeps 1, 2, 3 as text."""
+        if self.type == "text":
+            return {text_of(as_cell(code)): tidy(text) for code, text in labels.items()}
+        numbered = ((parse_number(str(code)), tidy(text)) for code, text in labels.items())
+        return {code: text for code, text in numbered if code == code}
+
+
+def type_column(name: str, cells: Cells, rows: Integers, choice: ColumnReading, dialect: Dialect) -> Column:
+    typing = _Typing(name, cells, rows, dialect)
+    try:
+        return typing.read(choice)
+    except InputError as error:
+        return Column(typing.as_text().values, problem=error.note)
+
+
+def _are_proportions(values: Floats) -> bool:
+    return bool((values > 0).any() and not (values > 1).any())
+
+
+class _Typing:
+    def __init__(self, name: str, cells: Cells, rows: Integers, dialect: Dialect) -> None:
+        self._name, self._cells, self._rows, self._dialect = name, cells, rows, dialect
+        self._texts = [tidy(text) for text in cells.texts]
+
+    def read(self, choice: ColumnReading) -> Column:
+        if UNCOMPUTED in self._texts:
+            raise InputError(
+                "uncomputed_formula",
+                f'"{self._name}" has formulas that were saved without their values, on '
+                f"{self._where(self._flag(UNCOMPUTED.__eq__))}. Open the workbook in Excel, save it, and try again.",
+            )
+        wanted = choice.type or ("date" if choice.date_format else None)
+        kinds = Counter(map(kind_of, self._texts[:: len(self._texts) // _PROBED_TEXTS + 1]))
+        column = None
+        if wanted == "date" or (wanted is None and 3 * kinds["date"] > kinds["word"] + kinds["number"] + kinds["year"]):
+            column = copy(self)._as_dates(choice, insist=wanted == "date")
+        if not column and self._cells.are_times:
+            self._spell_stored()
+        if not column and (wanted == "number" or self._cells.stored_count or kinds["number"] or kinds["year"]):
+            column = self._as_numbers(wanted)
+        return column or self.as_text()
+
+    def _spell_stored(self) -> None:
+        self._cells = self._cells.as_texts()
+        self._texts = self._texts + self._cells.texts[len(self._texts) :]
+
+    def _flag(self, test: Callable[[str], object], among: Flags | None = None) -> Flags:
+        flags = np.zeros(len(self._texts), bool)
+        places = np.flatnonzero(~flags if among is None else among)
+        flags[places] = [bool(test(self._texts[at])) for at in places.tolist()]
+        return flags
+
+    def _count(self, flags: Flags) -> int:
+        return int(self._cells.counts[flags].sum())
+
+    def _where(self, flags: Flags) -> str:
+        return rows_phrase(self._rows[self._cells.spread(flags, False)])
+
+    def _examples(self, flags: Flags) -> str:
+        return quoted(dict.fromkeys(self._texts[at] for at in np.flatnonzero(flags)[:100]), 3)
+
+    def _strays(self, unread: Flags) -> Flags:
+        return self._flag(lambda text: kind_of(text) not in ("blank", "mark"), unread)
+
+    def _refuse(self, strays: Flags, what: str) -> InputError:
+        return InputError(
+            f"not_{what}",
+            f'"{self._name}" is set to hold {what}, but has {self._examples(strays)} on {self._where(strays)}. '
+            "Correct the file, or change the column's type or format in the import wizard.",
+        )
+
+    def _as_numbers(self, wanted: ColumnType | None) -> Column | None:
+        cells = self._cells
+        words = self._flag(lambda text: kind_of(text) == "word") if len(self._texts) <= _PROBED_TEXTS else None
+        if wanted != "number" and words is not None and self._count(words) > 0.9 * len(cells.codes):
+            return None
+        try:
+            values, decimal = self._dialect.numbers(self._texts, self._name)
+        except InputError:
+            if wanted == "text":
+                return None
+            raise
+        units = np.array([unit_of(text, decimal) for text in self._texts], dtype=str)
+        signs = sorted(set(units.tolist()) - {""})
+        # A workbook stores 12% as 0.12, so "12%" among such cells or fractions is on another scale.
+        if len(signs) > 1 or (signs == ["%"] and (cells.stored_count or _are_proportions(values[units == ""]))):
+            values[units == signs[0]] = np.nan
+        unread = np.isnan(values)
+        strays = self._strays(unread)
+        found = cells.stored_count + self._count(~unread)
+        if wanted == "number" and strays.any():
+            raise self._refuse(strays, "numbers")
+        if wanted != "number" and found <= self._count(strays):
+            return None
+        if wanted != "number" and self._are_identifiers(values):
+            return self._with_strays(self._texts, strays, "numbers")
+        if strays.any() or wanted == "text":
+            return self._as_respelled_numbers(values, strays)
+        column = self._with_marks(cells.with_stored(values), unread)
+        if signs:
+            column.notes.append(Note("sign_dropped", f'"{self._name}" is read without its {signs[0]} sign.'))
+        return column if wanted else self._serials_as_dates(column)
+
+    def _are_identifiers(self, values: Floats) -> bool:
+        """Such as "015438". "07" is a number, unless the column also has "7"."""
+        padded = self._flag(_PADDED.fullmatch)
+        if self._flag(lambda text: len(text) > 2, padded).any():
+            return True
+        bare = values[self._flag(str.isdecimal, ~padded)]
+        if padded.any() and self._cells.numbers is not None and np.isin(values[padded], self._cells.numbers).any():
+            return True
+        return bool(np.isin(values[padded], bare).any() or (bare >= EXACT_WHOLE_NUMBERS).any())
+
+    def _as_respelled_numbers(self, values: Floats, strays: Flags) -> Column:
+        """Text, with its numbers spelled so that whoever parses them later needs no dialect."""
+        changed = ~np.isnan(values) & ((values != parse_numbers(self._texts)) | (not strays.any()))
+        texts = [
+            spell_number(v) if change else text for text, v, change in zip(self._texts, values, changed, strict=True)
+        ]
+        return self._with_strays(texts, strays, "numbers")
+
+    def _with_strays(self, texts: Sequence[str], strays: Flags, what: str) -> Column:
+        column = self.as_text(["" if is_missing_mark(text) else text for text in texts])
+        if 0 < self._count(strays) <= max(1, len(self._rows) // 20):
+            message = f'"{self._name}" holds {what}, except for {self._examples(strays)} on {self._where(strays)}.'
+            column.notes.append(Note("stray_text", f"{message} It is read as text."))
+        return column
+
+    def _serials_as_dates(self, column: Column) -> Column:
+        if not _DATE_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", self._name)):
+            return column
+        dates = dates_from_numbers(column.values)
+        if (np.isnat(dates) != np.isnan(column.values)).any():
+            return column
+        refuse_doubtful_serials(self._name, column.values)
+        return Column(dates, None, [Note("serial_dates", f'The numbers in "{self._name}" are read as dates.')])
+
+    def _as_dates(self, choice: ColumnReading, insist: bool) -> Column | None:
+        if not self._cells.are_times:
+            self._spell_stored()
+        dates, order = self._parse_dates(choice.date_format)
+        if order in ("day_first", "month_first"):
+            refuse_half_swapped(self._texts, dates, self._name)
+        found = self._count(~np.isnat(dates)) + self._cells.stored_count
+        if insist or found:
+            numbered = np.flatnonzero(np.isnat(dates))
+            dates[numbered] = dates_from_numbers(parse_numbers([self._texts[at] for at in numbered]))
+        strays = self._strays(np.isnat(dates))
+        if insist and strays.any():
+            raise self._refuse(strays, "dates")
+        if not insist and 2 * found <= self._count(strays | ~np.isnat(dates)) + self._cells.stored_count:
+            return None
+        if strays.any():
+            texts = [spelled or text for text, spelled in zip(self._texts, spell_dates(dates), strict=True)]
+            return self._with_strays(texts, strays, "dates")
+        return replace(self._with_marks(self._cells.with_stored(dates), np.isnat(dates)), date_format=order)
+
+    def _parse_dates(self, order: DateFormat | None) -> tuple[Dates, DateFormat | None]:
+        if order:
+            return read_dates(self._texts, order, digits_only=True), order
+        readings = possible_readings(self._texts, self._name)
+        refuse_days_without_years(self._texts, self._name)
+        if len(readings) == 1:
+            order = next(iter(readings))
+        elif self._dialect.date_order in readings:
+            order = self._dialect.date_order
+        return readings[order] if order else settle(readings, self._texts, self._name), order
+
+    def _with_marks(self, values: Floats | Dates, unread: Flags) -> Column:
+        """Every unread text is a blank or a mark, and is missing."""
+        column = Column(values, notes=self._error_notes(unread))
+        if (suppressed := self._flag(is_suppression_mark, unread)).any():
+            column.suppressed = self._cells.spread(suppressed, False)
+            cells = counted(self._count(suppressed), "suppressed cell")
+            message = f'"{self._name}" has {cells} ({self._examples(suppressed)}), counted as missing.'
+            column.notes.append(Note("suppressed_cells", message, severity="warning"))
+        if (worded := self._flag(lambda text: text and is_missing_mark(text), unread)).any():
+            message = f'In "{self._name}", {self._examples(worded)} counts as missing, on {self._where(worded)}.'
+            column.notes.append(Note("missing_marks", message))
+        return column
+
+    def _error_notes(self, among: Flags | None = None) -> list[Note]:
+        if not (errors := self._flag(is_spreadsheet_error, among)).any():
+            return []
+        message = f'"{self._name}" has the spreadsheet error {self._examples(errors)} on {self._where(errors)}'
+        return [Note("error_cells", f"{message}, counted as missing.", severity="warning")]
+
+    def as_text(self, texts: Sequence[str] | None = None) -> Column:
+        cells = self._cells.as_texts()
+        values, merged = categorise([*(texts or self._texts), *cells.texts[len(self._texts) :]], cells)
+        notes = self._error_notes()
+        if merged:
+            message = f'In "{self._name}", other spellings of {quoted(merged, 3)} count as the same category.'
+            notes.append(Note("spellings_merged", message))
+        return Column(values, notes=notes)

@@ -1,0 +1,88 @@
+"""A result's numbers: named, typed columns from which every output is drawn."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.text.phrases import confidence_label
+
+# "percent" holds a proportion, and "points" a difference of proportions; both show multiplied by 100.
+# "time" is a survey's own number, such as a year. "month" and "day" are years with a fraction (see engine.timing.years)
+# and show as dates. "date" and "datetime" hold datetime64.
+Kind = Literal[
+    "text", "flag", "integer", "number", "percent", "points", "p_value", "time", "month", "day", "date", "datetime"
+]
+Section = Literal["answers", "model", "description", "checks"]
+
+_DTYPES: dict[Kind, str] = {"text": "O", "flag": "bool", "date": "datetime64[D]", "datetime": "datetime64[s]"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """`name` is the key in the JSON and `title` the heading. NaN, NaT or None is a value that does not exist."""
+
+    name: str
+    title: str
+    kind: Kind = "number"
+    decimals: int = 2
+    detail: bool = False  # Left out of the briefing, whose pages are narrow.
+
+    def limits(self, confidence: float, prefix: str = "") -> tuple["Column", "Column"]:
+        """The columns of this one's interval, named "lower" and "upper" after `prefix`."""
+        level = confidence_label(confidence)
+        lower, upper = (replace(self, name=prefix + end, title=f"{end.title()} {level}") for end in ("lower", "upper"))
+        return lower, upper
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    title: str
+    section: Section
+    columns: tuple[Column, ...]
+    values: Mapping[str, NDArray[Any]]
+    footnotes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        title: str,
+        section: Section,
+        columns: Sequence[Column],
+        blocks: Iterable[Mapping[str, Any]],
+        footnotes: Iterable[str] = (),
+    ) -> "Table":
+        """Stacks blocks of rows. In a block, single values repeat beside arrays, and an absent column is empty."""
+        parts = {column.name: [np.empty(0, _DTYPES.get(column.kind, "float64"))] for column in columns}
+        for block in blocks:
+            cells = [np.array(block.get(key), part[0].dtype, ndmin=1) for key, part in parts.items()]
+            for part, filled in zip(parts.values(), np.broadcast_arrays(*cells), strict=True):
+                part.append(filled)
+        values = {key: np.concatenate(part) for key, part in parts.items()}
+        return cls(name, title, section, tuple(columns), values, tuple(footnotes))
+
+    def __len__(self) -> int:
+        return len(self.values[self.columns[0].name])
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.values[name]
+
+    def column(self, name: str) -> Column:
+        return next(column for column in self.columns if column.name == name)
+
+    def where(self, **wanted: object) -> "Table":
+        """The rows whose columns equal the given values."""
+        chosen = np.ones(len(self), bool)
+        for name, value in wanted.items():
+            chosen &= self.values[name] == value
+        values = {name: cells[chosen] for name, cells in self.values.items()}
+        return Table(self.name, self.title, self.section, self.columns, values, self.footnotes)
+
+    def rows(self) -> list[dict[str, Any]]:
+        names = [column.name for column in self.columns]
+        cells = (self.values[name].tolist() for name in names)
+        return [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]

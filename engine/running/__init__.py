@@ -1,0 +1,1 @@
+"""The ways in: one run, a batch, and repeats by region or outcome."""

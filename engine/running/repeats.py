@@ -1,0 +1,95 @@
+"""The same analysis for each region or outcome."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec import structs
+
+from engine.common.problems import InputError
+from engine.data.dataset import Dataset
+from engine.recipe.analysis import Analysis, Outcome
+from engine.results.report import Report
+from engine.running.comparison import compare
+from engine.text.names import name_key
+from engine.text.phrases import counted
+from engine.work import Update, Work
+
+Analyse = Callable[[Analysis, Dataset, Dataset | None, Work], Report]
+
+
+@dataclass(frozen=True)
+class _Part:
+    name: str
+    analysis: Analysis
+    region: int | None
+
+
+def run_repeated(
+    analysis: Analysis, dataset: Dataset, analyse: Analyse, work: Work
+) -> tuple[Report, dict[str, Report]]:
+    """A part that fails is reported, and the rest go on."""
+    by, reports, failures = analysis.repeat.by, {}, {}
+    if by and analysis.counts and not all(isinstance(each, str) for each in analysis.counts.spend.values()):
+        message = "A total spent cannot be shared among regions. Choose a column of spending."
+        raise InputError("total_spend_by_region", message, "counts.spend")
+    regions = dataset.categories(by, "repeat.by") if by else None
+    labels: dict[int | None, str] = {None: ""}
+    if regions is not None:
+        dataset = dataset.restricted(regions.codes >= 0, f'No value for "{by}"')
+        labels = {int(code): regions.categories[code] for code in np.unique(regions.codes[dataset.keep])}
+    parts = list(_parts(analysis, labels))
+    if not parts:
+        raise InputError("no_regions", f'"{by}" has no values in the rows kept. Choose another column.', "repeat.by")
+    for done, part in enumerate(parts):
+
+        def listen(update: Update, done: int = done) -> None:
+            work.listener(Update(f"Analysing {counted(len(parts), 'part')}", done / len(parts)))
+
+        part_work = replace(work, listener=listen, live=False)
+        try:
+            if regions is None:
+                reports[part.name] = analyse(part.analysis, dataset, None, part_work)
+            else:
+                own = dataset.restricted(regions.codes == part.region, f'Another value of "{by}"')
+                reports[part.name] = analyse(part.analysis, own, dataset, part_work)
+        except InputError as error:
+            failures[part.name] = error.note
+    if not reports:
+        name, note = next(iter(failures.items()))
+        raise InputError(note.code, f'No part could be analysed. For "{name}": {note.message}', note.setting)
+    return compare(reports, failures, dataset), reports
+
+
+def _parts(analysis: Analysis, regions: dict[int | None, str]) -> Iterator[_Part]:
+    first = Outcome(analysis.survey.outcome, analysis.survey.event) if analysis.survey else None
+    first = Outcome(analysis.counts.count) if analysis.counts else first
+    outcomes = list(dict.fromkeys(filter(None, (first, *analysis.repeat.outcomes))))
+    for outcome in outcomes:
+        shares_column = sum(other.column == outcome.column for other in outcomes) > 1
+        title = f"{outcome.column} = {outcome.event}" if shares_column else outcome.column
+        for code, region in regions.items():
+            name = ": ".join(filter(None, (title if len(outcomes) > 1 or not region else "", region)))
+            yield _Part(name, _for_outcome(analysis, outcome), code)
+
+
+def _for_outcome(analysis: Analysis, outcome: Outcome) -> Analysis:
+    """The region's own column is constant within a region, and so leaves the model."""
+    if analysis.counts:
+        return structs.replace(analysis, counts=structs.replace(analysis.counts, count=outcome.column))
+    assert analysis.survey
+    survey, gone = analysis.survey, {name_key(name) for name in (analysis.repeat.by, outcome.column) if name}
+
+    def staying(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if name_key(name) not in gone)
+
+    survey = structs.replace(
+        survey,
+        outcome=outcome.column,
+        event=outcome.event,
+        factors={name: survey.factors[name] for name in staying(survey.factors)},
+        numbers=staying(survey.numbers),
+        interactions=tuple(pair for pair in survey.interactions if staying(pair) == pair),
+        varying=survey.varying if isinstance(survey.varying, str) else staying(survey.varying),
+    )
+    return structs.replace(analysis, survey=survey)

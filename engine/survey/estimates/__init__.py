@@ -1,0 +1,1 @@
+"""What the sample and the model say: odds ratios, prevalences, gaps and changes."""

@@ -1,0 +1,84 @@
+"""Direct estimates: weighted prevalence by period and group, with no model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.common.arrays import Flags, Floats, Integers
+from engine.data.dataset import Dataset
+from engine.recipe.survey import AgeStandard, Factor
+from engine.survey.inputs.age_standard import standard_shares
+from engine.survey.inputs.grouping import combined_code
+from engine.survey.inputs.predictors import ALL, Predictor
+from engine.survey.inputs.sample import Sample
+from engine.survey.inputs.timeline import Timeline
+from engine.work import Work
+
+
+@dataclass(frozen=True, eq=False)
+class Direct:
+    """Each array is levels by periods."""
+
+    variable: str
+    levels: tuple[str, ...]
+    periods: Timeline
+    n: Floats
+    estimate: Floats
+    se: Floats
+    df: Floats
+    headcount: Floats
+    headcount_se: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Ages:
+    column: str
+    codes: Integers
+    shares: Floats
+
+    @classmethod
+    def of(cls, dataset: Dataset, sample: Sample, standard: AgeStandard, pooled: Dataset) -> "Ages":
+        """The age groups are those of `pooled`, so that every region has the same standard."""
+        ages = Predictor.factor(dataset, standard.column, Factor())
+        present = np.bincount(ages.codes[pooled.keep] + 1, minlength=ages.size + 1)[1:] > 0
+        shares = standard_shares(standard, [level for level, found in zip(ages.levels, present, strict=True) if found])
+        codes = np.append(np.where(present, present.cumsum() - 1, -1), -1)[ages.codes]
+        return cls(standard.column, codes[sample.source], shares)
+
+
+def everyone(sample: Sample) -> Predictor:
+    return Predictor(ALL, np.zeros(len(sample.event), np.int8), (ALL,))
+
+
+def estimate_directly(sample: Sample, among: Flags, factor: Predictor, ages: Ages | None = None) -> Direct:
+    """Uses every row `among` that has the factor. With `ages`, a group that lacks an age group has no estimate."""
+    design, (periods, period_of_wave) = sample.design, sample.timeline.periods()
+    age, shares = (np.zeros(len(among), np.int8), np.ones(1)) if ages is None else (ages.codes, ages.shares)
+    shape = (factor.size, len(periods), len(shares), 2)
+    units, domains = int(np.prod(shape)), factor.size * len(periods)
+    period = sample.wave if periods is sample.timeline else period_of_wave[sample.wave]
+    unit = combined_code([factor.codes, period, age, sample.event], shape)
+    unit[~among | (factor.codes < 0) | (age < 0)] = units
+    spread, domain = design.spread(unit, units), np.arange(units) // (2 * len(shares))
+    n = np.bincount(unit, design.frequency, units + 1)[:-1].reshape(shape).sum(axis=(2, 3))
+    weight = spread.parts.sum(axis=0).reshape(shape)
+    total = weight.sum(axis=3, keepdims=True)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        by_age = weight[..., 1:] / total
+        influence = np.where(total > 0, shares[:, None] * ([0, 1] - by_age) / total, 0)
+    se, headcount_se = (
+        np.sqrt(spread.variances(values.ravel(), domain, domains)).reshape(n.shape)
+        for values in (influence, np.broadcast_to([0.0, 1.0], shape))
+    )
+    df = np.subtract(*spread.clusters_and_strata(domain, domains)).reshape(n.shape)
+    estimate, headcount = by_age[..., 0] @ shares, weight[..., 1].sum(axis=2)
+    return Direct(factor.name, factor.levels, periods, n, estimate, se, df, headcount, headcount_se)
+
+
+def estimate_all(sample: Sample, ages: Ages | None, work: Work) -> list[Direct]:
+    estimates = []
+    for factor in (everyone(sample), *sample.predictors):
+        if factor.is_factor and (ages is None or factor.name != ages.column):
+            estimates.append(estimate_directly(sample, sample.usable, factor, ages))
+            work.progress()
+    return estimates

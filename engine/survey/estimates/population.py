@@ -1,0 +1,56 @@
+"""The standard population over which prevalence is adjusted."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.common.arrays import Floats
+from engine.common.problems import Note
+from engine.survey.inputs.grouping import occurring
+from engine.survey.inputs.predictors import Predictor
+from engine.survey.inputs.records import Records
+from engine.survey.model.inference import Inference
+from engine.text.phrases import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Distinct kinds of people, coded as a model's predictors are, with shares that add up to 1."""
+
+    predictors: dict[str, Predictor]
+    shares: Floats
+    left_out: tuple[str, ...]
+
+    @classmethod
+    def of(cls, pooled: Records, inference: Inference) -> "Population":
+        """The people of `pooled`, less the groups for which the model has no estimate at some time."""
+        model, predictors, weight = inference.model, {}, pooled.weight
+        left_out: list[str] = []
+        for name, own in model.records.predictors.items():
+            standard = pooled.predictors[name]
+            if not own.is_factor:
+                predictors[name] = replace(standard, centre=own.centre, scale=own.scale)
+                continue
+            places = np.array([own.levels.index(each) if each in own.levels else -1 for each in standard.levels])
+            predictors[name] = replace(own, codes=np.maximum(places, 0).astype(np.int16)[standard.codes])
+            known = places >= 0
+            if name in model.varying:
+                # A curve run on beyond its data soon says nothing, and would swamp every overall interval.
+                throughout = known & ((~inference.support.covered[name][places]).sum(axis=1) == 0)
+                known = throughout if weight @ throughout[standard.codes] > weight.sum() / 2 else known
+            if not known.all():
+                left_out += [f'"{each}" of "{name}"' for each in np.array(standard.levels)[~known]]
+                weight = weight * known[standard.codes]
+        codes = [np.zeros(len(weight), np.int8), *(each.codes for each in predictors.values())]
+        kind, example = occurring(codes, [1, *(each.size for each in predictors.values())])
+        shares = np.bincount(kind, weight) / weight.sum()
+        kinds = {name: each.at(example[shares > 0]) for name, each in predictors.items()}
+        return cls(kinds, shares[shares > 0], tuple(left_out))
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        message = (
+            f"Adjusted prevalences are for a population without {listed(self.left_out)}, for whom there are not "
+            "data throughout. Merge such a group with another to keep it in."
+        )
+        return (Note("standard_population", message, "survey.factors", "warning"),) if self.left_out else ()

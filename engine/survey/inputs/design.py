@@ -1,0 +1,153 @@
+"""The sample design, and the variance of weighted totals under it, by Taylor linearisation.
+
+With u the total of a cluster, and n clusters in its stratum, the covariance of a total is the sum over strata of
+n / (n - 1) * (sum of u u' - (sum of u)(sum of u)' / n). A stratum with one cluster is centred at the grand mean g,
+and so adds (u - g)(u - g)'. Without clusters, each respondent is one.
+
+Clusters of one respondent are summed as squares, and form one "part" per stratum, which keeps a telephone survey of
+millions cheap. Each larger cluster is a part of its own.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from engine.common.arrays import Flags, Floats, Integers
+
+_ENTRIES_AT_ONCE, _PARTS_AT_ONCE = 500_000, 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Has an entry for every row, those outside the analysis too: they still count among their stratum's clusters."""
+
+    weight: Floats  # of one respondent; zero for a row that is not in the design
+    frequency: Floats  # respondents in the row; likewise
+    stratum: Integers
+    cluster: Integers | None  # numbered across strata
+
+    @cached_property
+    def total(self) -> Floats:
+        return self.weight * self.frequency
+
+    @cached_property
+    def cluster_stratum(self) -> Integers:
+        """Without clusters, a row stands for as many of them as it has respondents."""
+        if self.cluster is None:
+            return self.stratum
+        strata = np.zeros(self.cluster.max() + 1, np.intp)
+        strata[self.cluster] = self.stratum
+        return strata
+
+    @cached_property
+    def cluster_copies(self) -> Floats:
+        return self.frequency if self.cluster is None else np.minimum(self._cluster_sizes, 1)
+
+    @cached_property
+    def clusters_by_stratum(self) -> Floats:
+        return np.bincount(self.cluster_stratum, self.cluster_copies).astype(float)
+
+    @cached_property
+    def correction(self) -> Floats:
+        return self.clusters_by_stratum / np.maximum(self.clusters_by_stratum - 1, 1)
+
+    @cached_property
+    def _cluster_sizes(self) -> Floats:
+        return np.ones(0) if self.cluster is None else np.bincount(self.cluster, self.frequency).astype(float)
+
+    @cached_property
+    def part(self) -> Integers:
+        """Each row's. The strata's parts come first."""
+        if self.cluster is None:
+            return self.stratum
+        several = self._cluster_sizes > 1
+        places = np.where(several, len(self.correction) + several.cumsum() - 1, self.cluster_stratum)
+        return places.astype(np.int32)[self.cluster]
+
+    @cached_property
+    def is_cluster(self) -> Flags:
+        return np.arange(self.strata.shape[1]) >= len(self.correction)
+
+    @cached_property
+    def strata(self) -> sparse.csr_array:
+        """Strata by parts: 1 where one holds the other."""
+        clusters = self.cluster_stratum[np.flatnonzero(self._cluster_sizes > 1)]
+        stratum = np.append(np.arange(len(self.correction)), clusters)
+        return sparse.csr_array((np.ones(len(stratum)), (stratum, np.arange(len(stratum)))))
+
+    @cached_property
+    def centring(self) -> tuple[sparse.csr_array, Floats]:
+        """Sums of parts, and what each one's square adds to the variance."""
+        count, strata = self.clusters_by_stratum, self.strata
+        factors = -1 / np.maximum(count - 1, 1) * (count > 1)
+        if not (lonely := np.count_nonzero(count == 1)):
+            return strata, factors
+        # With m the mean of the lonely clusters, the sum of (u - g)^2 is that of u^2 - m^2 + (m - g)^2.
+        mean = (count == 1) / lonely @ strata
+        sums = sparse.vstack([strata, sparse.csr_array(np.array([mean, mean - 1 / count.sum()]))], format="csr")
+        return sums, np.append(factors, [-lonely, lonely])
+
+    @cached_property
+    def _alone(self) -> tuple[Integers | slice, Floats]:
+        """The rows whose respondents are their own clusters, and what each adds to the sum of squares."""
+        rows = slice(None) if self.cluster is None else np.flatnonzero(self.part < len(self.correction))
+        return rows, self.total[rows] * self.weight[rows] * self.correction[self.stratum[rows]]
+
+    def spread(self, unit: Integers, units: int) -> "Spread":
+        """For totals of a value that is the same for all rows of a unit. A row whose unit is `units` is left out."""
+        rows, squares = self._alone
+        by_unit = (
+            np.bincount(unit[rows], each, units + 1)[:-1].astype(float) for each in (squares, self.frequency[rows])
+        )
+        shape = (len(self.is_cluster), units + 1)
+        if shape[0] * shape[1] <= 2 * len(unit):  # Counting into a small dense table spares scipy its sort.
+            table = np.bincount(self.part * np.intp(shape[1]) + unit, self.total, shape[0] * shape[1])
+            parts = sparse.csr_array(table.reshape(shape))
+        else:
+            parts = sparse.csr_array((self.total, (self.part.astype(np.int32), unit.astype(np.int32))), shape=shape)
+        return Spread(self, parts[:, :-1], *by_unit)
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How the units' weight is spread over the design."""
+
+    design: Design
+    parts: sparse.csr_array  # parts by units
+    squares: Floats  # For each unit, from its respondents who are their own clusters,
+    alone: Floats  # and how many those are.
+
+    @property
+    def _factors(self) -> Floats:
+        return self.design.correction @ self.design.strata * self.design.is_cluster
+
+    def variances(self, values: Floats, domain: Integers, domains: int) -> Floats:
+        """Of the weighted total of `values`, within each domain of units."""
+        totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
+        alone = np.bincount(domain, self.squares * values**2, domains)
+        return np.maximum(alone + self._factors @ totals.power(2) + factors @ (sums @ totals).power(2), 0)
+
+    def covariance(self, squares: Floats, totals_of: Callable[[sparse.csr_array], Floats]) -> Floats:
+        """Of the weighted total of a vector z. `squares` is the sum of self.squares * z z'; `totals_of(P)` is P z."""
+        (sums, factors), own_factors, covariance = self.design.centring, self._factors, squares
+        summed = np.zeros((len(factors), len(squares)))
+        batch = self.parts.indptr[:-1] // _ENTRIES_AT_ONCE + np.arange(len(own_factors)) // _PARTS_AT_ONCE
+        for first, end in pairwise([0, *np.flatnonzero(np.diff(batch)) + 1, len(batch)]):
+            totals = totals_of(self.parts[first:end])
+            summed += sums[:, first:end] @ totals
+            totals *= np.sqrt(own_factors[first:end, None])
+            covariance = covariance + totals.T @ totals
+        return covariance + summed.T * factors @ summed
+
+    def clusters_and_strata(self, domain: Integers, domains: int) -> tuple[Floats, Floats]:
+        """For each domain, in how many of each it has a respondent."""
+        present = self._by_domain(np.ones(len(domain)), domain, domains).sign()
+        clusters = np.bincount(domain, self.alone, domains) + self.design.is_cluster @ present
+        return clusters, (self.design.strata @ present).sign().sum(axis=0)
+
+    def _by_domain(self, values: Floats, domain: Integers, domains: int) -> sparse.csr_array:
+        return self.parts @ sparse.csr_array((values, domain, np.arange(len(values) + 1)), (len(values), domains))

@@ -1,0 +1,148 @@
+"""The survey's rows, coded: outcome, wave, predictors and design."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.common.arrays import Flags, Floats, Integers
+from engine.common.problems import InputError, Note
+from engine.data.dataset import Dataset
+from engine.recipe.base import time_columns
+from engine.recipe.survey import Survey
+from engine.survey.inputs.design import Design
+from engine.survey.inputs.grouping import occurring
+from engine.survey.inputs.outcome import read_outcomes
+from engine.survey.inputs.predictors import Predictor, finite_numbers
+from engine.survey.inputs.timeline import Timeline
+from engine.text.phrases import counted, quoted
+
+ZERO_WEIGHT, NO_RESPONDENTS = "A weight of zero", "No respondents"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`usable` rows have an outcome, a time and a weight, and pass the filters. `complete` ones have every predictor.
+
+    `source` is each row's place in the table, where a row of events and totals has become two.
+    """
+
+    outcome: str
+    event: Flags
+    wave: Integers
+    timeline: Timeline
+    predictors: tuple[Predictor, ...]
+    design: Design
+    has_design: bool
+    usable: Flags
+    complete: Flags
+    source: Integers | slice
+    rows_used: int
+    dropped: tuple[tuple[str, int], ...]
+    notes: tuple[Note, ...]
+
+    def without_one_sided_groups(self) -> "Sample":
+        """Leaves out of the model each group with no events, or only events, unless that is most of the sample."""
+        for factor in (each for each in self.predictors if each.is_factor):
+            seen = np.zeros((factor.size, 2), bool)
+            seen[factor.codes[self.complete], self.event[self.complete].astype(np.int8)] = True
+            one_sided = seen[:, 0] != seen[:, 1]
+            gone = self.complete & one_sided[factor.codes]
+            if 0 < gone.sum() < self.complete.sum() / 2:
+                rows = len(np.unique(np.arange(len(gone))[self.source][gone]))
+                groups = f'{quoted(np.array(factor.levels)[one_sided])} of "{factor.name}"'
+                message = f"The model leaves out {groups}, in which everyone has the same outcome."
+                return replace(
+                    self,
+                    complete=self.complete & ~gone,
+                    rows_used=self.rows_used - rows,
+                    dropped=(*self.dropped, (f"Only one outcome in {groups}", rows)),
+                    notes=(*self.notes, Note("one_sided_group", message, factor.setting, "warning")),
+                ).without_one_sided_groups()
+        return self
+
+
+class _Sieve:
+    """Leaves rows out, counting each under the first reason that applies."""
+
+    def __init__(self, keep: Flags) -> None:
+        self.kept, self.count = keep, int(np.count_nonzero(keep))
+        self.dropped: list[tuple[str, int]] = []
+
+    def require(self, present: Flags, reason: str, setting: str) -> None:
+        self.kept = self.kept & present
+        left = int(np.count_nonzero(self.kept))
+        self.dropped.append((reason, self.count - left))
+        if not left:
+            raise InputError(
+                "no_rows",
+                f"No rows are left to analyse. The last {counted(self.count, 'row')} went for this reason: {reason}. "
+                "Choose another column, or check the filters and missing codes.",
+                setting,
+            )
+        self.count = left
+
+
+def read_sample(dataset: Dataset, settings: Survey) -> Sample:
+    outcomes = read_outcomes(dataset, settings)
+    moments = dataset.times(settings.time, "survey.time")
+    weight, stratum, cluster, in_design = _design_columns(dataset, settings)
+    predictors = (
+        *(Predictor.factor(dataset, name, factor) for name, factor in settings.factors.items()),
+        *(Predictor.number(dataset, name) for name in settings.numbers),
+    )
+    sieve = _Sieve(dataset.keep)
+    sieve.require(outcomes.known, f'No value for "{settings.outcome}"', "survey.outcome")
+    sieve.require(np.isfinite(moments), f"No value for {quoted(time_columns(settings.time))}", "survey.time")
+    sieve.require(in_design, "No weight, stratum or cluster", "survey.weight")
+    sieve.require(weight > 0, ZERO_WEIGHT, "survey.weight")
+    source = np.tile(np.arange(len(dataset)), 2) if settings.totals else slice(None)
+    frequency = outcomes.frequency
+    if settings.totals or settings.frequency or not in_design.all():
+        frequency = np.where(in_design[source] & (frequency > 0), frequency, 0)
+        sieve.require(frequency.reshape(-1, len(dataset)).sum(axis=0) > 0, NO_RESPONDENTS, "survey.frequency")
+    usable = sieve.kept
+    for predictor in predictors:
+        sieve.require(predictor.codes >= 0, f'No value for "{predictor.name}"', predictor.setting)
+    timed = dataset.keep & np.isfinite(moments)  # Not just usable rows, so that a wave that is lost whole is known.
+    timeline, wave = Timeline.of(moments if timed.all() else np.where(timed, moments, moments[timed.argmax()]))
+    return Sample(
+        outcome=outcomes.description,
+        event=outcomes.event,
+        wave=wave[source],
+        timeline=timeline,
+        predictors=tuple(predictor.at(source) for predictor in predictors),
+        design=Design(weight[source], frequency, stratum[source], None if cluster is None else cluster[source]),
+        has_design=bool(settings.weight or settings.strata or settings.cluster),
+        usable=usable[source] & (frequency > 0),
+        complete=sieve.kept[source] & (frequency > 0),
+        source=source,
+        rows_used=sieve.count,
+        dropped=tuple(sieve.dropped),
+        notes=outcomes.notes,
+    )
+
+
+def _design_columns(dataset: Dataset, settings: Survey) -> tuple[Floats, Integers, Integers | None, Flags]:
+    weight: Floats = np.ones(len(dataset))
+    in_design = np.ones(len(dataset), bool)
+    if settings.weight:
+        weight = finite_numbers(dataset, settings.weight, "survey.weight")
+        if (negative := (weight < 0) & dataset.keep).any():
+            raise InputError(
+                "negative_weight",
+                f'The weight "{settings.weight}" is negative in {dataset.describe_rows(negative)}. '
+                "Correct those cells, or mark that code as missing on the Prepare page.",
+                "survey.weight",
+            )
+        in_design = ~np.isnan(weight)
+    codes = [dataset.codes(name) for name in (*settings.strata, settings.cluster) if name]
+    for code in codes:
+        in_design &= code >= 0
+    if not (in_design.all() and np.isfinite(weight).all()):
+        weight = np.where(in_design & np.isfinite(weight), weight, 0)
+
+    def crossed(parts: list[Integers]) -> Integers:
+        return occurring([part + 1 for part in parts], [int(part.max()) + 2 for part in parts])[0].astype(np.int32)
+
+    stratum = crossed(codes[: len(settings.strata)]) if settings.strata else np.zeros(len(dataset), np.int8)
+    return weight, stratum, crossed(codes) if settings.cluster else None, in_design

@@ -1,0 +1,92 @@
+"""A survey's time points, which the code calls waves."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from engine.common.arrays import Floats, Integers
+from engine.common.problems import InputError
+from engine.recipe.survey import Moment
+from engine.results.tables import Column
+from engine.timing.years import FIRST_YEAR, LAST_YEAR, dates_from_years, years_from_dates
+
+MOST_WAVES = 5000
+SAME_TIME = 1e-9  # of the whole span
+_MOST_DAYS, _MOST_PERIODS, _PARTS = 120, 500, 50
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    times: Floats  # distinct and sorted
+    kind: Literal["time", "month", "day"]
+
+    @classmethod
+    def of(cls, moments: NDArray[Any]) -> tuple["Timeline", Integers]:
+        """The timeline of numbers or dates, and each one's wave (-1 if it is missing)."""
+        codes, distinct = pd.factorize(moments)
+        kind: Literal["time", "month", "day"] = "time"
+        if distinct.dtype.kind == "M":
+            days = np.unique(distinct.astype("datetime64[D]"))
+            kind = "month" if len(np.unique(days.astype("datetime64[M]"))) == len(days) else "day"
+            distinct = years_from_dates(distinct, monthly=kind == "month")
+        times, waves = np.unique(distinct, return_inverse=True)
+        if len(times) > MOST_WAVES:  # No curve can tell such close times apart.
+            step = (times[-1] - times[0]) / (MOST_WAVES - 1)
+            times, waves = np.unique(times[0] + step * np.rint((distinct - times[0]) / step), return_inverse=True)
+        return cls(times, kind), np.append(waves, -1).take(codes)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def span(self) -> float:
+        return float(self.times[-1] - self.times[0])
+
+    @property
+    def unit(self) -> str:
+        in_years = self.kind != "time" or (self.times[0] >= FIRST_YEAR and self.times[-1] <= LAST_YEAR)
+        return "year" if in_years else "unit of time"
+
+    def column(self, name: str = "time", title: str = "Time") -> Column:
+        return Column(name, title, self.kind)
+
+    def label(self, time: float) -> str:
+        if self.kind == "time":
+            return f"{time:.10g}"
+        date = dates_from_years(np.array([time]), monthly=self.kind == "month")[0].item()
+        return f"{date:%B %Y}" if self.kind == "month" else f"{date.day} {date:%B %Y}"
+
+    def shown(self, most: int) -> Integers:
+        """Every wave, or `most` of them, evenly spread and with both ends."""
+        return np.rint(np.linspace(0, len(self) - 1, min(most, len(self)))).astype(int)
+
+    def periods(self) -> tuple["Timeline", Integers]:
+        """Spans long enough for a direct estimate, and each wave's span. Daily interviews are pooled into months."""
+        if self.kind == "day" and len(self) > _MOST_DAYS:
+            return Timeline.of(dates_from_years(self.times, monthly=False).astype("datetime64[M]"))
+        if self.kind == "time" and len(self) > _MOST_PERIODS:
+            part = np.minimum((self.times - self.times[0]) / self.span * _PARTS // 1, _PARTS - 1)
+            return Timeline.of(self.times[0] + (part + 0.5) * self.span / _PARTS)
+        return self, np.arange(len(self))
+
+    def find(self, moment: Moment, setting: str) -> float:
+        """A recipe's number or ISO date on this timeline. Curves are never extended beyond the data."""
+        try:
+            time = float(moment)
+        except ValueError:
+            try:
+                time = float(years_from_dates(np.array([moment], "datetime64[D]"), monthly=self.kind != "day")[0])
+            except ValueError:
+                time = np.nan
+        slack = SAME_TIME * self.span
+        if not self.times[0] - slack <= time <= self.times[-1] + slack:
+            raise InputError(
+                "time_outside_data",
+                f'"{moment}" is not a time within the data, which run from {self.label(self.times[0])} to '
+                f"{self.label(self.times[-1])}. Give a number, or a date such as 2020-01-31, between those.",
+                setting,
+            )
+        return time

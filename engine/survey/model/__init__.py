@@ -1,0 +1,1 @@
+"""The survey model, its fit and its selection."""

@@ -1,0 +1,72 @@
+"""The score test for drift (see engine.fitting.drift), applied to one predictor and to each of its levels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.common.arrays import Floats
+from engine.fitting.drift import drift_p_value
+from engine.fitting.matrices import factorise, solve
+from engine.survey.model.fitter import Fitted
+from engine.survey.model.logistic import CONSTANT, Model
+
+
+@dataclass(frozen=True, eq=False)
+class DriftScore:
+    """The score for each level's cosines, allowing for all that the null model estimated. A number has one level."""
+
+    score: Floats  # level by level
+    information: Floats
+    covariance: Floats  # under the design, if there is one
+    shares: Floats  # of the levels
+    df: float
+
+    @classmethod
+    def of(cls, null: Fitted, probed: Model) -> "DriftScore":
+        """`probed` is the null model with the predictor's cosines added."""
+        coefficients = null.carried_to(probed)
+        evaluation = probed.evaluate(coefficients)
+        place = {label: column for column, label in enumerate(probed.labels)}
+        old = np.array([place[label] for label in null.model.labels])
+        new = np.array([at for (name, _, part), at in place.items() if name == probed.form.probe and part != CONSTANT])
+        penalty, information = null.fit.solution.diagonal, evaluation.information
+        explained = solve(factorise(information[np.ix_(old, old)], penalty), information[np.ix_(old, new)]).T
+        efficient = np.zeros((len(new), probed.size))
+        efficient[:, new], efficient[:, old] = np.eye(len(new)), -explained
+        # The null's curves are themselves uncertain, by their prior, which adds the penalty to their score's variance.
+        prior = explained * penalty @ explained.T
+        assumed = efficient @ information @ efficient.T + prior
+        score = efficient @ evaluation.score + explained @ (penalty * coefficients[old])
+        levels = sum(curve.predictor == probed.form.probe for curve in probed.curves)
+        sizes = information.diagonal()[new].reshape(levels, -1).sum(axis=1)
+        actual = assumed
+        if probed.records.sample.has_design:
+            actual = efficient @ probed.score_covariance(coefficients) @ efficient.T + prior
+        return cls(score, assumed, actual, sizes / sizes.sum(), probed.records.df)
+
+    @cached_property
+    def p_value(self) -> float:
+        """Centring and whitening the levels makes the test the same whichever is the reference."""
+        levels = len(self.shares)
+        whitening = (np.eye(levels) - self.shares[:, None] * (levels > 1)) / np.sqrt(self.shares)[:, None]
+        return self._p_value(np.kron(whitening, np.eye(len(self.score) // levels)))
+
+    def level_p_value(self, level: int, reference: int) -> float:
+        """For a change in one level's odds ratio, whatever the other levels do."""
+        levels = np.eye(len(self.shares))
+        contrast = np.kron(levels[level] - levels[reference], np.eye(len(self.score) // len(levels)))
+        estimator = contrast @ self._inverse_information
+        return self._p_value(np.linalg.solve(estimator @ contrast.T, estimator))
+
+    @cached_property
+    def _inverse_information(self) -> Floats:
+        # The ridge stands in for the directions with no data, which then get no weight.
+        ridge = 1e-9 * self.information.diagonal().max() + 1e-12
+        return np.linalg.inv(self.information + ridge * np.eye(len(self.score)))
+
+    def _p_value(self, rows: Floats) -> float:
+        covariance = rows @ self.covariance @ rows.T
+        if np.trace(rows @ self.information @ rows.T) < 1e-7:  # The groups never meet at two times.
+            return np.nan
+        return drift_p_value(rows @ self.score, covariance, self.df)

@@ -1,0 +1,108 @@
+"""Which effects change over time? Forward selection with the drift test, and each predictor's final test."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from engine.common.problems import InputError
+from engine.fitting.parallel import side_by_side
+from engine.survey.model.drift_test import DriftScore
+from engine.survey.model.fitter import ROUGHLY, Fitted, Fitter
+
+SIGNIFICANCE = 0.05  # Fixed, so that the confidence level of intervals never changes the model.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One line of the table of models."""
+
+    name: str
+    description: str
+    null: str = ""
+    p_value: float = np.nan
+    adjusted_p: float = np.nan
+    aic: float = np.nan
+    edf: float = np.nan
+    chosen: bool = False
+
+
+@dataclass
+class Selection:
+    varying: tuple[str, ...] = ()
+    candidates: list[Candidate] = field(default_factory=list)
+    tests: dict[str, DriftScore] = field(default_factory=dict)  # Each against the model without its own drift.
+    p_values: dict[str, float] = field(default_factory=dict)
+
+    def next_name(self) -> str:
+        return f"Model {len(self.candidates)}"
+
+
+Watcher = Callable[[Selection, float | None], None]
+
+
+class DriftTester:
+    """The null always has a bending trend, whatever the final shape: a missed bend would pass for drift."""
+
+    def __init__(self, fitter: Fitter) -> None:
+        self.fitter = fitter
+        self._nulls: dict[frozenset[str], Fitted] = {}
+
+    def null(self, varying: tuple[str, ...], near: Fitted | None = None) -> Fitted:
+        if (key := frozenset(varying)) not in self._nulls:
+            form = self.fitter.with_free_trend(self.fitter.form(varying))
+            self._nulls[key] = self.fitter.fit(self.fitter.model(form), near or next(iter(self._nulls.values()), None))
+        return self._nulls[key]
+
+    def test(self, null: Fitted, name: str, fit_too: bool = False) -> tuple[DriftScore, Fitted | None]:
+        """With `fit_too`, also fits the model in which `name` varies, if it can be fitted."""
+        form = self.fitter.with_free_trend(self.fitter.form((*null.model.form.varying, name)))
+        probed = self.fitter.model(replace(null.model.form, varying=form.varying, probe=name))
+        score = DriftScore.of(null, probed)
+        try:
+            return score, self.fitter.fit(
+                self.fitter.model(form, probed.cells), null, tolerance=ROUGHLY
+            ) if fit_too else None
+        except InputError:
+            return score, None
+
+    def select(self, watch: Watcher) -> Selection:
+        """Adds the clearest drift while its p-value, times the number of predictors left (Holm), is significant."""
+        null, null_name = self.null(()), "Model 0"
+        start = Candidate(null_name, "Constant effects and a common trend", aic=null.aic, edf=null.edf, chosen=True)
+        selection = Selection(candidates=[start])
+        while left := [name for name in self.fitter.records.predictors if name not in selection.varying]:
+            first, fits = len(selection.candidates), []
+            answers = side_by_side(partial(self.test, null, fit_too=True), left)
+            for name, (score, fitted) in zip(left, answers, strict=True):
+                selection.tests[name] = score
+                fits.append(fitted)
+                adjusted = float(np.minimum(score.p_value * len(left), 1))
+                line = Candidate(
+                    selection.next_name(), f"{null_name} + {name} varying", null_name, score.p_value, adjusted
+                )
+                selection.candidates.append(replace(line, aic=fitted.aic, edf=fitted.edf) if fitted else line)
+                watch(selection, None)
+            lines = selection.candidates[first:]
+            clear = [index for index, line in enumerate(lines) if line.adjusted_p < SIGNIFICANCE]
+            if not clear:
+                break
+            best = min(clear, key=lambda index: (lines[index].p_value, lines[index].aic))
+            selection.candidates[first + best] = replace(lines[best], chosen=True)
+            selection.varying += (left[best],)
+            null, null_name = self.null(selection.varying, fits[best]), lines[best].name
+        return self.finish(selection, list(selection.varying[:-1]), watch)
+
+    def finish(self, selection: Selection, untested: list[str], watch: Watcher) -> Selection:
+        """Tests each of `untested` against the model in which the other chosen effects vary."""
+        nulls = {}
+        for name in untested:
+            nulls[name] = self.null(tuple(other for other in selection.varying if other != name))
+            watch(selection, None)
+        scores = side_by_side(lambda name: self.test(nulls[name], name)[0], untested)
+        for done, (name, score) in enumerate(zip(untested, scores, strict=True), 1):
+            selection.tests[name] = score
+            watch(selection, done / len(untested))
+        selection.p_values = {name: score.p_value for name, score in selection.tests.items()} | selection.p_values
+        return selection

@@ -1,0 +1,143 @@
+"""Checks a survey's settings against its data, before anything is fitted."""
+
+from itertools import product
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine.common.problems import InputError
+from engine.data.dataset import Dataset
+from engine.recipe.base import time_columns
+from engine.recipe.survey import Survey
+from engine.survey.inputs.grouping import combined_code
+from engine.survey.inputs.predictors import ALL, is_unknown
+from engine.survey.inputs.records import Records, outcomes_by_code, refuse_one_sided
+from engine.survey.inputs.sample import read_sample
+from engine.survey.inputs.timeline import SAME_TIME
+from engine.survey.model.fitter import Fitter, term_title
+from engine.text.names import name_key
+from engine.text.phrases import quoted
+from engine.timing.years import FIRST_YEAR, LAST_YEAR
+
+
+def checked_settings(settings: Survey) -> Survey:
+    """With each predictor spelled one way throughout, since names match whatever their case and spacing."""
+    predictors = [*settings.factors, *settings.numbers]
+    spellings = {name_key(name): name for name in predictors}
+
+    def spelled(name: str) -> str:
+        return name if name in predictors else spellings.get(name_key(name), name)
+
+    standard = settings.age_standard
+    settings = replace(
+        settings,
+        varying=settings.varying if isinstance(settings.varying, str) else tuple(map(spelled, settings.varying)),
+        interactions=tuple((spelled(first), spelled(second)) for first, second in settings.interactions),
+        age_standard=standard and replace(standard, column=spelled(standard.column)),
+    )
+    named = () if isinstance(settings.varying, str) else settings.varying
+    twice = [name for name in predictors if [spelled(settings.outcome), *predictors].count(name) > 1]
+    strangers = [name for name in named if name not in predictors]
+    unpaired = [name for pair in settings.interactions if len({*pair} & {*settings.factors}) < 2 for name in pair]
+    faults = (
+        (not settings.outcome, "outcome", "Choose the outcome column."),
+        (not time_columns(settings.time) or not settings.time, "time", "Choose the time column."),
+        (twice, "factors", f"{quoted(dict.fromkeys(twice))} can be only one of the outcome, a group and a number."),
+        (ALL in predictors, "factors", f'"{ALL}" stands for the whole sample. Give that column another name.'),
+        (strangers, "varying", f"Add {quoted(strangers)} to the groups or numbers, or do not let it vary."),
+        (unpaired, "interactions", f"An interaction needs two different groups of the model, not {quoted(unpaired)}."),
+        (
+            settings.frequency and settings.totals,
+            "frequency",
+            "Choose a frequency column or a totals column, not both.",
+        ),
+        (settings.bootstrap == 1, "bootstrap", "One replicate shows no variation. Ask for 0, or for several hundred."),
+    )
+    for faulty, key, message in faults:
+        if faulty:
+            raise InputError("incomplete_settings", message, f"survey.{key}")
+    return settings
+
+
+def prepare_fitter(dataset: Dataset, settings: Survey, is_region: bool = False) -> Fitter:
+    """A group that is too small in one region cannot be merged for that region alone, so it is left out there."""
+    sample = read_sample(dataset, settings)
+    records = Records.of(sample.without_one_sided_groups() if is_region else sample)
+    _refuse_stray_time(records)
+    for pair in settings.interactions:
+        first, second = (records.predictors[name] for name in pair)
+        cell = combined_code([first.codes, second.codes], [first.size, second.size])
+        outcomes = outcomes_by_code(cell, first.size * second.size, records.event, records.weight)
+        groups = [" with ".join(levels) for levels in product(first.levels, second.levels)]
+        refuse_one_sided(term_title(pair), groups, outcomes, "survey.interactions")
+    timeline = records.timeline
+    steps = sorted({timeline.find(step, "survey.steps") - 2 * SAME_TIME * timeline.span for step in settings.steps})
+    if steps and steps[0] <= timeline.times[0]:
+        raise InputError(
+            "step_at_start",
+            "No data come before the change of method. Give a later time, or remove it.",
+            "survey.steps",
+        )
+    interactions = tuple({frozenset(pair): pair for pair in settings.interactions}.values())
+    return Fitter(records, interactions, tuple(steps))
+
+
+def _commonest_levels(dataset: Dataset, records: Records) -> dict[str, str]:
+    """Among all the rows kept, so that the default references do not depend on the outcome or the other variables."""
+    sample, commonest = records.sample, {}
+    respondents = sample.design.frequency * dataset.keep[sample.source]
+    for factor in (each for each in sample.predictors if each.is_factor):
+        counts = dict(
+            zip(
+                factor.levels,
+                np.bincount(factor.codes.astype(np.intp) + 1, respondents, factor.size + 1)[1:],
+                strict=True,
+            )
+        )
+        in_use = records.predictors[factor.name].levels
+        commonest[factor.name] = max(in_use, key=lambda level: counts[level] * (not is_unknown(level)))
+    return commonest
+
+
+def reference_levels(dataset: Dataset, settings: Survey, records: Records, pooled: Records) -> dict[str, int]:
+    """Each factor's reference, as a level of `records`. The default comes from all regions: `dataset` and `pooled`."""
+    unchosen = any(factor.reference is None for factor in settings.factors.values())
+    commonest = _commonest_levels(dataset, pooled) if unchosen else {}
+    references = {}
+    for name, factor in settings.factors.items():
+        own, standard = records.predictors[name], pooled.predictors[name]
+        if factor.reference is None:
+            level = commonest[name]
+        elif factor.reference in standard.levels:
+            level = str(factor.reference)
+        else:
+            level = dataset.find_level(name, factor.reference, "survey.factors")
+        if level not in own.levels:
+            raise InputError(
+                "empty_reference",
+                f'None of the respondents used is in "{level}", the reference group of "{name}". '
+                f"Choose one of {quoted(own.levels, 12)}.",
+                "survey.factors",
+            )
+        references[name] = own.levels.index(level)
+    return references
+
+
+def _refuse_stray_time(records: Records) -> None:
+    """A code for "unknown", such as the year 9999, would squeeze the real waves into one corner of every curve."""
+    timeline, times = records.timeline, records.timeline.times
+    shares = np.bincount(records.wave, records.respondents) / records.respondents.sum()
+    stray = (times < FIRST_YEAR) | (times > LAST_YEAR)
+    if shares @ stray > 0.5:  # These are not years.
+        stray[:] = False
+    gaps = np.diff(times)
+    if not stray.any() and len(times) > 3 and gaps.max() > 0.85 * timeline.span:
+        late = times > times[gaps.argmax()]
+        stray = late if shares @ late < 0.05 else ~late if shares @ late > 0.95 else stray
+    if stray.any():
+        raise InputError(
+            "stray_time",
+            f"Some respondents' time, {quoted(map(timeline.label, times[stray]))}, is far from all the others. If it "
+            "is a slip or a code for unknown, mark it as missing or filter it out on the Prepare page.",
+            "survey.time",
+        )

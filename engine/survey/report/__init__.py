@@ -1,0 +1,1 @@
+"""Estimates as tables, figures, findings and checks."""

@@ -1,0 +1,151 @@
+"""Checks on a fitted survey model, in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.common.problems import Note
+from engine.fitting.bands import two_sided_p
+from engine.recipe.survey import Survey
+from engine.results.tables import Column, Table
+from engine.survey.estimates.direct import Direct
+from engine.survey.estimates.reliability import korn_graubard, suppression
+from engine.survey.inputs.records import Records, outcomes_by_code
+from engine.survey.inputs.sample import NO_RESPONDENTS, ZERO_WEIGHT
+from engine.survey.model.fitter import Fitted
+from engine.survey.model.logistic import TREND
+from engine.survey.report.description import RESPONDENTS, SUPPRESSED
+from engine.text.phrases import counted, listed
+
+_THIN_WAVE = 30
+_MUCH_MISSING = 0.1
+_FEW_DF = 20
+_SURELY_SOME = 15
+_WIDE_GAP = 0.05  # of the whole span
+_UNEVEN_WEIGHTS = 25
+_NEARLY_ALL_BENDS = 0.75
+
+
+def waves_table(fitted: Fitted, observed: Direct, rule: str, confidence: float) -> Table:
+    """`observed` is the direct estimate among the model's own respondents."""
+    records = fitted.model.records
+    periods, period = observed.periods, records.period_of_wave[records.wave]
+    chance = records.event - fitted.model.residuals(fitted.fit.coefficients)
+    used = observed.n[0] > 0
+    total = np.bincount(period, records.weight, len(periods))[used]
+    expected = np.bincount(period, records.weight * chance, len(periods))[used] / total
+    n, reasons = observed.n[0, used], suppression(observed, rule)[0, used]
+    estimate, lower, upper = (
+        np.where(reasons.astype(bool), np.nan, values[0, used])
+        for values in (observed.estimate, *korn_graubard(observed, confidence))
+    )
+    # An observed error is too small just when the observed prevalence is, so the model's own is its floor.
+    design, complete = records.sample.design, records.sample.complete
+    row_period = records.sample.timeline.periods()[1][records.sample.wave[complete]]
+    squares = np.bincount(row_period, (design.total * design.weight)[complete], len(periods))[used] * records.scale**2
+    se = np.maximum(observed.se[0, used], np.sqrt(expected * (1 - expected) * squares) / total)
+    cells = {"observed": estimate, "lower": lower, "upper": upper, "fitted": expected, "z": (estimate - expected) / se}
+    prevalence = Column("observed", "Observed", "percent", 1)
+    columns = (
+        *(periods.column(), RESPONDENTS, prevalence),
+        *(*prevalence.limits(confidence), Column("fitted", "Fitted", "percent", 1)),
+        *(Column("z", "Difference in standard errors", decimals=1), SUPPRESSED),
+    )
+    block = {"time": periods.times[used], "n": n, **cells, "suppressed": reasons}
+    return Table.of("waves", "Observed and fitted prevalence", "checks", columns, [block])
+
+
+def fit_notes(fitted: Fitted, waves: Table, settings: Survey) -> Iterator[Note]:
+    model, records = fitted.model, fitted.model.records
+    periods = records.sample.timeline.periods()[0]
+    if (poor := two_sided_p(waves["z"], records.df) < 0.01 / len(waves)).any():
+        advice = "Let the effects be curves" if settings.shape == "line" else "Try more B-splines"
+        message = (
+            f"The model misses the observed prevalence in {listed(map(periods.label, waves['time'][poor]))} by more "
+            f"than chance allows. {advice}, or add a step if the survey's method changed then."
+        )
+        yield Note("poor_fit", message, "survey.basis_size", "warning")
+    if (thin := waves["n"] < _THIN_WAVE).any():
+        message = (
+            f"There are fewer than {_THIN_WAVE} respondents in {listed(map(periods.label, waves['time'][thin]))}. "
+            "The curves there lean on the neighbouring times."
+        )
+        yield Note("thin_waves", message, "survey.time", "warning")
+    size, times, edf = model.form.basis_size, len(records.timeline), fitted.fit.edf
+    cramped = [curve for curve, bends in model.bent_curves if size < times and edf[bends].mean() > _NEARLY_ALL_BENDS]
+    if cramped:
+        names = dict.fromkeys("the common trend" if c.predictor == TREND else f'"{c.predictor}"' for c in cramped)
+        message = (
+            f"{size} B-splines may be too few for {listed(names)}, which uses nearly all of them. Try twice as many."
+        )
+        yield Note("small_basis", message, "survey.basis_size", "warning")
+    if size > times and not model.form.straight:
+        message = f"With {times} time points, each curve has at most {times} degrees of freedom."
+        yield Note("basis_reduced", message, "survey.basis_size")
+
+
+def sample_notes(records: Records) -> Iterator[Note]:
+    sample = records.sample
+    periods = sample.timeline.periods()[0]
+    reason, most = max(sample.dropped, key=lambda each: each[1] * (each[0] not in (ZERO_WEIGHT, NO_RESPONDENTS)))
+    if len(lost := np.setdiff1d(np.arange(len(periods)), records.period_of_wave)):
+        message = (
+            f"No respondent in {listed(map(periods.label, periods.times[lost]))} has all the values that the model "
+            f"needs, so it has no data there. The commonest lack overall: {reason}. See whether a column was renamed "
+            "or not asked then."
+        )
+        yield Note("empty_waves", message, "survey.factors", "warning")
+    gaps = np.diff(periods.times)
+    if len(gaps) and len(wide := np.flatnonzero(gaps > max(1.9 * float(np.median(gaps)), _WIDE_GAP * periods.span))):
+        spans = (f"{periods.label(periods.times[at])} and {periods.label(periods.times[at + 1])}" for at in wide)
+        message = f"The curves run across gaps with no data, between {'; '.join(list(spans)[:5])}."
+        yield Note("gaps", message, "survey.time")
+    if len(periods) < len(sample.timeline):
+        yield Note("pooled_times", f"Direct estimates pool the times into {len(periods)} periods.", "survey.time")
+    missing = sum(rows for why, rows in sample.dropped if why not in (ZERO_WEIGHT, NO_RESPONDENTS))
+    if (share := missing / (missing + sample.rows_used)) > _MUCH_MISSING:
+        message = (
+            f"{share:.0%} of the rows are left out of the model for a missing value ({reason}: {most:,}). They may "
+            'differ from the rest. For a group, consider keeping "Unknown".'
+        )
+        yield Note("much_missing", message, "survey.factors", "warning")
+    yield from _one_sided_wave_notes(records)
+    if sample.has_design:
+        yield from _design_notes(records)
+
+
+def _one_sided_wave_notes(records: Records) -> Iterator[Note]:
+    periods, period = records.sample.timeline.periods()[0], records.period_of_wave[records.wave]
+    outcomes = outcomes_by_code(period, len(periods), records.event, records.respondents)
+    expected = np.outer(outcomes.sum(axis=1), outcomes.sum(axis=0)) / outcomes.sum()
+    if (odd := ((outcomes == 0) & (expected > _SURELY_SOME)).sum(axis=1) > 0).any():
+        message = (
+            f"Everyone has the same outcome in {listed(map(periods.label, periods.times[odd]))}, unlike at other "
+            "times. Check whether the outcome was coded differently then: the results depend on it."
+        )
+        yield Note("one_sided_wave", message, "survey.event", "warning")
+
+
+def _design_notes(records: Records) -> Iterator[Note]:
+    if lonely := int((records.sample.design.clusters_by_stratum == 1).sum()):
+        message = (
+            f"{counted(lonely, 'stratum', 'strata')} had only one cluster, which was centred at the grand mean "
+            '(the "adjust" rule of R\'s survey package).'
+        )
+        yield Note("lonely_strata", message, "survey.strata")
+    if records.df < _FEW_DF:
+        message = f"The design has only {records.df:.0f} degrees of freedom, so the intervals and tests are rough."
+        yield Note("few_clusters", message, "survey.cluster", "warning")
+    weights = records.sample.design.weight[records.sample.complete]
+    if (heaviest := weights.max() * records.scale / records.weight.sum()) > max(0.05, 100 / records.respondents.sum()):
+        message = f"One respondent has {heaviest:.0%} of all the weight, so no result is reliable. Check the weights."
+        yield Note("dominant_weight", message, "survey.weight", "warning")
+    periods, period_of_wave = records.timeline.periods()
+    n, weight = (np.bincount(period_of_wave[records.wave], each) for each in (records.respondents, records.weight))
+    times, mean = periods.times[n >= _THIN_WAVE], (weight / n)[n >= _THIN_WAVE]
+    if len(mean) and mean.max() > _UNEVEN_WEIGHTS * mean.min():
+        message = (
+            f"Weights in {periods.label(times[mean.argmax()])} are on average {mean.max() / mean.min():,.0f} times "
+            f"those in {periods.label(times[mean.argmin()])}, which then hardly counts. Put all waves' on one scale."
+        )
+        yield Note("uneven_weights", message, "survey.weight", "warning")

@@ -1,0 +1,73 @@
+"""Tables that describe the sample before any model."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from engine.common.arrays import Integers
+from engine.recipe.survey import Survey
+from engine.results.tables import Column, Table
+from engine.survey.estimates.direct import Direct
+from engine.survey.estimates.odds_ratios import LEVEL, VARIABLE
+from engine.survey.estimates.reliability import RULES, korn_graubard, suppression
+from engine.survey.inputs.records import Records
+
+RESPONDENTS = Column("n", "Respondents", "integer")
+SUPPRESSED = Column("suppressed", "Suppressed because", "text")
+_PREVALENCE = Column("estimate", "Prevalence", "percent", 1)
+_MOST_WAVES_LISTED = 30
+
+
+def sample_table(records: Records, settings: Survey) -> Table:
+    """The respondents in the model, by group: the paper's Table 1."""
+
+    def counted(variable: str, levels: list[str], codes: Integers) -> dict[str, Any]:
+        n, weight = np.bincount(codes, records.respondents), np.bincount(codes, records.weight)
+        return {"variable": variable, "level": levels, "n": n, "share": n / n.sum(), "weighted": weight / weight.sum()}
+
+    def blocks() -> Iterator[dict[str, Any]]:
+        yield counted(records.sample.outcome, ["Yes", "No"], (~records.event).astype(np.int8))
+        for name, each in records.predictors.items():
+            if each.is_factor:
+                yield counted(name, list(each.levels), each.codes)
+            else:
+                yield {"variable": name, "n": records.respondents.sum(), "mean": each.centre, "sd": each.scale}
+        timeline = records.timeline
+        if len(timeline) <= _MOST_WAVES_LISTED:
+            yield counted("Time", [timeline.label(time) for time in timeline.times], records.wave)
+        elif timeline.unit == "year":
+            years, year_of_wave = np.unique(np.floor(timeline.times + 1e-9), return_inverse=True)
+            yield counted("Year", [f"{year:.0f}" for year in years], year_of_wave[records.wave])
+
+    columns = [VARIABLE, LEVEL, RESPONDENTS, Column("share", "Share", "percent", 1)]
+    columns += [Column("weighted", "Weighted share", "percent", 1)] if settings.weight else []
+    columns += [Column("mean", "Mean"), Column("sd", "Standard deviation")] if settings.numbers else []
+    return Table.of("sample", "The respondents in the model", "description", columns, blocks())
+
+
+def direct_table(estimates: list[Direct], settings: Survey, confidence: float, standardised: bool = False) -> Table:
+    """A suppressed estimate is blanked here, at its source, so that no plot or export can show it."""
+    blocks = []
+    for direct in estimates:
+        reasons, (lower, upper) = suppression(direct, settings.reliability), korn_graubard(direct, confidence)
+        hidden = reasons.astype(bool)
+        numbers = {"estimate": direct.estimate, "se": direct.se, "lower": lower, "upper": upper}
+        numbers |= {"headcount": direct.headcount, "headcount_se": direct.headcount_se}
+        level, period = np.nonzero(direct.n)
+        shown = {key: np.where(hidden, np.nan, values)[level, period] for key, values in numbers.items()}
+        place = {"level": np.array(direct.levels, object)[level], "time": direct.periods.times[period]}
+        counts = {"n": direct.n[level, period], "suppressed": reasons[level, period]}
+        blocks.append({"variable": direct.variable, **place, **shown, **counts})
+    columns = [VARIABLE, LEVEL, estimates[0].periods.column(), RESPONDENTS, _PREVALENCE]
+    columns += [*_PREVALENCE.limits(confidence), Column("se", "Standard error", "points", 2)]
+    footnotes = ["Korn-Graubard intervals.", RULES[settings.reliability]]
+    if standardised:
+        title = "Age-standardised prevalence by time and group"
+        return Table.of("standardised", title, "description", [*columns, SUPPRESSED], blocks, footnotes)
+    if settings.weight:
+        columns += [Column("headcount", "Weighted headcount", "integer")]
+        columns += [Column("headcount_se", "Headcount's standard error", "integer")]
+        footnotes.append("A headcount adds up the weights of that period's respondents who have the outcome.")
+    footnotes.append("Uses every respondent who has the outcome, the time and that variable.")
+    return Table.of("direct", "Prevalence by time and group", "description", [*columns, SUPPRESSED], blocks, footnotes)

@@ -1,0 +1,65 @@
+"""The methods paragraph of a survey analysis."""
+
+from collections.abc import Iterator
+
+from engine import __version__
+from engine.recipe.survey import Survey
+from engine.survey.estimates.reliability import RULES
+from engine.survey.model.inference import Inference
+from engine.text.phrases import confidence_label, counted, listed
+
+_SCORE_TEST = "a score test for drift over time, with the common trend in the null model"
+
+
+def methods_paragraph(inference: Inference, settings: Survey, replicates: int) -> str:
+    return " ".join(_sentences(inference, settings, replicates))
+
+
+def _sentences(inference: Inference, settings: Survey, replicates: int) -> Iterator[str]:
+    records, form = inference.model.records, inference.model.form
+    timeline, predictors = records.timeline, listed(records.predictors, 100)
+    yield (
+        f'We modelled "{records.sample.outcome}" among {counted(records.respondents.sum(), "respondent")} with '
+        f"complete data, at {len(timeline)} time points from {timeline.label(timeline.times[0])} to "
+        f"{timeline.label(timeline.times[-1])}, by varying coefficient logistic regression on a common time trend"
+        f"{f', {predictors}' if predictors else ''} (Driftline {__version__})."
+    )
+    if form.interactions:
+        yield f"It had constant interactions of {listed((' with '.join(pair) for pair in form.interactions), 100)}."
+    if settings.steps:
+        first_waves = timeline.times[timeline.times.searchsorted(form.steps)]
+        yield f"A step allowed for a change of survey method from {listed(map(timeline.label, first_waves), 100)}."
+    if predictors:
+        yield f"The effects of {listed(form.varying, 100)} varied over time." if form.varying else "No effect varied."
+        if settings.varying == "auto":
+            yield f"That was decided by forward selection at the 5% level (Holm's correction), using {_SCORE_TEST}."
+            yield "Intervals do not allow for the selection."
+        elif settings.varying == "as_published":
+            yield "That was decided by Assaf and Campostrini's procedure, whose null model has no time trend."
+        else:
+            yield f"That was specified by the analyst, and each effect was checked by {_SCORE_TEST}."
+    if form.straight:
+        yield "Each function of time was a straight line on the log-odds scale."
+    else:
+        yield (
+            f"Curves were P-splines of {form.basis_size} cubic B-splines with a second-order difference penalty; their "
+            "smoothness was chosen by REML, and its uncertainty is included in the intervals."
+        )
+    if records.sample.has_design:
+        parts = {"weights": settings.weight, "strata": " by ".join(settings.strata), "clusters": settings.cluster}
+        yield (
+            f"The survey's {listed(f'{part} ({columns})' for part, columns in parts.items() if columns)} were allowed "
+            f"for by Taylor linearisation, on {records.df:,.0f} degrees of freedom, with excluded respondents kept "
+            "in the design."
+        )
+    if replicates:
+        resampled = "clusters within strata (Rao-Wu)" if records.sample.has_design else "respondents within time points"
+        yield f"The model's sampling error came from {replicates:,} bootstrap replicates of {resampled}."
+    yield (
+        "Adjusted prevalences are predictive margins over the pooled sample, taken as fixed. Intervals are at "
+        f"{confidence_label(inference.confidence)}; simultaneous bands were simulated with seed {settings.seed}. "
+        f"Direct estimates have Korn-Graubard intervals. {RULES[settings.reliability]}"
+    )
+    if standard := settings.age_standard:
+        population = "the 2000 US standard" if standard.population == "us_2000" else "the analyst's standard"
+        yield f"Age-standardised estimates use {population} population, in the groups of {standard.column}."

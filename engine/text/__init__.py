@@ -1,0 +1,1 @@
+"""Words and numbers as people type and read them."""

@@ -1,0 +1,1 @@
+"""The one calendar: periods, their labels, and reading dates."""

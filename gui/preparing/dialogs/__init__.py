@@ -1,0 +1,1 @@
+"""A dialog for each preparation step, and for each choice about a file."""

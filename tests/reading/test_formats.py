@@ -1,0 +1,210 @@
+import datetime
+import gzip
+import hashlib
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from engine.common.problems import Cancelled
+from engine.reading.formats import delimited, limits
+from engine.reading.inspection import inspect
+from engine.reading.tables import read_table, sheet_names
+from engine.recipe.reading import ColumnReading, Reading
+from engine.work import Work
+from tests.reading.writers import write_compound, write_ods, write_xls, write_xlsb, write_xlsx, write_zip
+
+VALUES = {"region": ["Nord", "Süd", "NA"], "calls": [12, 0, 30], "spend": [1.5, 0, 22.25]}
+FRAME = pd.DataFrame(VALUES).astype({"calls": float})
+ROWS = [list(VALUES), *zip(*VALUES.values(), strict=True)]
+WRITERS = {
+    "csv": lambda path: FRAME.to_csv(path, index=False),
+    "tsv": lambda path: FRAME.to_csv(path, index=False, sep="\t"),
+    "xlsx": lambda path: write_xlsx(path, ROWS),
+    "xls": lambda path: write_xls(path, ROWS),
+    "xlsb": lambda path: write_xlsb(path, ROWS),
+    "ods": lambda path: write_ods(path, ROWS),
+    "xpt": lambda path: pyreadstat.write_xport(FRAME, path),
+    "sas7bdat": lambda path: pyreadstat.write_sas7bdat(FRAME, path),
+    "sav": lambda path: pyreadstat.write_sav(FRAME, path),
+    "zsav": lambda path: pyreadstat.write_sav(FRAME, path, compress=True),
+    "dta": lambda path: pyreadstat.write_dta(FRAME, path),
+    "old.dta": lambda path: FRAME.to_stata(path, write_index=False, version=114),
+}
+WRAPPERS = {
+    "bare": lambda path: path,
+    "misnamed": lambda path: path.rename(path.with_name("export.dat")),
+    "gzip": lambda path: (path.write_bytes(gzip.compress(path.read_bytes())), path)[1],
+    "zip": lambda path: write_zip(path.with_name("t.zip"), {f"{path.name} ": path.read_bytes(), "README.txt": "Hello"}),
+}
+
+
+def written(files, kind):
+    WRITERS[kind](path := files.folder / f"table.{kind}")
+    return path
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+@pytest.mark.parametrize("kind", WRITERS)
+def test_every_format_reads_alike_in_every_wrapper(files, kind, wrapper):
+    path = WRAPPERS[wrapper](written(files, kind))
+    before = path.read_bytes()
+    assert files.values(path) == VALUES
+    table = files.table(path, ["CALLS ", "absent"])
+    assert (list(table.frame), table.header) == (["calls"], tuple(VALUES))
+    assert len(files.table(path, []).frame) == 3
+    assert table.sha256 == hashlib.sha256(before).hexdigest()
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "xlsb", "ods", "xpt", "sas7bdat", "sav", "dta"])
+def test_a_file_that_is_cut_off_is_refused(files, kind):
+    data = written(files, kind).read_bytes()
+    assert files.refusal(data[: len(data) // 3 + 1]).code == "damaged_file"
+
+
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (b"", "empty_file"),
+        (gzip.compress(b""), "empty_file"),
+        (b"\n \n", "no_rows"),
+        (b"date,calls\n", "no_rows"),
+        (gzip.compress(b"a,b\n" + b"1,2\n" * 500)[:-12], "damaged_file"),
+        (b"%PDF-1.7\n1 0 obj\n", "not_a_table"),
+        (b"<!DOCTYPE html>\n<html><body>Not found</body></html>", "not_a_table"),
+        (b'{"format": 1,\n "data": {}}', "not_a_table"),
+        (
+            b"Dear Sam, here are the figures that you asked for.\nI hope that they are of some use to you.\n",
+            "not_a_table",
+        ),
+        (b'a,b\n1,"two\n3,4\n', "unclosed_quote"),
+    ],
+)
+def test_what_is_no_table_gets_a_sentence_that_names_the_file(files, data, code):
+    note = files.refusal(data)
+    assert note.code == code
+    assert note.message.startswith('"table.csv"')
+
+
+def test_random_bytes_a_folder_and_a_missing_file_are_refused(files):
+    assert "not a table" in files.refusal(np.random.default_rng(1).bytes(5000)).message
+    assert files.refusal(files.folder).code == files.refusal(files.folder / "gone.csv").code == "cannot_open"
+
+
+def test_passwords_are_named_as_the_cause(files):
+    workbook = write_compound(files.folder / "locked.xlsx", "EncryptedPackage", b"")
+    archive = bytearray(write_zip(files.folder / "t.zip", {"t.csv": "a,b\n1,2\n"}).read_bytes())
+    archive[archive.rindex(b"PK\x01\x02") + 8] |= 1
+    assert files.refusal(workbook).code == files.refusal(bytes(archive)).code == "password_protected"
+
+
+def test_an_archive_of_several_tables_needs_a_choice(files):
+    path = write_zip(files.folder / "t.zip", {"one.csv": "a,b\n1,2\n", "two.csv": "a,b\n3,4\n"})
+    assert '"one.csv" and "two.csv"' in files.refusal(path).message
+    assert files.values(path, member="two.csv") == {"a": [3], "b": [4]}
+
+
+def test_an_archive_that_unpacks_to_something_huge_is_refused(files, monkeypatch):
+    monkeypatch.setattr(limits, "HARMLESS_BYTES", 10**6)
+    data = b"a,b\n" + b"1,2\n" * 10**6
+    assert files.refusal(write_zip(files.folder / "t.zip", {"t.csv": data})).code == "too_large"
+    assert files.refusal(gzip.compress(data)).code == "too_large"
+    with zipfile.ZipFile(book := written(files, "xlsx"), "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", data * 5)
+    assert files.refusal(book).code == "too_large"
+
+
+def test_too_many_rows_or_a_far_flung_cell_are_refused(files, monkeypatch):
+    monkeypatch.setattr(delimited, "MOST_ROWS", 1000)
+    assert "more than 1,000 rows" in files.refusal(b"a,b\n" + b"1,2\n" * 100_000).message
+    far = write_xlsx(files.folder / "far.xlsx", [*ROWS, *[[]] * 5000, {"XFD": 1}])
+    assert files.refusal(far).code == "too_large"
+
+
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+def test_value_labels_and_dates_come_with_the_file(files, write):
+    days = [datetime.date(2020, 1, 31), None, datetime.date(2021, 2, 1)]
+    frame = pd.DataFrame({"sex": [1.0, 2.0, np.nan], "day": days})
+    write(frame, path := files.folder / "coded", variable_value_labels={"sex": {1: "Male", 2: "Female"}})
+    assert files.values(path) == {"sex": [1, 2, None], "day": ["2020-01-31", None, "2021-02-01"]}
+    assert files.table(path).value_labels == {"sex": {1: "Male", 2: "Female"}}
+    as_category = files.table(path, columns={"SEX": ColumnReading("text")})
+    assert as_category.value_labels == {"sex": {"1": "Male", "2": "Female"}}
+    assert list(as_category.frame["sex"].cat.categories) == ["1", "2"]
+
+
+def test_codes_that_spss_declares_missing_are_missing_with_a_note(files):
+    labels = {"smoker": {1: "Yes", 2: "No", 9: "Refused"}}
+    frame, path = pd.DataFrame({"smoker": [1.0, 2.0, 9.0]}), files.folder / "t.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels, missing_ranges={"smoker": [9]})
+    assert files.values(path) == {"smoker": [1, 2, None]}
+    assert "declares 9 as missing" in files.notes(path)
+
+
+def test_covers_and_notes_are_passed_over_and_other_data_sheets_are_named(files):
+    notes = [["Note", "Text"], [1, "Provisional"], [2, "Revised"]]
+    path = write_xlsx(files.folder / "t.xlsx", Title=[["Calls"]], Notes=notes, May=ROWS, June=ROWS[:3])
+    assert sheet_names(path) == ("Title", "Notes", "May", "June")
+    assert files.values(path) == VALUES
+    assert 'Only the sheet "May" is read, and not "June"' in files.notes(path)
+    assert len(files.table(path, sheet="june").frame) == 2
+    assert '"May" and "June"' in files.refusal(path, sheet="July").message
+
+
+def test_a_formula_with_no_value_stops_only_its_own_column(files):
+    path = write_xlsx(files.folder / "t.xlsx", [["calls", "double"], [1, 2], [2, "=A3*2"], [3, 6]])
+    assert files.values(path, ["calls"]) == {"calls": [1, 2, 3]}
+    assert '"double" has formulas that were saved without their values, on row 3' in files.refusal(path).message
+
+
+def test_error_cells_are_missing_with_a_warning(files):
+    path = write_xlsx(files.folder / "t.xlsx", [["calls", "site"], [1, "#N/A"], ["#DIV/0!", "East"], [3, "West"]])
+    assert files.values(path) == {"calls": [1, None, 3], "site": [None, "East", "West"]}
+    assert '"#DIV/0!" on row 3' in files.notes(path)
+
+
+def test_a_column_is_parsed_once_until_the_file_changes(files):
+    path, work = files.write("a,b\n1,2\n"), Work()
+    first, again = (read_table(path, Reading(), use, work).frame["a"].to_numpy() for use in (["a"], ["a", "b"]))
+    assert np.shares_memory(first, again)
+    files.write("a,b\n1,2\n3,4\n")
+    assert list(read_table(path, Reading(), ["a"], work).frame["a"]) == [1, 3]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "sav"])
+def test_a_read_can_be_cancelled_at_any_point_and_then_done_again(files, kind):
+    path, updates = written(files, kind), []
+    read_table(path, Reading(), None, Work(updates.append))
+    assert updates
+    for allowed in range(len(updates)):
+        left = iter(range(allowed))
+
+        def listen(update, left=left):
+            if next(left, None) is None:
+                raise Cancelled
+
+        work = Work(listen)
+        with pytest.raises(Cancelled):
+            read_table(path, Reading(), None, work)
+        assert list(read_table(path, Reading(), None, Work(cache=work.cache)).frame["calls"]) == VALUES["calls"]
+
+
+def test_a_sample_is_the_first_rows_and_says_so(files):
+    path = files.write("n,text\n" + "".join(f"{n},row number {n}\n" for n in range(40_000)))
+    sample = read_table(path, Reading(), None, Work(), sample=True)
+    assert (list(sample.frame["n"]), sample.complete) == (list(range(5000)), False)
+    assert read_table(files.write("a,b\n1,2\n"), Reading(), None, Work(), sample=True).complete
+
+
+def test_inspect_describes_the_first_table(files):
+    report = inspect(files.write("Date;Tested;Site\n2020-01-27;1.200,5;A\n2020-01-28;<5;\n\nSex;n\nMen;4\nWomen;5\n"))
+    assert (report["tables"], report["rows"]) == (2, 2)
+    assert report["columns"] == [
+        {"name": "Date", "type": "date", "missing": 0, "first": "2020-01-27"},
+        {"name": "Tested", "type": "number", "missing": 1, "sum": 1200.5},
+        {"name": "Site", "type": "text", "missing": 1},
+    ]
+    assert "suppressed_cells" in [note["code"] for note in report["notes"]]

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from engine.export.scales import Scale
+from engine.results.formats import DAY_ZERO, cell_numbers, texts
+from engine.results.tables import Column
+
+
+@pytest.mark.parametrize(
+    ("kind", "decimals", "values", "shown"),
+    [
+        ("number", 2, [1234.5, -0.001, 0.125, np.nan, np.inf, 3e15], ["1,234.50", "0.00", "0.13", "", "∞", "3.00e+15"]),
+        ("integer", 2, [185619, 2.5], ["185,619", "3"]),
+        ("percent", 1, [0.1234], ["12.3%"]),
+        ("points", 1, [-0.034], ["-3.4"]),
+        ("p_value", 2, [0.00099, 0.0504, np.nan], ["<0.001", "0.050", ""]),
+        ("time", 2, [2015, 2011.5], ["2015", "2011.5"]),
+        ("month", 2, [2019 + 11 / 12, np.nan], ["Dec 2019", ""]),
+        ("day", 2, [2020 + 59 / 366], ["29 Feb 2020"]),
+        ("date", 2, np.array(["1854-08-31", "NaT"], "M8[D]"), ["31 Aug 1854", ""]),
+        ("datetime", 2, np.array(["2020-03-29T02"], "M8[s]"), ["29 Mar 2020 02:00"]),
+        ("flag", 2, [True, False], ["Yes", "No"]),
+        ("text", 2, np.array(["a\x00", None], object), ["a␀", ""]),
+    ],
+)
+def test_values_read_as_people_expect(kind, decimals, values, shown):
+    assert texts(Column("x", "X", kind, decimals), np.array(values)) == shown
+
+
+def test_dates_are_excels_own_serial_numbers():
+    assert cell_numbers(Column("x", "X", "date"), np.array(["2020-01-31"], "M8[D]")) == [43861]
+
+
+def ticks(kind, low, high, log=False):
+    return Scale.spanning(Column("x", "X", kind), [np.array([low, high], float)], log=log).ticks(6)
+
+
+def test_a_log_axis_is_labelled_with_ratios():
+    found = ticks("number", 0.3, 4, log=True)
+    assert {"0.5", "1", "2"} <= set(found.labels)
+    assert found.positions[found.labels.index("2")] == pytest.approx(np.log10(2))
+    assert "1" in ticks("number", 0.93, 1.08, log=True).labels
+
+
+def test_ticks_suit_the_kind_of_value():
+    assert ticks("time", 2015, 2017).labels == ["2015", "2016", "2017"]
+    assert ticks("percent", 0.101, 0.119).labels == ["10.0%", "10.5%", "11.0%", "11.5%", "12.0%"]
+    assert ticks("number", 0, 0.006).labels[-1] == "0.006"
+    start = (np.datetime64("2019-01-01") - np.datetime64(DAY_ZERO, "D")).astype(float)
+    assert ticks("date", start, start + 364).labels[:2] == ["Jan 2019", "Mar 2019"]
+
+
+def test_a_runaway_limit_does_not_flatten_a_log_axis():
+    scale = Scale.spanning(Column("x", "X"), [np.array([1.0, 2.0])], [np.array([0, 1e-30, 1e30, np.inf])], log=True)
+    assert (10**scale.low, 10**scale.high) == pytest.approx((0.02, 100))
