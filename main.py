@@ -27,13 +27,11 @@ def open_window(options: argparse.Namespace) -> int:
 def run_analysis(options: argparse.Namespace) -> int:
     gc.set_threshold(100_000)  # Collecting during imports and exports took a sixth of a short run, and freed little.
     from engine.running.batch import run_batch
+    from engine.running.outputs import BRIEFING, JSON, WORKBOOK
+    from gui.plots import figure_png
 
-    draw_figure = None
-    if options.briefing:
-        from gui.plots.images import figure_png
-
-        draw_figure = figure_png
-    run_batch(options.analysis, options.data, options.out, options.briefing, options.json, draw_figure)
+    targets = {WORKBOOK: options.out, BRIEFING: options.briefing, JSON: options.json}
+    run_batch(options.analysis, options.data, {kind: path for kind, path in targets.items() if path}, figure_png)
     return 0
 
 

@@ -1,5 +1,7 @@
 """Problems as data: what went wrong or needs care, in a sentence, and which setting it concerns."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,3 +30,12 @@ class InputError(Exception):
 
 class Cancelled(Exception):
     """Raised by a progress listener to stop the work."""
+
+
+@contextmanager
+def concerning(setting: str) -> Iterator[None]:
+    """Ties a problem to the file or step that met it, so that the window can show it there."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.note.code, error.note.message, setting) from error

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note
 from engine.data.levels import level_key, level_text
-from engine.data.origins import Origins, in_files
+from engine.data.provenance import Origins, in_files
 from engine.data.summary import MOST_LEVELS, ColumnKind
 from engine.data.variable import Variable, by_code
 from engine.recipe.base import Level, Time, TimeParts

@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
-from engine.data.blame import concerning
+from engine.common.problems import concerning
+from engine.data.combining.files import read_files
 from engine.data.dataset import Dataset
-from engine.data.files import read_files
+from engine.data.steps.aggregation import sum_periods
 from engine.data.steps.call_log import count_rows
 from engine.data.steps.conditions import apply_filter, define_outcome
-from engine.data.steps.doubled import resolve_doubled
+from engine.data.steps.duplicate_dates import resolve_doubled
 from engine.data.steps.joining import join
-from engine.data.steps.period_sums import sum_periods
 from engine.data.steps.recoding import cut_into_bands, mark_missing, order_levels, recode
 from engine.recipe import steps
 from engine.recipe.data import Data, Join, Step

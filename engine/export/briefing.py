@@ -13,7 +13,7 @@ from docx.shared import Inches, Pt, RGBColor
 from engine import __version__
 from engine.export.briefing_tables import NOTE, TABLE_NUMBER, TABLE_TEXT, add_tables
 from engine.export.drawing import titled
-from engine.export.record import messages, preparation, provenance, title_of
+from engine.export.run_record import messages, preparation, provenance, title_of
 from engine.results.figures import Figure
 from engine.results.formats import printable, with_minus_signs
 from engine.results.report import Report, Results

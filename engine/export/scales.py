@@ -30,7 +30,7 @@ _DAYS = (-690_000, 2_950_000)  # Roughly the years 10 to 9976.
 
 
 @dataclass(frozen=True)
-class Ticks:
+class AxisTicks:
     """They reach from at or below an axis's start to at or past its end."""
 
     positions: list[float]
@@ -74,12 +74,12 @@ class Scale:
         room = 0 if self.categories else share * (self.high - self.low)
         return replace(self, low=self.low - room, high=self.high + room)
 
-    def ticks(self, most: float) -> Ticks:
+    def ticks(self, most: float) -> AxisTicks:
         """Round values, at most about `most` steps apart from end to end."""
         gap = (self.high - self.low) / max(most, 1)
         if self.categories:
             places = range(0, len(self.categories), math.ceil(gap))
-            return Ticks(list(places), [self.categories[place] for place in places])
+            return AxisTicks(list(places), [self.categories[place] for place in places])
         if self.log:
             return self._log_ticks(gap)
         if self.column.kind in DATE_FORMATS:
@@ -90,9 +90,9 @@ class Scale:
             shown = Column("", "", "percent", max(decimals - 2, 0))
         else:
             shown = Column("", "", "time" if self.column.kind == "time" else "number", decimals)
-        return Ticks(values, [number_text(shown, value) for value in values])
+        return AxisTicks(values, [number_text(shown, value) for value in values])
 
-    def _log_ticks(self, gap: float) -> Ticks:
+    def _log_ticks(self, gap: float) -> AxisTicks:
         low, high = max(self.low, -300), min(self.high, 300)
         if high - low < 0.3:  # Under about 2 to 1, even steps are nearly evenly spaced.
             values = _round_values(10**low, 10**high, 10**high - 10 ** (high - 0.8 * gap))[0]
@@ -102,9 +102,9 @@ class Scale:
             powers = range(math.floor(low / step) * step, math.ceil(high) + 1, step)
             values = [digit * 10.0**power for power in powers for digit in digits]
         values = [value for value in values if value > 0]
-        return Ticks([math.log10(value) for value in values], [f"{value:,g}" for value in values])
+        return AxisTicks([math.log10(value) for value in values], [f"{value:,g}" for value in values])
 
-    def _date_ticks(self, gap: float) -> Ticks:
+    def _date_ticks(self, gap: float) -> AxisTicks:
         units = _CALENDAR[{"datetime": 0, "month": 2}.get(self.column.kind, 1) :]
         choices = [(unit, step, days, label) for unit, steps, days, label in units for step in steps]
         unit, step, _, label = next((each for each in choices if each[1] * each[2] >= gap), choices[-1])
@@ -114,7 +114,7 @@ class Scale:
         origin = {"Y": -1970, "D": 4}.get(unit, 0)  # Steps then fall on round years, and on Mondays.
         moments = np.arange(first - (first - origin) % step, last + step + 1, step).astype(f"datetime64[{unit}]")
         days = ((moments.astype("datetime64[s]") - zero) / np.timedelta64(1, "D")).clip(*_DAYS).tolist()
-        return Ticks(days, [date_text(day, label) for day in days], label)
+        return AxisTicks(days, [date_text(day, label) for day in days], label)
 
 
 def _round_values(low: float, high: float, gap: float) -> tuple[list[float], int]:

@@ -8,9 +8,9 @@ from engine.export.drawing import Drawing, drawing_of, titled
 from engine.export.excel.book import Book
 from engine.export.excel.chart_cells import ChartCells
 from engine.export.excel.chart_sheet import ChartSheet
-from engine.export.excel.prose import Entry, ProseSheet, write_methods, write_parts, write_summary
-from engine.export.excel.tables import Placed, add_table, stacks
-from engine.export.record import title_of
+from engine.export.excel.prose import ContentsEntry, ProseSheet, write_methods, write_parts, write_summary
+from engine.export.excel.tables import PlacedTable, add_table, stacks
+from engine.export.run_record import title_of
 from engine.results.formats import SECTION_TITLES, printable
 from engine.results.report import Results
 from engine.results.tables import Table
@@ -28,12 +28,12 @@ def workbook_bytes(results: Results, work: Work) -> bytes:
     drawings = [drawing for drawing in (*_drawings(results), *_part_drawings(results)) if drawing.panels]
     charts = ChartSheet(book, "Charts") if drawings else None
 
-    placed: dict[Table, Placed] = {}
+    placed: dict[Table, PlacedTable] = {}
     tables = []
     for table, members in _sheets(results):
         work.progress()
         where = add_table(book, table, summary.sheet)
-        tables.append(Entry(table.section, f"Table: {table.title}", where.sheet))
+        tables.append(ContentsEntry(table.section, f"Table: {table.title}", where.sheet))
         for member in members:
             placed[member] = where
             where = replace(where, first_row=where.first_row + len(member))
@@ -42,7 +42,7 @@ def workbook_bytes(results: Results, work: Work) -> bytes:
     for drawing in drawings:
         assert charts
         row = charts.add(drawing, cells, work)
-        figures.append(Entry(drawing.figure.section, f"Figure: {drawing.figure.title}", charts.sheet, row))
+        figures.append(ContentsEntry(drawing.figure.section, f"Figure: {drawing.figure.title}", charts.sheet, row))
 
     others = []
     if results.parts:

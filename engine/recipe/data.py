@@ -74,6 +74,9 @@ class Data(Record, frozen=True):
             if isinstance(step, Join):
                 yield from step.source.each_file()
 
+    def paths(self) -> list[Path]:
+        return [Path(file.path) for file in self.each_file()]
+
     def stamps(self) -> list[tuple[int, int] | None]:
         return [file.stamp() for file in self.each_file()]
 

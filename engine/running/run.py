@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController
 from engine.common.problems import InputError
 from engine.data.dataset import Dataset
 from engine.data.loading import load_dataset
-from engine.data.profiling.suspects import suspect_notes
+from engine.data.profiling.sentinel_codes import suspect_notes
 from engine.recipe.analysis import Analysis, Repeat
 from engine.results.report import Report, Results
 from engine.running.repeats import run_repeated

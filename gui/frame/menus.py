@@ -10,9 +10,10 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QStackedWidget
 
 from engine import __version__
+from engine.running.outputs import BRIEFING, JSON, WORKBOOK
 from gui.document import Document
 from gui.files.analysis_files import AnalysisFiles
-from gui.files.exports import BRIEFING, JSON, WORKBOOK, Exports
+from gui.files.exports import Exports
 from gui.files.preferences import Preferences
 from gui.frame.status_bar import StatusBar
 from gui.frame.workbench import Step, Workbench

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTreeWidget, QTreeWidget
 from engine.reading.preview import Preview, ShownColumn, ShownRow
 from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
 from gui.importing.cell_view import CellView
-from gui.importing.controls import SIDE_WIDTH, NoteList, Options, add_row, side_form, with_automatic
+from gui.importing.controls import SIDE_WIDTH, Options, add_row, side_form, with_automatic
 from gui.importing.session import ImportSession
 from gui.importing.table_page import size_of
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
+from gui.widgets.note_list import NoteList
 from gui.widgets.problem_label import ProblemLabel
 
 _TYPES = {"number": "Number", "text": "Category", "date": "Date"}
@@ -71,7 +72,8 @@ class ColumnsPage(QWizardPage):
 
     def _make_main(self) -> QVBoxLayout:
         session = self._session
-        self.summary, self.problem, self.cells, self.notes = label("", "name"), ProblemLabel(), CellView(), NoteList()
+        self.summary, self.problem, self.cells = label("", "name"), ProblemLabel(), CellView()
+        self.notes = NoteList(self, most_height=110)
         self.cells.setSelectionBehavior(CellView.SelectionBehavior.SelectColumns)
         self.cells.selectionModel().currentColumnChanged.connect(lambda index: self._select(index.column()))
         describe(self.cells, "The values as read", "The first rows. Dates are shown as year-month-day.")

@@ -17,10 +17,11 @@ from PySide6.QtWidgets import (
 from engine.reading.preview import Preview
 from engine.text.phrases import counted
 from gui.importing.cell_view import CellView
-from gui.importing.controls import SIDE_WIDTH, NoteList, Options, add_row, side_form, with_automatic
+from gui.importing.controls import SIDE_WIDTH, Options, add_row, side_form, with_automatic
 from gui.importing.session import ImportSession
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
+from gui.widgets.note_list import NoteList
 from gui.widgets.problem_label import ProblemLabel
 
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar ( | )", " ": "Spaces"}
@@ -59,7 +60,8 @@ class TablePage(QWizardPage):
         self.setTitle("Find the table")
         self.setSubTitle("Check that the header and the rows of data are the right ones. Faded rows are left out.")
         self._make_controls(session)
-        self.summary, self.problem, self.cells, self.notes = label("", "name"), ProblemLabel(), CellView(), NoteList()
+        self.summary, self.problem, self.cells = label("", "name"), ProblemLabel(), CellView()
+        self.notes = NoteList(self, most_height=110)
         describe(self.cells, "The file's cells", "The file as it is, with the header in bold and unused rows faded.")
         side = QWidget(self)
         side.setFixedWidth(SIDE_WIDTH)

@@ -123,7 +123,7 @@ class _SectionView(QWidget):
         self.toggled.emit()
 
 
-class Form(QWidget):
+class SettingsForm(QWidget):
     """`edited` carries a new analysis and the title of the setting that was changed."""
 
     edited = Signal(object, str)

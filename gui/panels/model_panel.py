@@ -20,7 +20,7 @@ from gui.help.manual import wordings
 from gui.panels.context import Context, fixed
 from gui.panels.counts import counts_sections
 from gui.panels.editors.choice import Choice
-from gui.panels.form import HELP_KEY, Form
+from gui.panels.form import HELP_KEY, SettingsForm
 from gui.panels.survey import survey_sections
 from gui.questions import QUESTIONS, question_of, with_model
 from gui.runner import Runner
@@ -45,7 +45,7 @@ class ModelPanel(QScrollArea):
         self._columns: Sequence[ColumnSummary] = ()
         self._columns_of: object = None  # What the columns were last asked for.
         self._set_aside: dict[str, Survey | Counts] = {}  # So that trying the other question loses nothing.
-        self._form: Form | None = None
+        self._form: SettingsForm | None = None
         self._form_of: str | None = None
 
         self._question = Choice(fixed({key: each.title for key, each in QUESTIONS.items()}), "Choose a question…")
@@ -102,7 +102,7 @@ class ModelPanel(QScrollArea):
         self._form, self._form_of = None, question
         self._notice.show_note(None)
         if question:
-            self._form = Form(survey_sections() if question == "survey" else counts_sections(self._worker))
+            self._form = SettingsForm(survey_sections() if question == "survey" else counts_sections(self._worker))
             self._form.edited.connect(lambda analysis, title: self._document.change(analysis, f"change to “{title}”"))
             self._form.help_wanted.connect(self.help_wanted)
             self._layout.insertWidget(2, self._form)

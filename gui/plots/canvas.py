@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsItem, QSizePolicy, 
 
 from engine.export.drawing import Drawing
 from engine.export.scales import Scale
-from gui.plots.look import Look
+from gui.plots.layout import Cell, FigureLayout
 from gui.plots.marks import View
-from gui.plots.page import Cell, Page
 from gui.plots.readout import nearest_mark
+from gui.plots.style import PlotStyle
 
 _WHOLE = QRectF(0, 0, 1, 1)
 _BOXES_AT_ONCE = 9  # More would hold up the window, so the rest follow in later turns of the event loop.
@@ -35,7 +35,7 @@ class PanelBox(pg.ViewBox):  # type: ignore[misc]  # pyqtgraph has no types.
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Scrolling and hovering redraw nothing.
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsFocusable, False)
 
-    def show_cell(self, page: Page, cell: Cell, look: Look) -> None:
+    def show_cell(self, page: FigureLayout, cell: Cell, look: PlotStyle) -> None:
         self.prepareGeometryChange()
         self.page, self.cell, self.look = page, cell, look
         self.setGeometry(cell.area)
@@ -67,7 +67,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     """As tall as its figure needs. `zoom_changed` says whether it is zoomed in."""
 
     zoom_changed = Signal(bool)
-    page: Page | None = None
+    page: FigureLayout | None = None
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, background=None)
@@ -84,7 +84,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def show_drawing(self, drawing: Drawing) -> None:
         """The boxes are kept and redrawn, so that a live update does not flicker."""
-        self.page, look = Page(drawing, max(self.width(), 300), self.tallest), Look.of(self.palette())
+        self.page, look = FigureLayout(drawing, max(self.width(), 300), self.tallest), PlotStyle.of(self.palette())
         while len(self.boxes) > len(self.page.cells):
             self.removeItem(box := self.boxes.pop())
             box.deleteLater()
@@ -105,7 +105,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         for cell in self.page.cells[len(self.boxes) :][:_BOXES_AT_ONCE]:
             box = PanelBox()
             self.addItem(box)
-            box.show_cell(self.page, cell, Look.of(self.palette()))
+            box.show_cell(self.page, cell, PlotStyle.of(self.palette()))
             box.setRange(self._zoom)
             box.sigRangeChanged.connect(self._follow)
             self.boxes.append(box)
@@ -126,7 +126,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.zoom_changed.emit(part != _WHOLE)
 
     def drawBackground(self, painter: QPainter, exposed: QRectF) -> None:
-        look = Look.of(self.palette())
+        look = PlotStyle.of(self.palette())
         painter.fillRect(exposed, look.paper)
         if self.page:
             self.page.paint_surround(painter, look)

@@ -12,9 +12,9 @@ from engine.export.drawing import drawing_of
 from engine.results.figures import Figure
 from engine.results.formats import printable
 from engine.results.report import Report
-from gui.plots.look import PRINTED
+from gui.plots.layout import FigureLayout
 from gui.plots.marks import View
-from gui.plots.page import Page
+from gui.plots.style import PRINTED
 
 _DPI = 300
 _INCHES = 6.5  # The width between the margins of a page.
@@ -55,15 +55,15 @@ def figure_svg(figure: Figure, report: Report) -> bytes:
     return bytes(file.data().data())
 
 
-def _page(figure: Figure, report: Report) -> Page:
+def _page(figure: Figure, report: Report) -> FigureLayout:
     if not QApplication.instance():  # Fonts need one. On Windows the offscreen platform finds none.
         QApplication(["driftline", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
     drawing = drawing_of(figure, report)
     many = len(drawing.panels) > _MANY_PANELS and not drawing.panels[0].is_forest
-    return Page(drawing, 1000 if many else 720, 300, figure.title)
+    return FigureLayout(drawing, 1000 if many else 720, 300, figure.title)
 
 
-def _paint(painter: QPainter, page: Page) -> None:
+def _paint(painter: QPainter, page: FigureLayout) -> None:
     page.paint_surround(painter, PRINTED)
     for cell in page.cells:
         page.paint_cell(painter, cell, View.whole(cell.panel, cell.area), PRINTED)

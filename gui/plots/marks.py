@@ -11,7 +11,7 @@ from engine.common.arrays import Floats
 from engine.common.stretches import runs
 from engine.export.drawing import Panel, Trace
 from engine.export.scales import Scale
-from gui.plots.look import Look, marker, tinted
+from gui.plots.style import PlotStyle, marker, tinted
 
 _FAR = 30_000  # Pixels. Anything further, an infinite limit included, is drawn this far off the edge.
 _MOST_MARKERS = 400  # Past this they are dots.
@@ -49,7 +49,7 @@ def _pixels(positions: Floats, scale: Scale, start: float, end: float) -> Floats
     return (start + (positions - scale.low) / (scale.high - scale.low) * (end - start)).clip(-_FAR, _FAR)
 
 
-def paint_bands(painter: QPainter, trace: Trace, view: View, look: Look) -> None:
+def paint_bands(painter: QPainter, trace: Trace, view: View, look: PlotStyle) -> None:
     """These go under every other mark of the panel."""
     if not trace.is_line:
         return
@@ -69,7 +69,7 @@ def paint_bands(painter: QPainter, trace: Trace, view: View, look: Look) -> None
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
-def paint_trace(painter: QPainter, trace: Trace, view: View, look: Look) -> None:
+def paint_trace(painter: QPainter, trace: Trace, view: View, look: PlotStyle) -> None:
     seen = _seen(trace, view)
     along, estimates = view.along(trace.places[seen]), view.heights(trace.estimates[seen])
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -98,11 +98,11 @@ def paint_trace(painter: QPainter, trace: Trace, view: View, look: Look) -> None
             paint_marker(painter, view.point(place, estimate), size, trace, look)
 
 
-def paint_marker(painter: QPainter, centre: QPointF, size: float, trace: Trace, look: Look) -> None:
+def paint_marker(painter: QPainter, centre: QPointF, size: float, trace: Trace, look: PlotStyle) -> None:
     painter.fillPath(QTransform(size, 0, 0, size, centre.x(), centre.y()).map(marker(trace)), look.colour(trace))
 
 
-def paint_box(painter: QPainter, box: QRectF, median: float, trace: Trace, look: Look) -> None:
+def paint_box(painter: QPainter, box: QRectF, median: float, trace: Trace, look: PlotStyle) -> None:
     colour = look.colour(trace)
     painter.fillRect(box, look.paper)
     painter.fillRect(box, tinted(colour, 0.25))

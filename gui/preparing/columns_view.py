@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 from engine.data.summary import ColumnSummary
 from engine.text.phrases import counted, listed
 from gui.preparing import jobs
-from gui.preparing.grid import Grid
+from gui.preparing.cell_table import CellTable
 from gui.preparing.levels import hint, listed_values, with_code
 from gui.widgets.labels import describe, label
 
@@ -24,13 +24,13 @@ class ColumnsView(QWidget):
         self._columns: jobs.Columns = ()
         self._shown: list[ColumnSummary] = []
         self._search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
-        self.names = Grid(["Column", "Holds", "Missing"])
-        self._values = Grid(["Value", "Rows", "Share", ""])
+        self.names = CellTable(["Column", "Holds", "Missing"])
+        self._values = CellTable(["Value", "Rows", "Share", ""])
         self._title, self._facts = label("", "heading"), label("", "hint")
         self._title.setMinimumWidth(1)
         self.names.setMinimumWidth(200)
         self._search.setAcceptDrops(False)
-        self.names.setSelectionMode(Grid.SelectionMode.SingleSelection)
+        self.names.setSelectionMode(CellTable.SelectionMode.SingleSelection)
         describe(self._search, "Find a column", "Lists only the columns whose name contains this.")
         describe(self.names, "Columns", "The columns after every step. Select one to see its values.")
         describe(self._values, "Values", "The selected column's values, in the rows that the filters keep.")

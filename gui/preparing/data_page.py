@@ -17,18 +17,18 @@ from gui.preparing.dialogs.file import FileDialog
 from gui.preparing.dialogs.join import JoinDialog
 from gui.preparing.dialogs.years import YearsDialog
 from gui.preparing.file_list import FileList
-from gui.preparing.notes import NoteList
-from gui.preparing.page import Page
+from gui.preparing.page import RecipePage
 from gui.preparing.rows_view import RowsView
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
+from gui.widgets.note_list import NoteList
 from gui.widgets.tab_order import tab_in_layout_order
 from gui.worker import Worker
 
 _SIDE_WIDTH = 400
 
 
-class DataPage(Page):
+class DataPage(RecipePage):
     def __init__(self, document: Document, worker: Worker, parent: QWidget | None = None) -> None:
         super().__init__(document, worker, parent)
         self.files, self.note_list, self.rows = FileList(self), NoteList(self, most_height=150), RowsView(self)
@@ -182,7 +182,7 @@ class DataPage(Page):
     def _locate(self, old: Path, new: Path) -> None:
         """Files that sat together have moved together."""
         data = self.data.with_path(str(old), new, moved=True)
-        for lost in (Path(file.path) for file in self.data.each_file()):
+        for lost in self.data.paths():
             if lost.parent == old.parent and not lost.exists() and (beside := new.with_name(lost.name)).exists():
                 data = data.with_path(str(lost), beside, moved=True)
         self.change(data, "locate a file")

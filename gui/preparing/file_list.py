@@ -15,7 +15,7 @@ from gui.widgets.labels import describe
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileEntry:
     """`place` is among the main files, or among those of the step numbered `join`."""
 
     file: DataFile
@@ -57,15 +57,15 @@ class Entry:
 class FileList(MarkedList):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._entries: list[Entry] = []
+        self._entries: list[FileEntry] = []
         describe(self, "Files", "The files are stacked in this order. Select one to replace it or change its settings.")
 
     def show_files(self, data: Data, notes: Sequence[Note]) -> None:
-        self._entries = [Entry(file, place) for place, file in enumerate(data.files)]
+        self._entries = [FileEntry(file, place) for place, file in enumerate(data.files)]
         for number, step in enumerate(data.steps):
             if isinstance(step, Join):
-                self._entries += [Entry(file, place, number) for place, file in enumerate(step.source.files)]
+                self._entries += [FileEntry(file, place, number) for place, file in enumerate(step.source.files)]
         self.show_entries([(entry.wording(), entry.setting()) for entry in self._entries], notes)
 
-    def selected(self) -> Entry | None:
+    def selected(self) -> FileEntry | None:
         return self._entries[self.currentRow()] if self.currentRow() >= 0 else None

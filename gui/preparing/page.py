@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _REVIEW, _OPENING = "review", "opening a dialog"
 
 
-class Page(QWidget):
+class RecipePage(QWidget):
     """`review` is a quick look at every column. `checked` follows it, with every row of the columns in use."""
 
     def __init__(self, document: Document, worker: Worker, parent: QWidget | None) -> None:

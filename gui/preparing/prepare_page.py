@@ -10,6 +10,7 @@ from engine.recipe.data import Join
 from engine.recipe.step_wording import describe_step
 from gui.document import Document
 from gui.preparing import jobs
+from gui.preparing.cell_table import CellTable
 from gui.preparing.columns_view import ColumnsView
 from gui.preparing.dialogs.bands import BandsDialog
 from gui.preparing.dialogs.conditions import FilterDialog, OutcomeDialog
@@ -19,12 +20,11 @@ from gui.preparing.dialogs.order import OrderDialog
 from gui.preparing.dialogs.recode import RecodeDialog
 from gui.preparing.dialogs.series import CountDialog, DoubledDialog, SumDialog
 from gui.preparing.dialogs.step import StepDialog
-from gui.preparing.grid import Grid
 from gui.preparing.marked_list import MarkedList
-from gui.preparing.notes import NoteList
-from gui.preparing.page import Page
+from gui.preparing.page import RecipePage
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
+from gui.widgets.note_list import NoteList
 from gui.widgets.tab_order import tab_in_layout_order
 from gui.worker import Worker
 
@@ -46,12 +46,12 @@ _ON_A_SERIES: _Dialogs = {
 _DIALOGS = _ON_A_COLUMN | _ON_A_SERIES | {Join: JoinDialog}
 
 
-class PreparePage(Page):
+class PreparePage(RecipePage):
     def __init__(self, document: Document, worker: Worker, parent: QWidget | None = None) -> None:
         super().__init__(document, worker, parent)
         self.steps, self.columns = MarkedList(self), ColumnsView(self)
         self.note_list = NoteList(self, most_height=130)
-        self.accounting = Grid(["What happened", "Change", "Rows left"])
+        self.accounting = CellTable(["What happened", "Change", "Rows left"])
         self._none_yet = label("No steps yet. Select a column to label, band or filter it.", "hint")
         self._count_all = button("Count every row", "Reads this column from every file in full.", self._count, "link")
         describe(self.steps, "Steps", "The steps are replayed in this order whenever the files change.")

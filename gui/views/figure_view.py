@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QFont, QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QWidget
 
 from engine.common.saving import save_files
 from engine.export.drawing import drawing_of
@@ -16,6 +16,7 @@ from gui.plots.canvas import Canvas
 from gui.plots.images import figure_image, figure_png, figure_svg
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
+from gui.widgets.layouts import downward
 from gui.widgets.problem_label import ProblemLabel
 from gui.worker import Worker
 
@@ -47,8 +48,7 @@ class FigureView(QWidget):
         top = QHBoxLayout()
         for widget in (self.title, self.reset_button, self.copy_button, self.save_button):
             top.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = downward(self)
         layout.addLayout(top)
         for part in (self.problem, self.canvas, self.caption):
             layout.addWidget(part)

@@ -10,6 +10,7 @@ from engine.common.problems import Note
 from engine.results.formats import printable
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
+from gui.widgets.layouts import downward
 from gui.widgets.problem_label import ProblemLabel
 
 _MOST_NOTES = 12  # Further ones share a box, since a widget each would be slow for fifty regions.
@@ -30,8 +31,7 @@ class Passage(QWidget):
         top.addWidget(self.copy_button)
         self._body = QVBoxLayout()
         self._body.setSpacing(8)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = downward(self)
         layout.addLayout(top)
         layout.addLayout(self._body)
 

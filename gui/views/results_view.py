@@ -1,7 +1,7 @@
 """A run's results: the findings first, then each section's figures and tables, then the methods."""
 
 from PySide6.QtCore import QSignalBlocker, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QWidget
 
 from engine.export.drawing import titled
 from engine.results.figures import Figure
@@ -11,6 +11,7 @@ from engine.results.tables import Table
 from gui.views.chooser import Chooser
 from gui.views.sheet import Sheet
 from gui.widgets.labels import describe
+from gui.widgets.layouts import downward
 from gui.worker import Worker
 
 _TABS = dict([("findings", "Findings"), *SECTION_TITLES.items(), ("methods", "Methods")])
@@ -96,9 +97,7 @@ class ResultsView(QWidget):
 
     def _lay_out(self) -> None:
         self._section = QWidget(self)
-        section = QVBoxLayout(self._section)
-        section.setContentsMargins(0, 0, 0, 0)
-        section.setSpacing(0)
+        section = downward(self._section, spacing=0)
         section.addWidget(self.chooser)
         section.addWidget(self.detail, 1)
         self._pages = QStackedWidget(self)
@@ -107,8 +106,7 @@ class ResultsView(QWidget):
         top = QHBoxLayout()
         top.addWidget(self.tabs, 1)
         top.addWidget(self.parts)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = downward(self)
         layout.addLayout(top)
         layout.addWidget(self._pages, 1)
 

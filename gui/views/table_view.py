@@ -14,13 +14,14 @@ from PySide6.QtCore import (
     Qt,
 )
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QTableView, QWidget
 
 from engine.export.pasting import pasted_forms
 from engine.results.formats import WORD_KINDS, footnotes, printable, texts, widest_text
 from engine.results.tables import Column, Table
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
+from gui.widgets.layouts import downward
 from gui.worker import Worker
 
 Index = QModelIndex | QPersistentModelIndex
@@ -103,8 +104,7 @@ class TableView(QWidget):
         top = QHBoxLayout()
         top.addWidget(self.title, 1)
         top.addWidget(self.copy_button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = downward(self)
         layout.addLayout(top)
         layout.addWidget(self.grid, 1)
         layout.addWidget(self.footnotes)

@@ -19,11 +19,11 @@ from engine.data.dataset import Dataset
 from engine.data.loading import load_dataset
 from engine.data.profiling.catalogue import catalogue, summarise
 from engine.data.steps import recoding
+from engine.data.steps.aggregation import sum_periods
 from engine.data.steps.call_log import count_rows
 from engine.data.steps.conditions import apply_filter, define_outcome
-from engine.data.steps.doubled import resolve_doubled
+from engine.data.steps.duplicate_dates import resolve_doubled
 from engine.data.steps.joining import join
-from engine.data.steps.period_sums import sum_periods
 from engine.recipe import steps
 from engine.recipe.base import TimeParts
 from engine.recipe.data import Data, DataFile, Join

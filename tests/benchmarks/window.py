@@ -79,8 +79,8 @@ def measure(path):
     from msgspec.structs import replace
     from PySide6.QtWidgets import QApplication
 
+    from engine.running.outputs import BRIEFING, JSON, WORKBOOK
     from gui.application import create_window
-    from gui.files.exports import BRIEFING, JSON, WORKBOOK
     from gui.questions import with_model
 
     app = QApplication([])

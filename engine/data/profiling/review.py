@@ -8,11 +8,11 @@ import msgspec
 
 from engine.common.problems import InputError, Note
 from engine.data.accounting import accounting_table
-from engine.data.across import likely_to_stay
+from engine.data.combining.wide_to_long import likely_to_stay
 from engine.data.dataset import Dataset
 from engine.data.loading import load_dataset, trace
 from engine.data.profiling.catalogue import catalogue, overview, summarise
-from engine.data.profiling.comparison import difference
+from engine.data.profiling.code_changes import difference
 from engine.data.summary import ColumnSummary
 from engine.reading.tables import sheet_names
 from engine.recipe.data import Across, Data, DataFile

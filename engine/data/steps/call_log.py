@@ -11,8 +11,8 @@ import numpy as np
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
-from engine.data.steps.period_sums import TOO_MANY_TO_MISS, partial_notes
-from engine.data.steps.series import Series
+from engine.data.steps.aggregation import TOO_MANY_TO_MISS, partial_notes
+from engine.data.steps.dated_rows import DatedRows
 from engine.data.variable import Variable
 from engine.recipe.steps import PARTIAL_COLUMN, CountRows
 from engine.text.phrases import counted
@@ -28,7 +28,7 @@ _CLOCK = re.compile(r"(?:\S+ (?=\d+:))?(\d\d?)(?:[:.h](\d\d))?(?::\d\d(?:\.\d+)?
 
 
 def count_rows(dataset: Dataset, step: CountRows) -> Dataset:
-    series = Series.of(_with_clock_known(dataset, step), step.time, step.by)
+    series = DatedRows.of(_with_clock_known(dataset, step), step.time, step.by)
     times = series.times
     if step.clock:
         times = DAYS.start(DAYS.number(times)) + _clock(series.dataset, step.clock)[series.rows].astype("m8[s]")

@@ -13,7 +13,7 @@ from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.data.levels import level_key
-from engine.data.steps.series import Series
+from engine.data.steps.dated_rows import DatedRows
 from engine.data.variable import Variable
 from engine.recipe.data import Join
 from engine.recipe.steps import Period
@@ -47,8 +47,8 @@ class _Stretches:
 
 def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
     source_by = step.by and (step.source_by or step.by)
-    main = Series.of(dataset, step.time, [step.by] if step.by else [])
-    other = Series.of(source, step.source_time, [name for name in (source_by, step.split_by) if name])
+    main = DatedRows.of(dataset, step.time, [step.by] if step.by else [])
+    other = DatedRows.of(source, step.source_time, [name for name in (source_by, step.split_by) if name])
     title = listed((file.title() for file in step.source.files), 2)
     period = (
         step.period or ("day" if dataset.sampled else None) or require_period(main.times, "the main data", _SAY_WHICH)
@@ -130,13 +130,13 @@ def _by_day(given: _Stretches, numbers: Floats, zero_if_absent: Flags, step: Joi
     return np.where(((rows == 0) & ~zero_if_absent) | (has_blank & (not step.blank_is_zero)), np.nan, totals)
 
 
-def _levels(series: Series, name: str) -> tuple[list[str], Integers]:
+def _levels(series: DatedRows, name: str) -> tuple[list[str], Integers]:
     """A column's levels among the series' rows, and each row's place among them."""
     levels = series.dataset.categories(name, "", 5000)[series.rows].remove_unused_categories()
     return list(levels.categories), levels.codes
 
 
-def _outputs(other: Series, step: Join) -> Iterator[tuple[str, str, Flags]]:
+def _outputs(other: DatedRows, step: Join) -> Iterator[tuple[str, str, Flags]]:
     """Each new column's name, the column that it comes from, and the rows."""
     columns = (*step.sums, *step.averages)
     if not step.split_by:
@@ -152,7 +152,7 @@ def _outputs(other: Series, step: Join) -> Iterator[tuple[str, str, Flags]]:
 
 
 def _matching_groups(
-    main: Series, other: Series, by: str | None, source_by: str | None, firsts: Integers
+    main: DatedRows, other: DatedRows, by: str | None, source_by: str | None, firsts: Integers
 ) -> Iterator[tuple[Flags, Flags]]:
     """The periods of the main data, and the rows of the other file, for each value that both have."""
     if not (by and source_by):
@@ -165,7 +165,7 @@ def _matching_groups(
             yield codes[firsts] == place, source_codes == places[level_key(level)]
 
 
-def _unmatched(main: Series, other: Series, by: str | None, source_by: str | None, title: str) -> Iterator[Note]:
+def _unmatched(main: DatedRows, other: DatedRows, by: str | None, source_by: str | None, title: str) -> Iterator[Note]:
     if by and source_by:
         ours, theirs = _levels(main, by)[0], _levels(other, source_by)[0]
         for have, lack, where in ((ours, theirs, "the main data"), (theirs, ours, title)):
@@ -175,13 +175,13 @@ def _unmatched(main: Series, other: Series, by: str | None, source_by: str | Non
                 yield Note("join_unmatched", message, severity="warning")
 
 
-def _split_notes(other: Series, step: Join, title: str) -> Iterator[Note]:
+def _split_notes(other: DatedRows, step: Join, title: str) -> Iterator[Note]:
     if step.split_by and step.splits is not None and (new := other.dataset.describe_new(step.split_by, step.splits)):
         advice = f"Each value in {title} becomes a column, which the model uses only once you choose it."
         yield Note("new_codes", f"{new} {advice}", severity="warning")
 
 
-def _on_rows(main: Series, values: Floats, hidden: Flags, repeated: bool) -> Variable:
+def _on_rows(main: DatedRows, values: Floats, hidden: Flags, repeated: bool) -> Variable:
     numbers, suppressed = np.full(len(main.dataset), np.nan), np.zeros(len(main.dataset), bool)
     numbers[main.rows], suppressed[main.rows] = values, hidden
     return Variable(numbers, suppressed, repeated=repeated)

@@ -14,7 +14,7 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
-from engine.export.excel.body import Body, Strip, row_height
+from engine.export.excel.cell_xml import Body, Strip, row_height
 from engine.results.formats import printable
 from engine.work import Work
 

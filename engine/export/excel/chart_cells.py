@@ -10,9 +10,9 @@ from openpyxl.utils import get_column_letter
 
 from engine.common.arrays import Floats
 from engine.export.drawing import Trace
-from engine.export.excel.body import Strip
 from engine.export.excel.book import Book, write
-from engine.export.excel.tables import Placed
+from engine.export.excel.cell_xml import Strip
+from engine.export.excel.tables import PlacedTable
 from engine.export.scales import Scale
 from engine.results.tables import Table
 
@@ -24,7 +24,7 @@ _FIRST_ROW = 3
 class ChartCells:
     """Each method returns a range, as a chart's series names it."""
 
-    def __init__(self, placed: Mapping[Table, Placed]) -> None:
+    def __init__(self, placed: Mapping[Table, PlacedTable]) -> None:
         self._placed = placed
         self._titles: list[str] = []
         self._strips: list[Strip] = []

@@ -8,7 +8,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from engine import __version__
 from engine.export.excel.book import Book, link, write
-from engine.export.record import messages, preparation, provenance, settings, title_of
+from engine.export.run_record import messages, preparation, provenance, settings, title_of
 from engine.results.formats import SECTION_TITLES, with_minus_signs
 from engine.results.report import Results
 from engine.results.tables import Section
@@ -18,7 +18,7 @@ _MOST_CHARACTERS = 2400  # A row cannot be made tall enough for many more.
 
 
 @dataclass(frozen=True)
-class Entry:
+class ContentsEntry:
     """A line of the contents."""
 
     section: Section
@@ -60,7 +60,9 @@ class ProseSheet:
         link(write(self.sheet, self._row, 2, title, "Link"), sheet, row)
 
 
-def write_summary(page: ProseSheet, results: Results, contents: Sequence[Entry], others: Sequence[ProseSheet]) -> None:
+def write_summary(
+    page: ProseSheet, results: Results, contents: Sequence[ContentsEntry], others: Sequence[ProseSheet]
+) -> None:
     page.line(title_of(results), "Title")
     page.line(f"Made with Driftline {__version__}", "Footnote")
     page.section("Findings", results.report.findings)

@@ -14,8 +14,8 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from engine.common.problems import InputError
-from engine.export.excel.body import Strip
 from engine.export.excel.book import RULE, Book, cell_text, link, wrapped_lines, write
+from engine.export.excel.cell_xml import Strip
 from engine.results.formats import (
     DATE_FORMATS,
     WORD_KINDS,
@@ -39,7 +39,7 @@ _FIRST_DAY = 61  # 1 March 1900. Excel has no earlier dates that are right.
 
 
 @dataclass(frozen=True)
-class Placed:
+class PlacedTable:
     """Where a table's cells are. It may be one of several stacked on the sheet, after a leading column."""
 
     sheet: Worksheet
@@ -83,7 +83,7 @@ def _joined(group: Mapping[str, Table], heading: str, name_parts: bool) -> Table
     )
 
 
-def add_table(book: Book, table: Table, contents: Worksheet) -> Placed:
+def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
     if len(table) > MOST_ROWS:
         raise InputError(
             "too_long_for_excel",
@@ -114,7 +114,7 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> Placed:
     if len(table) > _LONG:
         sheet.auto_filter.ref = f"A{HEADING_ROW}:{get_column_letter(len(table.columns))}{last_row}"
         sheet.row_dimensions[HEADING_ROW].height += 14  # The buttons go under the headings.
-    return Placed(sheet, HEADING_ROW + 1, table.columns)
+    return PlacedTable(sheet, HEADING_ROW + 1, table.columns)
 
 
 def _width(column: Column, values: NDArray[Any]) -> float:

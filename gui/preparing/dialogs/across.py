@@ -12,14 +12,14 @@ from engine.work import Work
 from gui.panels.editors.base import Editor
 from gui.panels.editors.simple import Text
 from gui.preparing import jobs
+from gui.preparing.cell_table import CellTable
 from gui.preparing.dialogs.base import DraftDialog, Line, Trial, require
-from gui.preparing.grid import Grid
 from gui.worker import Worker
 
 
 class _Staying(Editor):
     def __init__(self) -> None:
-        self.grid = Grid(["Column", "Stays a column"])
+        self.grid = CellTable(["Column", "Stays a column"])
         super().__init__(self.grid)
         self.grid.changed.connect(self._tick)
 

@@ -13,9 +13,9 @@ from gui.panels.editors.base import Editor
 from gui.panels.editors.simple import Text
 from gui.panels.paths import with_value
 from gui.preparing import jobs
+from gui.preparing.cell_table import CellTable, Typed
 from gui.preparing.dialogs.base import Line, require
 from gui.preparing.dialogs.step import ColumnDialog, column_line, into_line
-from gui.preparing.grid import Grid, Typed
 
 
 class _Cuts(Editor):
@@ -44,7 +44,7 @@ class _BandLabels(Editor):
     value: Bands
 
     def __init__(self) -> None:
-        self.grid = Grid(["Values", "Label"], stretch=(0, 1))
+        self.grid = CellTable(["Values", "Label"], stretch=(0, 1))
         super().__init__(self.grid)
         self.grid.changed.connect(lambda row, _, text: self.edited.emit(with_value(self.value, f"labels.{row}", text)))
 

@@ -15,9 +15,9 @@ from engine.work import Work
 from gui.panels.context import Context
 from gui.panels.editors.base import Editor
 from gui.panels.paths import value_at, with_value
-from gui.preparing.notes import NoteList
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
+from gui.widgets.note_list import NoteList
 from gui.widgets.pending_text import finish_typing
 from gui.widgets.tab_order import tab_in_layout_order
 from gui.worker import Worker

@@ -13,7 +13,7 @@ from gui.panels.context import Context, is_category
 from gui.panels.editors.base import Editor
 from gui.panels.editors.choice import Choice, column_choice
 from gui.panels.editors.simple import Text
-from gui.preparing.grid import Grid
+from gui.preparing.cell_table import CellTable
 from gui.preparing.levels import hint, listed_values, spelled, with_code
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe
@@ -56,7 +56,7 @@ class ConditionEditor(Editor):
         self._lists = ("values", "others", "unknown") if for_outcome else ("values",)
         self._values: list[str] = []
         self._column, self._test, self._limit = column_choice(is_category), Choice(_tests), Text("")
-        self.grid = Grid(["Value", "Rows", *(["Yes", "No", "Unknown"] if for_outcome else ["Keep"]), ""])
+        self.grid = CellTable(["Value", "Rows", *(["Yes", "No", "Unknown"] if for_outcome else ["Keep"]), ""])
         self._invert = button("Swap", "Ticks the values that are not ticked, and unticks the rest.", self._swap)
         line = QHBoxLayout()
         for widget, stretch in ((self._column, 3), (self._test, 2), (self._limit, 2), (self._invert, 0)):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.common.problems import Note
-from engine.data.profiling.comparison import code_shares, difference
+from engine.data.profiling.code_changes import code_shares, difference
 from engine.data.summary import ColumnSummary
 from engine.recipe.analysis import Analysis
 from engine.recipe.data import YEAR_COLUMN, Data, DataFile
@@ -21,8 +21,8 @@ from gui.panels.editors.base import Editor
 from gui.panels.editors.choice import Choice
 from gui.panels.editors.simple import Check, Number
 from gui.preparing import jobs
+from gui.preparing.cell_table import CellTable, Typed
 from gui.preparing.dialogs.base import DraftDialog, Line, Trial, require
-from gui.preparing.grid import Grid, Typed
 from gui.widgets.labels import describe, label
 from gui.worker import Worker
 
@@ -40,10 +40,10 @@ class _Matching(Editor):
         self.in_use: Sequence[str] = ()
         self._names: list[str] = []
         self._codes: list[str] = []
-        self.names = Grid(["Column", "To check"], stretch=(0, 1))
-        self.codes = Grid(["Code", "Rows", "Share", "Other files", "Stands for"], stretch=(0, 4))
+        self.names = CellTable(["Column", "To check"], stretch=(0, 1))
+        self.codes = CellTable(["Code", "Rows", "Share", "Other files", "Stands for"], stretch=(0, 4))
         self.source = Choice(_sources, "Choose its column…")
-        self.names.setSelectionMode(Grid.SelectionMode.SingleSelection)
+        self.names.setSelectionMode(CellTable.SelectionMode.SingleSelection)
         self.names.itemSelectionChanged.connect(self._show_column)
         self.source.edited.connect(self._match)
         self.codes.changed.connect(self._recode)

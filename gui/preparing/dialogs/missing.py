@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from engine.recipe.steps import MarkMissing
 from gui.panels.editors.base import Editor
 from gui.panels.editors.simple import Text
+from gui.preparing.cell_table import CellTable
 from gui.preparing.dialogs.base import Line, require
 from gui.preparing.dialogs.step import ColumnDialog, column_line
-from gui.preparing.grid import Grid
 from gui.preparing.levels import hint, listed_values, spelled, with_code
 
 
@@ -17,7 +17,7 @@ class _Codes(Editor):
     value: MarkMissing
 
     def __init__(self) -> None:
-        self.grid = Grid(["Value", "Rows", "Missing", ""])
+        self.grid = CellTable(["Value", "Rows", "Missing", ""])
         super().__init__(self.grid)
         self._values: list[str] = []
         self._other = Text("Another code, such as 9999")

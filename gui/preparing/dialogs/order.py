@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout
 from engine.recipe.steps import Order
 from gui.panels.context import is_category
 from gui.panels.editors.base import Editor
+from gui.preparing.cell_table import CellTable
 from gui.preparing.dialogs.base import Line, require
 from gui.preparing.dialogs.step import ColumnDialog, column_line
-from gui.preparing.grid import Grid
 from gui.preparing.levels import spelled
 from gui.widgets.buttons import button
 
@@ -19,9 +19,9 @@ class _Levels(Editor):
     value: Order
 
     def __init__(self) -> None:
-        self.grid = Grid(["Level", "Rows"])
+        self.grid = CellTable(["Level", "Rows"])
         super().__init__(self.grid)
-        self.grid.setSelectionMode(Grid.SelectionMode.SingleSelection)
+        self.grid.setSelectionMode(CellTable.SelectionMode.SingleSelection)
         line = QHBoxLayout()
         line.addWidget(button("Move &up", "Moves the selected level up.", lambda: self._move(-1)))
         line.addWidget(button("Move &down", "Moves the selected level down.", lambda: self._move(1)))

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout
 from engine.recipe.steps import Recode
 from gui.panels.context import is_category
 from gui.panels.editors.base import Editor
+from gui.preparing.cell_table import CellTable, Typed
 from gui.preparing.dialogs.base import Line, require
 from gui.preparing.dialogs.step import ColumnDialog, column_line, into_line
-from gui.preparing.grid import Grid, Typed
 from gui.preparing.levels import hint, spelled, with_code
 from gui.widgets.buttons import button
 
@@ -19,7 +19,7 @@ class _Labels(Editor):
     value: Recode
 
     def __init__(self) -> None:
-        self.grid = Grid(["Code", "Rows", "Label", "Missing", ""], stretch=(0, 2))
+        self.grid = CellTable(["Code", "Rows", "Label", "Missing", ""], stretch=(0, 2))
         super().__init__(self.grid)
         self.grid.changed.connect(self._change)
         line = QHBoxLayout()

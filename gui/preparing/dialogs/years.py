@@ -10,14 +10,14 @@ from engine.data.profiling.proposals import year_in_name
 from engine.recipe.data import YEAR_COLUMN, DataFile
 from gui.panels.editors.base import Editor
 from gui.panels.paths import with_value
+from gui.preparing.cell_table import CellTable, Typed
 from gui.preparing.dialogs.base import DraftDialog, Line, Trial, require
-from gui.preparing.grid import Grid, Typed
 from gui.worker import Worker
 
 
 class _Years(Editor):
     def __init__(self) -> None:
-        self.grid = Grid(["File", "Year"])
+        self.grid = CellTable(["File", "Year"])
         super().__init__(self.grid)
         self.grid.changed.connect(
             lambda row, _, text: self.edited.emit(with_value(self.value, f"{row}.year", level_number(text)))

@@ -8,7 +8,7 @@ import docx
 import pytest
 
 from engine.results.formats import with_minus_signs
-from gui.files.exports import WORKBOOK
+from engine.running.outputs import WORKBOOK
 
 
 def test_the_briefing_and_the_json_hold_the_results_on_screen(user, survey, tmp_path):
@@ -60,7 +60,7 @@ import os, sys
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
 from engine.results.formats import with_minus_signs
-from gui.files.exports import Format
+from engine.running.outputs import OutputFormat
 from gui.window import MainWindow
 from engine.results.report import Report
 from engine.results.report import Results
@@ -73,7 +73,7 @@ if target.suffix == ".driftline":
     window.files.save()
 else:
     results = Results(window.document.analysis, Report(), (), {})
-    window.exports.write(Format("workbook", ".xlsx", lambda results, work: b"new"), results, target)
+    window.exports.write(OutputFormat("workbook", ".xlsx", lambda results, draw, work: b"new"), results, target)
     app.exec()
 """
 

@@ -14,8 +14,8 @@ from engine.results.figures import Figure, Layer
 from engine.results.report import Report
 from engine.results.tables import Column, Table
 from gui.plots.images import figure_image, figure_png, figure_svg
+from gui.plots.layout import FigureLayout
 from gui.plots.marks import View
-from gui.plots.page import Page
 from tests.export.sample_results import SHOWN, report
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -30,7 +30,10 @@ def single(mark, x, y, lower=None, upper=None, **settings):
 
 def colour_finder(figure, report):
     """Gives a function that says whether the image is blue at, or within a pixel of, a pair of values."""
-    image, (cell,) = figure_image(figure, report), Page(drawing_of(figure, report), 720, 300, figure.title).cells
+    image, (cell,) = (
+        figure_image(figure, report),
+        FigureLayout(drawing_of(figure, report), 720, 300, figure.title).cells,
+    )
     view, scale = View.whole(cell.panel, cell.area), image.width() / 720
 
     def is_blue(x, y):

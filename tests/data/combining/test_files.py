@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from engine.common.problems import InputError
-from engine.data import files as files_module
+from engine.data.combining import files as files_module
 from engine.data.loading import load_dataset
 from engine.data.profiling.review import files_for, propose_across
 from engine.recipe.analysis import Analysis

@@ -39,7 +39,7 @@ class _Boxes(QStyledItemDelegate):
             painter.drawRect(option.rect.adjusted(0, 1, -5, -2))
 
 
-class Grid(QTableWidget):
+class CellTable(QTableWidget):
     """`changed` carries the row, the column, and the new text or tick. The columns in `stretch` share spare width."""
 
     changed = Signal(int, int, object)

@@ -16,12 +16,12 @@ _MARKERS = ("o", "s", "t1", "d", "t", "star", "p")
 
 
 @dataclass(frozen=True)
-class Look:
+class PlotStyle:
     paper: QColor
     ink: QColor
 
     @classmethod
-    def of(cls, palette: QPalette) -> "Look":
+    def of(cls, palette: QPalette) -> "PlotStyle":
         return cls(palette.base().color(), palette.text().color())
 
     def faint(self, opacity: float) -> QColor:
@@ -40,7 +40,7 @@ class Look:
         return pen
 
 
-PRINTED = Look(QColor("white"), QColor("#1f1f1f"))
+PRINTED = PlotStyle(QColor("white"), QColor("#1f1f1f"))
 
 
 def tinted(colour: QColor, opacity: float) -> QColor:

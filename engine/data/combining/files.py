@@ -10,13 +10,12 @@ import msgspec
 import numpy as np
 
 from engine.common.arrays import Integers
-from engine.common.problems import InputError, Note
-from engine.data.across import columns_into_rows
-from engine.data.blame import concerning
+from engine.common.problems import InputError, Note, concerning
+from engine.data.combining.new_sheets import is_like, new_sheets, sheet_notes
+from engine.data.combining.stacking import blank, new_codes, stack
+from engine.data.combining.wide_to_long import columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
-from engine.data.new_sheets import is_like, new_sheets, sheet_notes
-from engine.data.origins import in_files
-from engine.data.stacking import blank, new_codes, stack
+from engine.data.provenance import in_files
 from engine.data.variable import Variable
 from engine.reading.source import SourceTable
 from engine.reading.tables import read_table
@@ -28,7 +27,7 @@ from engine.work import Work
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _FileTable:
     """One file or sheet, under the names that all share."""
 
     file: DataFile
@@ -46,10 +45,10 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
     """With `columns` None, every column is read, and one that some files lack is simply missing in their rows."""
     if not data.files:
         raise InputError("no_files", "There is no data file yet. Add one on the Data page.", "data.files")
-    parts: list[_Part] = []
+    parts: list[_FileTable] = []
     notes: list[Note] = []
 
-    def read(file: DataFile, setting: str) -> _Part:
+    def read(file: DataFile, setting: str) -> _FileTable:
         with work.stage("read", f"Reading {file.title()}"):
             return _read_part(file, setting, data.across, columns, work, sample)
 
@@ -84,7 +83,7 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
     )
 
 
-def _stacked(parts: Sequence[_Part], across: Across | None, strict: bool, work: Work) -> dict[str, Variable]:
+def _stacked(parts: Sequence[_FileTable], across: Across | None, strict: bool, work: Work) -> dict[str, Variable]:
     """Columns in use are stacked once, so that every model and page shares one copy."""
     done: dict[str, Variable] = {}
     if strict and len(parts) > 1:
@@ -108,7 +107,7 @@ def _require(file: DataFile) -> None:
 
 def _read_part(
     file: DataFile, setting: str, across: Across | None, columns: Collection[str] | None, work: Work, sample: bool
-) -> _Part:
+) -> _FileTable:
     wanted = None
     if columns is not None and not across:
         keys = set(map(name_key, columns))
@@ -134,7 +133,7 @@ def _read_part(
     if file.sha256 and table.sha256 and file.sha256 != table.sha256:
         changed = f'"{Path(file.path).name}" has changed since this analysis was last run and saved.'
         notes.append(Note("file_changed", changed, setting, "warning"))
-    return _Part(
+    return _FileTable(
         file,
         setting,
         variables,
@@ -167,7 +166,7 @@ def _shared_names(headers: Iterable[Collection[str]]) -> list[str]:
     return [name for known in spellings.values() for name in known]
 
 
-def _column(part: _Part, name: str, strict: bool) -> Variable:
+def _column(part: _FileTable, name: str, strict: bool) -> Variable:
     if own := _match(name, part.variables):
         return part.variables[own]
     if strict and len(part.row_numbers) and not _match(name, part.file.absent):
@@ -182,7 +181,7 @@ def _column(part: _Part, name: str, strict: bool) -> Variable:
     return blank(len(part.row_numbers))
 
 
-def _unshared(parts: Sequence[_Part], names: Iterable[str]) -> Iterator[Note]:
+def _unshared(parts: Sequence[_FileTable], names: Iterable[str]) -> Iterator[Note]:
     """A renamed column shows as two, each of which some files lack."""
     held = [set(map(name_key, (*part.variables, *part.file.absent))) for part in parts if len(part.row_numbers)]
     if lacking := [name for name in names if any(name_key(name) not in keys for keys in held)]:
@@ -190,7 +189,7 @@ def _unshared(parts: Sequence[_Part], names: Iterable[str]) -> Iterator[Note]:
         yield Note("unshared_columns", f"Only some files have {quoted(lacking, 8)}. {advice}", "data.files")
 
 
-def _condensed(parts: Sequence[_Part]) -> Iterator[Note]:
+def _condensed(parts: Sequence[_FileTable]) -> Iterator[Note]:
     """A remark that differs only in its sheet and its row numbers, as on a total row in every month, is made once."""
     alike: dict[str, list[Note]] = {}
     for part in parts:
@@ -204,9 +203,9 @@ def _condensed(parts: Sequence[_Part]) -> Iterator[Note]:
             yield replace(first, message=f"{first.message} Likewise in {len(others):,} more files or sheets.")
 
 
-def _repeats(parts: Sequence[_Part]) -> list[Note]:
+def _repeats(parts: Sequence[_FileTable]) -> list[Note]:
     """The same table twice would count every row twice."""
-    copies: dict[tuple[str, bytes], list[_Part]] = {}
+    copies: dict[tuple[str, bytes], list[_FileTable]] = {}
     for part in parts:
         if part.sha256:
             copies.setdefault((part.sha256, msgspec.json.encode(part.file.reading)), []).append(part)

@@ -8,8 +8,8 @@ import pandas as pd
 from engine.common.arrays import Dates, Flags, Integers
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
-from engine.data.origins import in_periods
-from engine.data.steps.series import Series
+from engine.data.provenance import in_periods
+from engine.data.steps.dated_rows import DatedRows
 from engine.data.variable import Variable
 from engine.recipe.steps import PARTIAL_COLUMN, Period, SumPeriods
 from engine.text.phrases import listed, quoted
@@ -20,7 +20,7 @@ _WEEKS_TO_TELL_CLOSED = 4
 
 
 def sum_periods(dataset: Dataset, step: SumPeriods) -> Dataset:
-    series = Series.of(dataset, step.time, step.by)
+    series = DatedRows.of(dataset, step.time, step.by)
     series.refuse_repeated(step.sums)
     source, target = _source_calendar(series, step), Calendar(step.period, step.week_start)
     periods = target.span(series.times, len(series.first_rows))
@@ -69,7 +69,7 @@ def partial_notes(
     return [Note("partial_periods", message, severity="warning")]
 
 
-def _hidden_zeros(series: Series, step: SumPeriods) -> Iterator[Note]:
+def _hidden_zeros(series: DatedRows, step: SumPeriods) -> Iterator[Note]:
     """Days of zero on a weekday that is otherwise busy. Within a total, no later check could find them."""
     names: dict[str, list[str]] = {}
     for name in step.sums:
@@ -87,7 +87,7 @@ def _hidden_zeros(series: Series, step: SumPeriods) -> Iterator[Note]:
         )
 
 
-def _source_calendar(series: Series, step: SumPeriods) -> Calendar:
+def _source_calendar(series: DatedRows, step: SumPeriods) -> Calendar:
     period = require_period(series.times, "the data", "If each row is one call, count the rows instead.")
     if period == "week" or PERIODS.index(period) >= PERIODS.index(step.period):
         raise InputError(

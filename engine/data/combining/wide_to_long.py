@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.common.arrays import Integers
 from engine.common.problems import InputError
-from engine.data.stacking import blank, stack
+from engine.data.combining.stacking import blank, stack
 from engine.data.variable import Variable, text_values
 from engine.recipe.data import Across
 from engine.text.names import name_key, tidy

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from engine.common.problems import Note
+from gui.widgets.layouts import downward
 from gui.widgets.problem_label import ProblemLabel, gravest_first
 
 _MOST_NOTES = 40
@@ -19,9 +20,7 @@ class NoteList(QScrollArea):
         self._most_height = most_height
         self._labels: list[ProblemLabel] = []
         self._body = QWidget()
-        self._stack = QVBoxLayout(self._body)
-        self._stack.setContentsMargins(0, 0, 0, 0)
-        self._stack.setSpacing(4)
+        self._stack = downward(self._body, spacing=4)
         self.setWidget(self._body)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -8,7 +8,7 @@ import numpy as np
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError
 from engine.data.dataset import Dataset
-from engine.data.origins import in_periods
+from engine.data.provenance import in_periods
 from engine.data.variable import Variable
 from engine.recipe.base import Time, time_columns
 from engine.recipe.steps import PeriodStep
@@ -20,7 +20,7 @@ _MOST_GROUPS = 5000
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class DatedRows:
     """`rows` are the places, in `dataset`, of the kept rows that have a date. `times` and `groups` follow them."""
 
     dataset: Dataset
@@ -30,7 +30,7 @@ class Series:
     first_rows: Integers  # One row of `dataset` from each group.
 
     @classmethod
-    def of(cls, dataset: Dataset, time: Time, by: Sequence[str]) -> "Series":
+    def of(cls, dataset: Dataset, time: Time, by: Sequence[str]) -> "DatedRows":
         times = dataset.dates(time, "")
         if (dataset.keep & np.isnat(times)).any():
             dataset = dataset.restricted(~np.isnat(times), "No date")

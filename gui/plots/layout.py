@@ -10,8 +10,8 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen
 from engine.export.drawing import Drawing, Panel, Trace
 from engine.export.scales import Scale
 from engine.results.formats import printable
-from gui.plots.look import Look, font
 from gui.plots.marks import View, paint_bands, paint_box, paint_marker, paint_trace
+from gui.plots.style import PlotStyle, font
 
 Align = Qt.AlignmentFlag
 
@@ -31,7 +31,7 @@ class Cell:
     area: QRectF
 
 
-class Page:
+class FigureLayout:
     """`tallest` is the height of the plotting area when there is one panel."""
 
     def __init__(self, drawing: Drawing, width: float, tallest: float, title: str = "") -> None:
@@ -72,7 +72,7 @@ class Page:
             top = self.cells[-1].bounds.bottom()
         return top
 
-    def paint_surround(self, painter: QPainter, look: Look) -> None:
+    def paint_surround(self, painter: QPainter, look: PlotStyle) -> None:
         """Everything outside the cells."""
         figure = self.drawing.figure
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -95,7 +95,7 @@ class Page:
             painter.restore()
         self._paint_legend(painter, self.drawing.shared_legend or {}, self._legend_corner, self.width - 2 * _EDGE, look)
 
-    def paint_cell(self, painter: QPainter, cell: Cell, view: View, look: Look) -> None:
+    def paint_cell(self, painter: QPainter, cell: Cell, view: View, look: PlotStyle) -> None:
         panel, area = cell.panel, cell.area
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -118,7 +118,7 @@ class Page:
             paint_trace(painter, trace, view, look)
         painter.restore()
 
-    def _paint_axes(self, painter: QPainter, cell: Cell, view: View, look: Look) -> None:
+    def _paint_axes(self, painter: QPainter, cell: Cell, view: View, look: PlotStyle) -> None:
         area, is_forest = cell.area, view.is_forest
         flat, upright = (view.estimates, view.places) if is_forest else (view.places, view.estimates)
         to_x, to_y = (view.across, view.along) if is_forest else (view.along, view.across)
@@ -177,7 +177,7 @@ class Page:
         return self._legend_boxes(legend, width)[-1].bottom() if legend else 0
 
     def _paint_legend(
-        self, painter: QPainter, legend: dict[str, list[Trace]], corner: QPointF, width: float, look: Look
+        self, painter: QPainter, legend: dict[str, list[Trace]], corner: QPointF, width: float, look: PlotStyle
     ) -> None:
         for box, (text, traces) in zip(self._legend_boxes(legend, width), legend.items(), strict=True):
             box.translate(corner)

@@ -7,7 +7,7 @@ import numpy as np
 from engine.common.arrays import Flags, Integers
 from engine.common.problems import Note
 from engine.data.dataset import Dataset
-from engine.data.steps.series import Series
+from engine.data.steps.dated_rows import DatedRows
 from engine.data.variable import Variable
 from engine.recipe.step_wording import DOUBLED_ACTIONS
 from engine.recipe.steps import ResolveDoubled
@@ -18,7 +18,7 @@ _REASONS = {"sum": "Doubled dates, added up", "last": "Doubled dates, the last k
 
 
 def resolve_doubled(dataset: Dataset, step: ResolveDoubled) -> Dataset:
-    series = Series.of(dataset, step.time, step.by)
+    series = DatedRows.of(dataset, step.time, step.by)
     dataset, slots = series.dataset, series.slots()
     sizes = np.bincount(slots)
     last = np.zeros(len(sizes), np.intp)
@@ -54,13 +54,13 @@ def resolve_doubled(dataset: Dataset, step: ResolveDoubled) -> Dataset:
     )
 
 
-def _disagree(series: Series, name: str, slots: Integers, last: Integers) -> Flags:
+def _disagree(series: DatedRows, name: str, slots: Integers, last: Integers) -> Flags:
     """For each slot, whether any of its rows differs from its last."""
     codes = series.dataset.variable(name).distinct[0][series.rows]
     return np.bincount(slots, codes != codes[last][slots]) > 0
 
 
-def _added(series: Series, name: str, slots: Integers) -> Variable:
+def _added(series: DatedRows, name: str, slots: Integers) -> Variable:
     """A sum with a blank or a suppressed part is not known."""
     series.refuse_repeated([name])
     numbers, suppressed = series.figures(name)

@@ -1,0 +1,1 @@
+"""From several files and sheets to one table."""
