@@ -6,13 +6,12 @@ import numpy as np
 
 from engine.common.arrays import Dates, Integers
 from engine.text.phrases import counted, listed
-from engine.timing.periods import listed_dates
+from engine.timing.calendar import listed_dates
 
 # Puts rows, given by their places in the dataset, into words.
 Origins = Callable[[Integers], str]
 
 _MOST_FILES = 3
-_MOST_NAMED = 5
 
 
 def in_files(titles: Sequence[str], row_numbers: Sequence[Integers]) -> Origins:
@@ -24,7 +23,7 @@ def in_files(titles: Sequence[str], row_numbers: Sequence[Integers]) -> Origins:
         phrases = []
         for file in np.unique(files)[:_MOST_FILES]:
             numbers = np.unique(row_numbers[file][rows[files == file] - starts[file]])
-            phrases.append(f"{'row' if len(numbers) == 1 else 'rows'} {_first_few(numbers)} of {titles[file]}")
+            phrases.append(f"{'row' if len(numbers) == 1 else 'rows'} {listed(numbers)} of {titles[file]}")
         further = len(np.unique(files)) - _MOST_FILES
         return "; ".join(phrases) + (f"; and rows of {counted(further, 'more file')}" if further > 0 else "")
 
@@ -39,8 +38,3 @@ def in_periods(period: str, starts: Dates) -> Origins:
         return f"the {period}{'' if len(dates) == 1 else 's'} of {listed_dates(dates)}"
 
     return describe
-
-
-def _first_few(numbers: Integers) -> str:
-    further = len(numbers) - _MOST_NAMED
-    return listed([*numbers[:_MOST_NAMED], *([f"{further:,} more"] if further > 0 else [])], _MOST_NAMED + 1)

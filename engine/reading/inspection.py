@@ -9,7 +9,7 @@ import pandas as pd
 from engine.reading.layout.table_layout import Tables
 from engine.reading.opening import open_file, plain_errors
 from engine.reading.readers import GridReader
-from engine.reading.values.columns import Column
+from engine.reading.values.type_inference import TypedColumn
 from engine.recipe.reading import Reading
 from engine.work import Work
 
@@ -31,7 +31,7 @@ def inspect(path: Path, sheet: str | None = None) -> dict[str, Any]:
     }
 
 
-def _describe(name: str, column: Column) -> dict[str, Any]:
+def _describe(name: str, column: TypedColumn) -> dict[str, Any]:
     missing = pd.isna(column.values)
     facts = {"name": name, "type": column.type, "missing": int(missing.sum())}
     if column.type == "number":

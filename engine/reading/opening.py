@@ -17,7 +17,7 @@ from engine.common.cache import Cache
 from engine.common.problems import InputError
 from engine.reading.formats.contents import damaged, find_contents
 from engine.reading.formats.delimited import TextGrid
-from engine.reading.formats.grid import Grid
+from engine.reading.formats.grid import CellGrid
 from engine.reading.layout.sheets import choose_sheet
 from engine.reading.readers import GridReader, PackageReader, Reader
 from engine.recipe.reading import Reading
@@ -65,7 +65,7 @@ class OpenFile:
 
         return self._kept.get("workbook", None, lambda: Workbook(self.contents, work))
 
-    def grid(self, reading: Reading, sample: bool, work: Work) -> Grid:
+    def grid(self, reading: Reading, sample: bool, work: Work) -> CellGrid:
         if self.contents.format == "workbook":
             book = self.workbook(work)
             return book.grid(choose_sheet(book, reading.sheet, work)[0], work)
@@ -85,7 +85,7 @@ class OpenFile:
     def _new_reader(self, reading: Reading, first_wanted: Collection[str] | None, sample: bool, work: Work) -> Reader:
         most_rows = SAMPLE_ROWS if sample else None
         if self.contents.format not in ("text", "workbook"):
-            from engine.reading.formats.packages import PackageFile
+            from engine.reading.formats.sas_spss_stata import PackageFile
 
             return PackageReader(PackageFile(self.contents, reading.encoding, most_rows, work), reading, most_rows)
         reader = GridReader(self.grid(reading, sample, work), reading, first_wanted, most_rows, work)

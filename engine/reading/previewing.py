@@ -10,15 +10,15 @@ from engine.common.problems import InputError
 from engine.reading.formats.cells import text_of
 from engine.reading.formats.contents import archive_members
 from engine.reading.formats.delimited import TextGrid
-from engine.reading.formats.grid import Grid
-from engine.reading.layout.finding import FoundTable
+from engine.reading.formats.grid import CellGrid
 from engine.reading.layout.sheets import choose_sheet, data_sheets, other_periods
+from engine.reading.layout.table_detection import FoundTable
 from engine.reading.layout.table_layout import Layout, Tables
 from engine.reading.opening import OpenFile, open_file, plain_errors
 from engine.reading.preview import Preview, Request, ShownColumn, ShownRow
 from engine.reading.readers import GridReader, Reader
 from engine.reading.values.categories import are_codes
-from engine.reading.values.columns import Column
+from engine.reading.values.type_inference import TypedColumn
 from engine.recipe.reading import ColumnReading, Reading
 from engine.text.numbers import spell_number
 from engine.text.phrases import listed
@@ -104,7 +104,7 @@ def _find_tables(
     return [reading, *(tables.rule_for(other, reading) for other in more)]
 
 
-def _rows(grid: Grid, table: FoundTable | None = None, layout: Layout | None = None) -> list[ShownRow]:
+def _rows(grid: CellGrid, table: FoundTable | None = None, layout: Layout | None = None) -> list[ShownRow]:
     """The start of the file, both ends of the table, and the rows that are left out."""
     width = max(map(len, grid.examined.values()), default=0)
     reach = max(20, min(_SHOWN_ROWS, _SHOWN_CELLS // (width + 1) // 4))
@@ -124,7 +124,9 @@ def _rows(grid: Grid, table: FoundTable | None = None, layout: Layout | None = N
     return rows
 
 
-def _show_columns(shown: Preview, file: OpenFile, reader: Reader, reading: Reading, work: Work) -> dict[str, Column]:
+def _show_columns(
+    shown: Preview, file: OpenFile, reader: Reader, reading: Reading, work: Work
+) -> dict[str, TypedColumn]:
     columns = reader.columns(None, reading, work)
     if not reader.complete and (doubtful := [name for name, column in columns.items() if column.problem]):
         # The rest of the file may settle what its first rows cannot.
@@ -144,7 +146,7 @@ def _brief(number: float) -> str:
     return spell_number(number if number.is_integer() else float(f"{number:.9g}"))
 
 
-def _column(name: str, column: Column, reader: Reader, count: int, work: Work) -> ShownColumn:
+def _column(name: str, column: TypedColumn, reader: Reader, count: int, work: Work) -> ShownColumn:
     work.progress()
     values, labels = column.values[:count], column.labels(reader.value_labels.get(name, {}))
     codes = False

@@ -11,17 +11,17 @@ from msgspec.structs import replace
 
 from engine.common.arrays import Integers
 from engine.common.problems import InputError, Note
-from engine.reading.formats.cells import Cells
-from engine.reading.formats.grid import Grid
+from engine.reading.formats.cells import RawColumn
+from engine.reading.formats.grid import CellGrid
 from engine.reading.layout.table_layout import Layout, Tables
-from engine.reading.values.columns import Column, type_column
 from engine.reading.values.dialect import Dialect
+from engine.reading.values.type_inference import TypedColumn, type_column
 from engine.recipe.reading import ColumnReading, Reading
 from engine.text.names import matching_names
 from engine.work import Work
 
 if TYPE_CHECKING:
-    from engine.reading.formats.packages import PackageFile
+    from engine.reading.formats.sas_spss_stata import PackageFile
 
 
 class Reader(ABC):
@@ -35,12 +35,12 @@ class Reader(ABC):
         self.left_out: Counter[str] = Counter()
         self.value_labels: Mapping[str, Mapping[Any, str]] = {}
         self._column_notes: Mapping[str, Note] = {}
-        self._columns: dict[str, tuple[ColumnReading, Column]] = {}
+        self._columns: dict[str, tuple[ColumnReading, TypedColumn]] = {}
 
     @abstractmethod
-    def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, Cells]]: ...
+    def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]: ...
 
-    def columns(self, wanted: Collection[str] | None, reading: Reading, work: Work) -> dict[str, Column]:
+    def columns(self, wanted: Collection[str] | None, reading: Reading, work: Work) -> dict[str, TypedColumn]:
         names = matching_names(self.header, wanted)
         choices = dict.fromkeys(names, ColumnReading())
         for given, choice in reading.columns.items():
@@ -58,7 +58,7 @@ class GridReader(Reader):
     """`first_wanted` are parsed in the same pass that finds the end of a large text file."""
 
     def __init__(
-        self, grid: Grid, reading: Reading, first_wanted: Collection[str] | None, most_rows: int | None, work: Work
+        self, grid: CellGrid, reading: Reading, first_wanted: Collection[str] | None, most_rows: int | None, work: Work
     ) -> None:
         super().__init__()
         self._grid, self._reading = grid, reading
@@ -82,7 +82,7 @@ class GridReader(Reader):
     def _places(self, names: Sequence[str]) -> list[int]:
         return [self.layout.table.left + self.layout.table.columns[name] for name in names]
 
-    def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, Cells]]:
+    def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
         places = self._places(names)
         if places and self._grid.separator and len(self._grid.examined) < self._grid.row_count:
             self._grid.load(places, self.dialect.decimal, work)
@@ -97,7 +97,7 @@ class PackageReader(Reader):
         self.header, self.value_labels, self._column_notes = file.header, file.value_labels, file.notes
         self.dialect = Dialect([], reading.decimal)
 
-    def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, Cells]]:
+    def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
         if not names and len(self.rows):
             return
         for name, cells in self._file.columns(names or self.header[:1], work):  # Only a column tells the row count.

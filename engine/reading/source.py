@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from engine.common.arrays import Flags, Integers
@@ -29,6 +30,4 @@ def rows_phrase(places: Sequence[int] | Integers) -> str:
     """From places counted from 0, as in "row 5", "rows 5 and 9" or "rows 5 to 40"."""
     if len(places) > 2 and places[-1] - places[0] == len(places) - 1:
         return f"rows {places[0] + 1} to {places[-1] + 1}"
-    shown = [str(place + 1) for place in places[:5]]
-    more = [f"{len(places) - 5:,} more"] if len(places) > 5 else []
-    return f"row{'s' if len(places) > 1 else ''} {listed([*shown, *more], most=6)}"
+    return f"row{'s' if len(places) > 1 else ''} {listed(np.add(places, 1))}"

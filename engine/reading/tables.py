@@ -10,7 +10,7 @@ import pandas as pd
 from engine.common.problems import InputError
 from engine.reading.opening import open_file, plain_errors
 from engine.reading.source import SourceTable
-from engine.reading.values.columns import Column
+from engine.reading.values.type_inference import TypedColumn
 from engine.recipe.reading import Reading
 from engine.text.names import namesakes
 from engine.text.phrases import quoted
@@ -52,7 +52,7 @@ def read_table(
     )
 
 
-def _merge_namesakes(header: tuple[str, ...], read: dict[str, Column], wanted: Collection[str]) -> tuple[str, ...]:
+def _merge_namesakes(header: tuple[str, ...], read: dict[str, TypedColumn], wanted: Collection[str]) -> tuple[str, ...]:
     """A name that fits several columns is safe only if they are copies. It is then added to `read` and the header."""
     for name in wanted:
         if len(names := namesakes(header, name)) > 1:

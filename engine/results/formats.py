@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.common.arrays import Floats
+from engine.results.decimal_years import dates_from_years
 from engine.results.tables import Column, Section, Table
-from engine.timing.years import dates_from_years
 
 SECTION_TITLES: dict[Section, str] = {
     "answers": "Answers",

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.text.phrases import confidence_label
 
 # "percent" holds a proportion, and "points" a difference of proportions; both show multiplied by 100.
-# "time" is a survey's own number, such as a year. "month" and "day" are years with a fraction (see engine.timing.years)
+# "time" is a survey's own number, such as a year. "month" and "day" are years with a fraction (see decimal_years.py)
 # and show as dates. "date" and "datetime" hold datetime64.
 Kind = Literal[
     "text", "flag", "integer", "number", "percent", "points", "p_value", "time", "month", "day", "date", "datetime"

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 def listed(items: Iterable[object], most: int = 5) -> str:
     """As in "a, b and c", or "a, b and 7 more"."""
-    words = [str(item) for item in items]
+    words = list(items)
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return " and ".join(filter(None, [", ".join(map(str, words[:-1])), *map(str, words[-1:])]))
 
 
 def quoted(items: Iterable[object], most: int = 5) -> str:

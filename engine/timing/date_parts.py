@@ -13,6 +13,7 @@ _FIRST_SERIAL, _LAST_SERIAL = 10_000, 80_000  # 1927 to 2119; a smaller number i
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 9)}
 _MONTH_NUMBERS["sept"] = 9
+MONTH_NAME = f"(?:{'|'.join(sorted(_MONTH_NUMBERS, key=len, reverse=True))})"
 _FIRST_SURE_SERIAL = 29_221  # 1980 in Excel, and 2040 in SAS.
 
 
@@ -21,13 +22,13 @@ def month_number(text: str) -> int | None:
     return _MONTH_NUMBERS.get(text.strip(" .").lower())
 
 
-def _whole_within(values: Floats, low: int, high: int) -> Flags:
+def whole_within(values: Floats, low: int, high: int) -> Flags:
     return (values >= low) & (values <= high) & (values == np.floor(values))
 
 
 def calendar_dates(years: ArrayLike, months: ArrayLike, days: ArrayLike) -> Dates:
     year, month, day = (np.asarray(part, float) for part in (years, months, days))
-    valid = _whole_within(year, FIRST_YEAR, LAST_YEAR) & _whole_within(month, 1, 12) & _whole_within(day, 1, 31)
+    valid = whole_within(year, FIRST_YEAR, LAST_YEAR) & whole_within(month, 1, 12) & whole_within(day, 1, 31)
     starts = np.arange(f"{FIRST_YEAR}-01", f"{LAST_YEAR + 1}-02", dtype="datetime64[M]").astype("datetime64[D]")
     index = np.where(valid, (year - FIRST_YEAR) * 12 + month - 1, 0).astype(int)
     dates = starts[index] + np.where(valid, day - 1, 0).astype(int) * DAY
@@ -42,7 +43,7 @@ def week_starts(years: ArrayLike, weeks: ArrayLike, epidemiological: bool) -> Da
         fourth = calendar_dates(year, 1, 4)
         return fourth - (fourth.astype(np.int64) + (4 if epidemiological else 3)) % 7 * DAY  # Day 0 was a Thursday.
 
-    valid = _whole_within(week, 1, 53)
+    valid = whole_within(week, 1, 53)
     dates = first_week(year) + 7 * np.where(valid, week - 1, 0).astype(int) * DAY
     return np.where(valid & (dates < first_week(year + 1)), dates, np.datetime64("NaT", "D"))
 

@@ -9,11 +9,10 @@ from engine.common.arrays import Dates
 from engine.common.problems import InputError
 from engine.recipe.reading import DateFormat
 from engine.text.names import name_key, tidy
-from engine.text.numbers import FOOTNOTE
 from engine.timing.date_parts import NO_DATE, month_number
 from engine.timing.date_shapes import has_date_shape, read_dates
+from engine.timing.years import span_midpoint
 
-_SPAN = re.compile(rf"\d\d(\d\d)[-/](\d\d){FOOTNOTE}", re.IGNORECASE)
 _MONTH_AND_NUMBER = re.compile(r"([a-z]{3,9})-(0[1-9]|[12]\d|3[01])", re.IGNORECASE)
 _SHORT_YEAR = re.compile(r"(?<!\d)\d\d[-/.]\d\d[-/.]\d\d(?!\d)")
 
@@ -26,19 +25,14 @@ def _week_format(name: str) -> DateFormat | None:
     return "epi_week" if "epi" in key or "mmwr" in key else "iso_week"
 
 
-def _are_spans(texts: Sequence[str]) -> bool:
-    """2010-11 and 2011-12 are financial years, not November and December."""
-    spans = (_SPAN.fullmatch(text) for text in texts if text[:1].isdecimal())
-    return all(span and (int(span[1]) + 1) % 100 == int(span[2]) for span in spans) and any(map(_SPAN.fullmatch, texts))
-
-
 def _extent(dates: Dates) -> int:
     return int(np.ptp(dates[~np.isnat(dates)].view(np.int64)))
 
 
 def possible_readings(texts: Sequence[str], name: str) -> dict[DateFormat | None, Dates]:
     """The formats that read the most cells. Under None, if the order of day and month never comes into it."""
-    if _are_spans(texts):
+    midpoints = (span_midpoint(text) for text in texts if text[:1].isdecimal())
+    if next(midpoints, np.nan) > 0 and all(each > 0 for each in midpoints):  # 2010-11 and 2011-12 are not months.
         return {None: np.full(len(texts), NO_DATE)}
     evident = read_dates(texts, _week_format(name))
     unread = np.flatnonzero(np.isnat(evident))

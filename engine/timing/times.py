@@ -9,33 +9,22 @@ from numpy.typing import NDArray
 
 from engine.common.arrays import Dates, Floats
 from engine.text.numbers import parse_numbers
-from engine.timing.date_parts import dates_from_numbers, month_number, week_starts
+from engine.timing.date_parts import calendar_dates, dates_from_numbers, month_number, week_starts, whole_within
 from engine.timing.dates import parse_dates
-from engine.timing.years import FIRST_YEAR, LAST_YEAR
+from engine.timing.years import FIRST_YEAR, LAST_YEAR, span_midpoint
 
-_SPAN = re.compile(r"(?:FY ?)?(\d{4}) ?(?:[-–—/_]|to) ?(?:[a-z]+ )?(\d{4}|\d\d)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?:q|qtr|quarter|w|wk|week|m|month)?\.? ?(\d\d?)(?:st|nd|rd|th)?(?: quarter)?", re.IGNORECASE)
 _RANGES = {"year": (FIRST_YEAR, LAST_YEAR), "month": (1, 12), "quarter": (1, 4), "week": (1, 53), "epi_week": (1, 53)}
 
 
 def times_from_text(texts: Sequence[str], name: str) -> NDArray[Any]:
     """Years and spans of years as numbers, or else dates, whichever reads more of them. The rest are missing."""
-    years = np.array([_span_midpoint(text) for text in texts], float)
+    years = np.array([span_midpoint(text) for text in texts], float)
     years = np.where(np.isnan(years), parse_numbers(texts), years)
     if not np.isnan(years).any():
         return years if (unpacked := unpack_times(years, name)) is None else unpacked
     dates = parse_dates(texts, name)
     return dates if np.isnat(dates).sum() < np.isnan(years).sum() else years
-
-
-def _span_midpoint(text: str) -> float:
-    found = _SPAN.fullmatch(text)
-    if not found:
-        return np.nan
-    first, last = int(found[1]), int(found[2])
-    if len(found[2]) == 2:  # "2011-12" is a span only if it ends the next year; "2011-03" is a month.
-        return first + 0.5 if (first + 1) % 100 == last else np.nan
-    return (first + last) / 2 if first <= last else np.nan
 
 
 def unpack_times(numbers: Floats, name: str) -> NDArray[Any] | None:
@@ -53,37 +42,25 @@ def unpack_times(numbers: Floats, name: str) -> NDArray[Any] | None:
     parts = parts if re.search("week|wk", name, re.IGNORECASE) else ["month", *parts]
     # A stray 13 among months is a slip, and does not make them weeks.
     parts = parts[:1] if parts[0] == "month" and np.nanmax(last, initial=0) <= 13 else parts
-    candidates += [period_starts(years, _within(last, part), part) for part in parts]
+    candidates += [period_starts(years, last, part) for part in parts]
     years, last = np.divmod(np.where((numbers > 19_000) & (numbers < 21_000), numbers, np.nan), 10)
     if np.all((last >= 1) & (last <= 4)):
-        candidates.append(period_starts(years, _within(last, "quarter"), "quarter"))
+        candidates.append(period_starts(years, last, "quarter"))
     best = min(candidates, key=lambda dates: np.isnat(dates).sum())
     return best if np.isnat(best).mean() < 0.5 else None
 
 
 def part_numbers(texts: Sequence[str], part: str) -> Floats:
     """Years, months, quarters or weeks, from numbers or from names such as "Feb" and "Q3". NaN if not one."""
-    if part == "year":
-        return _within(parse_numbers(texts), part)
     found = [_NUMBERED.fullmatch(text) for text in texts]
     named = [month_number(text) if part == "month" else None for text in texts]
-    return _within(
-        np.array([int(each[1]) if each else name for each, name in zip(found, named, strict=True)], float), part
-    )
-
-
-def _within(numbers: Floats, part: str) -> Floats:
-    low, high = _RANGES[part]
-    return np.where((numbers >= low) & (numbers <= high) & (numbers % 1 == 0), numbers, np.nan)
+    numbers = np.array([int(each[1]) if each else name for each, name in zip(found, named, strict=True)], float)
+    numbers = parse_numbers(texts) if part == "year" else numbers
+    return np.where(whole_within(numbers, *_RANGES[part]), numbers, np.nan)
 
 
 def period_starts(years: Floats, numbers: Floats, part: str) -> Dates:
     """The first day of each year's numbered month, quarter or week. NaT for a week that the year lacks."""
-    known = ~np.isnan(years + numbers)
-    whole_years, whole = years[known].astype(np.int64), numbers[known].astype(np.int64)
-    starts = np.full(years.shape, np.datetime64("NaT", "s"))
     if part.endswith("week"):
-        starts[known] = week_starts(whole_years, whole, part == "epi_week")
-    else:
-        starts[known] = (12 * (whole_years - 1970) + (whole - 1) * (3 if part == "quarter" else 1)).astype("M8[M]")
-    return starts
+        return week_starts(years, numbers, part == "epi_week").astype("datetime64[s]")
+    return calendar_dates(years, 3 * numbers - 2 if part == "quarter" else numbers, 1).astype("datetime64[s]")

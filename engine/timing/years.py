@@ -1,31 +1,21 @@
-"""Dates as years with a fraction, which is how a survey's results give time."""
+"""Years, and the shorter units of time."""
+
+import re
 
 import numpy as np
 
-from engine.common.arrays import Dates, Floats
+from engine.text.numbers import FOOTNOTE
 
 FIRST_YEAR, LAST_YEAR = 1800, 2200  # A number outside these is not taken for a year.
-SECOND, DAY, _YEAR = np.timedelta64(1, "s"), np.timedelta64(1, "D"), np.timedelta64(1, "Y")
+SECOND, DAY = np.timedelta64(1, "s"), np.timedelta64(1, "D")
+_SPAN = re.compile(rf"(?:FY ?)?(\d{{4}}) ?(?:[-–—/_]|to) ?(?:[a-z]+ )?(\d{{4}}|\d\d){FOOTNOTE}", re.IGNORECASE)
 
 
-def years_from_dates(dates: Dates, monthly: bool) -> Floats:
-    """Year + (month - 1) / 12 if `monthly`; otherwise the year plus the share of it that has passed."""
-    if monthly:
-        years = 1970 + dates.astype("datetime64[M]").astype(np.int64) / 12
-    else:
-        year = dates.astype("datetime64[Y]")
-        start, end = year.astype("datetime64[D]"), (year + _YEAR).astype("datetime64[D]")
-        years = 1970 + year.astype(np.int64) + (dates.astype("datetime64[D]") - start) / (end - start)
-    return np.where(np.isnat(dates), np.nan, years)
-
-
-def dates_from_years(years: Floats, monthly: bool) -> Dates:
-    """The inverse of `years_from_dates`, to the nearest month or day."""
-    since_1970 = np.nan_to_num(years - 1970)
-    if monthly:
-        dates = np.rint(12 * since_1970).astype("datetime64[M]").astype("datetime64[D]")
-    else:
-        year = np.floor(since_1970).astype("datetime64[Y]")
-        start, end = year.astype("datetime64[D]"), (year + _YEAR).astype("datetime64[D]")
-        dates = start + np.rint(since_1970 % 1 * (end - start).astype(np.int64)).astype("timedelta64[D]")
-    return np.where(np.isnan(years), np.datetime64("NaT", "D"), dates)
+def span_midpoint(text: str) -> float:
+    found = _SPAN.fullmatch(text)
+    if not found:
+        return np.nan
+    first, last = int(found[1]), int(found[2])
+    if len(found[2]) == 2:  # "2011-12" is a span only if it ends the next year; "2011-03" is a month.
+        return first + 0.5 if (first + 1) % 100 == last else np.nan
+    return (first + last) / 2 if first <= last else np.nan

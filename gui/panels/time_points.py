@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.timing.years import dates_from_years
+from engine.results.decimal_years import dates_from_years
 from gui.panels.context import Context, Options
 
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.campaign.inputs.calendar import Calendar, place_rows
 from engine.campaign.inputs.holidays import public_holidays
+from engine.campaign.inputs.row_periods import place_rows
 from engine.campaign.inputs.series import Exposure, Series, interpolated, spanned
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.recipe.counts import Counts, Event, Span
 from engine.text.phrases import counted, listed
-from engine.timing.periods import WEEKDAYS
+from engine.timing.calendar import WEEKDAYS, Calendar
 from engine.timing.years import DAY
 
 HOLIDAY = "Public holiday"

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.campaign.inputs.calendar import Calendar
 from engine.common.arrays import Flags, Floats, Integers
 from engine.fitting.basis import CurveBasis
+from engine.timing.calendar import Calendar
 
 _FEW = 0.05  # of the periods
 

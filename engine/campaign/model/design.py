@@ -10,7 +10,7 @@ import numpy as np
 from engine.campaign.inputs.series import Series, lagged
 from engine.common.arrays import Flags, Floats, Integers
 from engine.fitting.smoothing import Penalty
-from engine.timing.periods import WEEKDAYS
+from engine.timing.calendar import WEEKDAYS
 
 Form = Literal["additive", "multiplicative", "zero_inflated"]
 Part = Literal["baseline", "cycle", "carry_over", "control", "exposure"]

@@ -9,7 +9,7 @@ from engine.campaign.inputs.series import Series
 from engine.common.arrays import Floats
 from engine.results.figures import Figure, Layer
 from engine.results.tables import Column, Table
-from engine.timing.periods import WEEKDAYS
+from engine.timing.calendar import WEEKDAYS
 
 _BOX_COLUMNS = (
     Column("variable", "Variable", "text"),

@@ -13,26 +13,24 @@ from engine.data.variable import Variable, text_values
 from engine.recipe.data import Across
 from engine.text.names import name_key, tidy
 from engine.text.phrases import quoted
+from engine.text.vocabulary import TOTAL_WORDS
+from engine.timing.date_parts import MONTH_NAME
 from engine.timing.times import times_from_text
 
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 _YEAR = r"(?:19|20)\d\d"
 # The fullest forms come first, so that "5 Jan 2024" is not taken for the year 2024.
 _PERIODS = [
     re.compile(rf"(?<![^\W_])(?:{form})(?![^\W_])", re.IGNORECASE)
     for form in (
         r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T]\d\d:\d\d(?::\d\d)?)?",
-        rf"\d\d?(?:st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*(?:\d\d){{1,2}}",
-        rf"{_MONTH}[. ]+\d\d?(?:st|nd|rd|th)?,? {_YEAR}",
-        rf"\d\d?(?:st|nd|rd|th)?[- ]{_MONTH}",
-        rf"{_MONTH}[-/. ]*(?:\d\d){{1,2}}|{_YEAR}[- ]{_MONTH}",
+        rf"\d\d?(?:st|nd|rd|th)?[-/. ]*{MONTH_NAME}[-/., ]*(?:\d\d){{1,2}}",
+        rf"{MONTH_NAME}[. ]+\d\d?(?:st|nd|rd|th)?,? {_YEAR}",
+        rf"\d\d?(?:st|nd|rd|th)?[- ]{MONTH_NAME}",
+        rf"{MONTH_NAME}[-/. ]*(?:\d\d){{1,2}}|{_YEAR}[- ]{MONTH_NAME}",
         rf"{_YEAR}[- ]?[qwm]\d\d?|(?:q|w|week ?)\d\d?[-, ]+{_YEAR}",
         rf"{_YEAR} ?(?:[-–/]|to) ?(?:\d\d){{1,2}}|\d\d?[-/.]{_YEAR}",
         rf"{_YEAR}(?:\d{{4}})?|[34]\d{{4}}",
-        rf"{_MONTH}|(?:q|w|wk|week) ?\d\d?|^\d\d?$",
+        rf"{MONTH_NAME}|(?:q|w|wk|week) ?\d\d?|^\d\d?$",
     )
 ]
 _FILLER = re.compile(r"\bw[/.]?[cebs]\b|\b(?:week|wk)(?: (?:of|comm\w*|start\w*|begin\w*|end\w*))?|\[.*?\]", re.I)
@@ -50,7 +48,7 @@ def _split_header(header: str) -> tuple[str, str] | None:
 def likely_to_stay(headers: Sequence[str]) -> tuple[str, ...]:
     """Those that name no period, and subtotals, such as "Q1 total" among weeks."""
     splits = {header: split for header in headers if (split := _split_header(header))}
-    plain = {period for period, words in splits.values() if "total" not in words.casefold()}
+    plain = {period for period, words in splits.values() if not re.search(rf"\b(?:{TOTAL_WORDS})\b", words, re.I)}
     return tuple(header for header in headers if header not in splits or (plain and splits[header][0] not in plain))
 
 

@@ -18,16 +18,12 @@ from engine.data.summary import MOST_LEVELS, ColumnSummary
 from engine.data.variable import Variable
 from engine.reading.values.categories import are_codes
 from engine.recipe.data import Data
-from engine.timing.periods import period_of
+from engine.text.vocabulary import is_non_answer
+from engine.timing.calendar import period_of
 from engine.work import Work
 
 _MOST_BYTES_IN_FULL = 40_000_000
 _PACKED = {".gz": 15, ".zip": 15, ".xlsx": 2, ".xlsb": 2, ".ods": 2}  # Roughly, how much larger they are as text.
-_NON_ANSWER = re.compile(
-    r"don.?t know|do not know|not sure|refus|declin|missing|unknown|not (asked|ascertained|stated|applicable|available)"
-    r"|no (answer|response)|prefer not|^(n/?a|null|dk|\.|-+|\?+|#\w.*)$",
-    re.IGNORECASE,
-)
 _MISSING_CODE = re.compile(r"-\d|-?(7+|9+|9+[78])(\.9+)?|9+00")
 _ZERO_CODES = (88, 888)
 
@@ -138,7 +134,7 @@ def _non_answers(counts: Mapping[str, int], values: Floats | None = None) -> dic
     # 88 often means "none", so it is not suggested, but it does not hide the 77 below it either.
     ordinary = values[~np.isin(values, [*suspects.values(), *_ZERO_CODES])]
     apart = {text for text, code in suspects.items() if _stands_apart(code, ordinary)}
-    return {text: count for text, count in counts.items() if text in apart or _NON_ANSWER.search(text)}
+    return {text: count for text, count in counts.items() if text in apart or is_non_answer(text)}
 
 
 def _zero_codes(values: Floats) -> tuple[str, ...]:

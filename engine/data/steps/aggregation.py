@@ -13,7 +13,7 @@ from engine.data.steps.dated_rows import DatedRows
 from engine.data.variable import Variable
 from engine.recipe.steps import PARTIAL_COLUMN, Period, SumPeriods
 from engine.text.phrases import listed, quoted
-from engine.timing.periods import DAYS, PERIODS, WEEKDAYS, Calendar, listed_dates, require_period, weekdays
+from engine.timing.calendar import DAYS, PERIODS, WEEKDAYS, Calendar, listed_dates, require_period, weekdays
 
 TOO_MANY_TO_MISS = 15  # Calls due. Even at several times Poisson's variance, none at all is then a rare event.
 _WEEKS_TO_TELL_CLOSED = 4
@@ -22,7 +22,7 @@ _WEEKS_TO_TELL_CLOSED = 4
 def sum_periods(dataset: Dataset, step: SumPeriods) -> Dataset:
     series = DatedRows.of(dataset, step.time, step.by)
     series.refuse_repeated(step.sums)
-    source, target = _source_calendar(series, step), Calendar(step.period, step.week_start)
+    source, target = _source_calendar(series, step), Calendar.every(step.period, step.week_start)
     periods = target.span(series.times, len(series.first_rows))
     size = len(periods) * len(series.first_rows)
     cells = series.groups * len(periods) + target.number(series.times) - periods[0]
@@ -33,7 +33,7 @@ def sum_periods(dataset: Dataset, step: SumPeriods) -> Dataset:
     for name in (*step.sums, *step.averages):
         numbers, suppressed = series.figures(name)
         recorded = suppressed | ~np.isnan(numbers)
-        due = _due(parts, series.times[recorded], source.period)
+        due = _due(parts, series.times[recorded], source)
         expected = np.bincount(target.number(parts[due]) - periods[0], minlength=len(periods))
         found = np.bincount(cells[recorded], minlength=size)
         short = found < np.tile(expected, len(series.first_rows))
@@ -95,7 +95,7 @@ def _source_calendar(series: DatedRows, step: SumPeriods) -> Calendar:
             f"The rows are {period}s, which do not add up to whole {step.period}s. "
             f"Analyse them by {period}, or choose another period.",
         )
-    source = Calendar(period)
+    source = Calendar.every(period)
     if doubled := series.describe_doubled(source.start(source.number(series.times))):
         raise InputError(
             "doubled_dates",
@@ -106,13 +106,13 @@ def _source_calendar(series: DatedRows, step: SumPeriods) -> Calendar:
     return source
 
 
-def _due(parts: Dates, recorded: Dates, period: Period) -> Flags:
+def _due(parts: Dates, recorded: Dates, source: Calendar) -> Flags:
     """Which short periods should have a figure: not those at a time of the week that never has one."""
-    weeks = Calendar("week").number(recorded)
-    if period not in ("hour", "day") or len(np.unique(weeks)) < _WEEKS_TO_TELL_CLOSED:
+    weeks = Calendar.every("week").number(recorded)
+    if not source.has_weekdays or len(np.unique(weeks)) < _WEEKS_TO_TELL_CLOSED:
         return np.ones(len(parts), bool)
 
     def time_of_week(times: Dates) -> Integers:
-        return Calendar(period).number(times) % (7 * 24 if period == "hour" else 7)
+        return source.number(times) % source.per_week
 
     return np.isin(time_of_week(parts), time_of_week(recorded))

@@ -16,7 +16,7 @@ from engine.data.steps.dated_rows import DatedRows
 from engine.data.variable import Variable
 from engine.recipe.steps import PARTIAL_COLUMN, CountRows
 from engine.text.phrases import counted
-from engine.timing.periods import DAYS, Calendar, listed_dates, weekdays
+from engine.timing.calendar import DAYS, Calendar, listed_dates, weekdays
 from engine.timing.years import DAY
 
 _NEARBY_WEEKS = 4
@@ -35,7 +35,7 @@ def count_rows(dataset: Dataset, step: CountRows) -> Dataset:
     seconds = times.astype(np.int64) % _DAY_SECONDS
     if step.period == "hour" and not seconds.any():
         raise InputError("no_clock", "The dates have no time of day. Choose the column that has it, or count by day.")
-    calendar, groups = Calendar(step.period, step.week_start), len(series.first_rows)
+    calendar, groups = Calendar.every(step.period, step.week_start), len(series.first_rows)
     periods = calendar.span(times, groups)
     starts = calendar.start(periods)
     counts = _tally(series.groups, groups, calendar.number(times), periods).astype(float)

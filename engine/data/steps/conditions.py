@@ -11,6 +11,7 @@ from engine.data.levels import level_number
 from engine.data.variable import Variable, text_values
 from engine.recipe.step_wording import describe_conditions
 from engine.recipe.steps import Condition, ConditionStep, DefineOutcome, Filter, OneOf, Threshold
+from engine.timing.calendar import read_moment
 
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
@@ -77,11 +78,9 @@ def _compare(dataset: Dataset, condition: Threshold) -> tuple[Flags, Flags]:
         numbers = dataset.numbers(condition.column, "")
         true = compare(numbers, limit)
         return true, ~true & ~np.isnan(numbers)
-    try:
-        moment = np.datetime64(str(condition.limit))
-    except ValueError as error:
+    if (moment := read_moment(str(condition.limit))) is None:
         problem = f'"{condition.limit}" is neither a number nor a date. Write a date as 2024-01-31.'
-        raise InputError("bad_limit", problem) from error
+        raise InputError("bad_limit", problem)
     # At the limit's own precision, so that "up to 31 March" takes in the whole of that day.
     dates = dataset.dates(condition.column, "").astype(moment.dtype)
     true = compare(dates, moment)

@@ -14,7 +14,7 @@ from engine.recipe.base import Time, time_columns
 from engine.recipe.steps import PeriodStep
 from engine.text.names import name_key
 from engine.text.phrases import quoted
-from engine.timing.periods import listed_dates
+from engine.timing.calendar import listed_dates
 
 _MOST_GROUPS = 5000
 

@@ -18,7 +18,7 @@ from engine.data.variable import Variable
 from engine.recipe.data import Join
 from engine.recipe.steps import Period
 from engine.text.phrases import counted, listed, quoted
-from engine.timing.periods import DAYS, PERIODS, Calendar, listed_dates, require_period
+from engine.timing.calendar import DAYS, PERIODS, Calendar, listed_dates, require_period
 
 _SAY_WHICH = "Correct any mistyped date, or choose the period in the join."
 
@@ -56,7 +56,7 @@ def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
     source_period = step.source_period or require_period(other.times, title, _SAY_WHICH)
 
     # The work is done once for each group and period, however many rows share it.
-    unit = Calendar("hour") if "hour" in (period, source_period) else DAYS
+    unit = Calendar.every("hour") if "hour" in (period, source_period) else DAYS
     starts, ends = _bounds(main.times, period, step.ends)
     slots = main.slots(starts)
     firsts = np.unique(slots, return_index=True)[1]
@@ -115,7 +115,7 @@ def _bounds(times: Dates, period: Period, dated_by_end: bool) -> tuple[Dates, Da
     if period == "week":
         first_days = DAYS.number(times) - 6 * dated_by_end
         return DAYS.start(first_days), DAYS.start(first_days + 7)
-    calendar = Calendar(period)
+    calendar = Calendar.every(period)
     return calendar.start(calendar.number(times)), calendar.start(calendar.number(times) + 1)
 
 

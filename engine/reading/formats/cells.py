@@ -74,7 +74,7 @@ def kind_of(cell: Cell) -> CellKind:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class RawColumn:
     """Each row is a code into `texts`, so that a text is parsed once however often it occurs.
 
     Code -1 is a cell that was already a number, and is in `numbers`. `texts` may hold repeats.
@@ -86,17 +86,17 @@ class Cells:
     are_times: bool = False  # The numbers are seconds since 1970.
 
     @classmethod
-    def of_numbers(cls, numbers: NDArray[Any]) -> "Cells":
+    def of_numbers(cls, numbers: NDArray[Any]) -> "RawColumn":
         return cls([], np.broadcast_to(np.int8(-1), len(numbers)), numbers.astype(float, copy=False))
 
     @classmethod
-    def of_times(cls, times: Dates) -> "Cells":
+    def of_times(cls, times: Dates) -> "RawColumn":
         seconds = times.astype("datetime64[s]").view(np.int64).astype(float)
         seconds[np.isnat(times)] = np.nan
         return replace(cls.of_numbers(seconds), are_times=True)
 
     @classmethod
-    def of(cls, values: Sequence[object] | NDArray[np.object_]) -> "Cells":
+    def of(cls, values: Sequence[object] | NDArray[np.object_]) -> "RawColumn":
         try:
             codes, distinct = pd.factorize(np.asarray(values, dtype=object))
         except TypeError:  # A spreadsheet's error cannot be hashed.
@@ -114,13 +114,13 @@ class Cells:
         )
 
     @classmethod
-    def joined(cls, parts: Iterable["Cells"], size: int) -> "Cells":
+    def joined(cls, parts: Iterable["RawColumn"], size: int) -> "RawColumn":
         pile = Pile(size)
         for part in parts:
             pile.add(part)
         return pile.cells()
 
-    def take(self, rows: Integers) -> "Cells":
+    def take(self, rows: Integers) -> "RawColumn":
         """Without the texts that only other rows use."""
         numbers = None if self.numbers is None else self.numbers.take(rows)
         taken = replace(self, codes=self.codes.take(rows), numbers=numbers)
@@ -156,7 +156,7 @@ class Cells:
         merged[texts] = values.take(self.codes[texts])
         return merged
 
-    def as_texts(self) -> "Cells":
+    def as_texts(self) -> "RawColumn":
         if self.numbers is None:
             return self
         stored = self.codes < 0
@@ -164,7 +164,7 @@ class Cells:
         extra, distinct = pd.factorize(self.numbers[stored], use_na_sentinel=False)
         codes[stored] = extra + len(self.texts)
         times = spell_dates(distinct.astype("datetime64[s]")) if self.are_times else None
-        return Cells([*self.texts, *(times or map(spell_number, distinct.tolist()))], codes)
+        return RawColumn([*self.texts, *(times or map(spell_number, distinct.tolist()))], codes)
 
 
 class Pile:
@@ -177,7 +177,7 @@ class Pile:
         self._numbers: Floats | None = None
         self._are_times = False
 
-    def add(self, part: Cells) -> None:
+    def add(self, part: RawColumn) -> None:
         rows = slice(self.size, self.size + len(part.codes))
         room = len(self._codes) if rows.stop <= len(self._codes) else 2 * rows.stop
         self._codes = self._refitted(self._codes, room, np.min_scalar_type(-len(self._texts) - len(part.texts) - 2))
@@ -201,6 +201,6 @@ class Pile:
         larger[: self.size] = array[: self.size]
         return larger
 
-    def cells(self) -> Cells:
+    def cells(self) -> RawColumn:
         numbers = None if self._numbers is None else self._numbers[: self.size]
-        return Cells(self._texts, self._codes[: self.size], numbers, self._are_times)
+        return RawColumn(self._texts, self._codes[: self.size], numbers, self._are_times)

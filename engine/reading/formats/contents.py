@@ -162,3 +162,7 @@ def damaged(reason: object) -> InputError:
     return InputError(
         "damaged_file", f"It is damaged or incomplete, or is not a table ({reason}). Export or download it again."
     )
+
+
+def no_rows() -> InputError:
+    return InputError("no_rows", "It has no rows of data under a header. Check that the export finished.")

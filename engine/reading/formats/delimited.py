@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.common.arrays import Flags, Integers
 from engine.common.stretches import runs
-from engine.reading.formats.cells import Cells, Pile, Rows, cell_at
+from engine.reading.formats.cells import Pile, RawColumn, Rows, cell_at
 from engine.reading.formats.contents import Contents
 from engine.reading.formats.decoding import Decoded
 from engine.reading.formats.grid import FIRST_ROWS, LAST_ROWS, ROWS_BENEATH
@@ -127,7 +127,7 @@ class TextGrid:
         parser = PlainParser(plans, self.separator, max(self._widths), decimal)
         room = self._most_rows or (self.row_count if self.scanned else int(1.1 * self._expected_rows))
         piles = {column: Pile(room) for column in wanted}
-        parsing: deque[Future[dict[int, Cells]]] = deque()
+        parsing: deque[Future[dict[int, RawColumn]]] = deque()
 
         def collect(leave: int) -> None:
             while len(parsing) > leave:
@@ -157,7 +157,7 @@ class TextGrid:
                 break
         self.examined, self.row_count, self.scanned = examined, done, True
 
-    def cells(self, columns: Sequence[int], rows: Integers) -> Iterator[Cells]:
+    def cells(self, columns: Sequence[int], rows: Integers) -> Iterator[RawColumn]:
         examined = np.fromiter(self.examined, int, len(self.examined))
         plain_count = self.row_count - len(examined)
         # A column is held as its plain cells, then its examined ones. This is where each row falls in that.
@@ -169,6 +169,6 @@ class TextGrid:
         for column in columns:
             pile = self._plain.pop(column, None) or Pile(self.row_count)
             if pile.size < plain_count:  # The column lies beyond the end of the plain lines.
-                pile.add(Cells([""], np.zeros(plain_count, np.int8)))
-            pile.add(Cells.of([cell_at(row, column) for row in self.examined.values()]))
+                pile.add(RawColumn([""], np.zeros(plain_count, np.int8)))
+            pile.add(RawColumn.of([cell_at(row, column) for row in self.examined.values()]))
             yield pile.cells().take(places)

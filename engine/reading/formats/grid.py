@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Protocol
 
 from engine.common.arrays import Integers
-from engine.reading.formats.cells import Cells, Rows
+from engine.reading.formats.cells import RawColumn, Rows
 from engine.work import Work
 
 # An unusual row is examined with this many after it, since a header is known by what lies beneath.
@@ -12,7 +12,7 @@ ROWS_BENEATH = 12
 FIRST_ROWS, LAST_ROWS = 200, 30
 
 
-class Grid(Protocol):
+class CellGrid(Protocol):
     """A file's cells. Only the rows in `examined` are looked at one by one, which is what makes a large file quick.
 
     Those are all the rows of a small file. In a large one they are the first, the last, and any that is out of the
@@ -28,4 +28,4 @@ class Grid(Protocol):
     def load(self, columns: Collection[int], decimal: str | None, work: Work) -> None:
         """Gets these columns ready for `cells`. With `decimal`, plain numbers can be parsed on the way."""
 
-    def cells(self, columns: Sequence[int], rows: Integers) -> Iterator[Cells]: ...
+    def cells(self, columns: Sequence[int], rows: Integers) -> Iterator[RawColumn]: ...

@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.common.arrays import Flags, Integers
+from engine.text.vocabulary import TOTALS
 
 Bits = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
 _ONE = np.uint64(1)
 _LOWER_CASE = np.uint64(0x2020202020)
 _FIVE_BYTES = np.uint64(0xFFFFFFFFFF)
-_TOTAL_OPENINGS = (b"total", b"subto", b"sub-t", b"grand")
+_TOTAL_OPENINGS = [word[:5].encode() for word in TOTALS[:4]]
 _CACHED_BYTES = 1 << 18  # Masks are made in pieces that stay in the processor's cache.
 _FEW = 30  # More such lines in a block are ordinary data.
 

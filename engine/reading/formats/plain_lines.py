@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import pandas_dtype
 
-from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, Cells
+from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, RawColumn
 from engine.reading.formats.contents import damaged
 from engine.reading.formats.lines import Lines
 
@@ -42,7 +42,7 @@ class PlainParser:
     width: int
     decimal: str | None
 
-    def parse(self, pieces: Sequence[memoryview], lines: Lines, row_count: int) -> dict[int, Cells]:
+    def parse(self, pieces: Sequence[memoryview], lines: Lines, row_count: int) -> dict[int, RawColumn]:
         """`pieces` are the plain parts of `lines`, and hold `row_count` of them."""
         guesses = {plan.guess for plan in self.plans.values()} - {"text"}
         if "whole" in guesses and lines.has_leading_zero():  # "015438" may not be 15438.
@@ -55,7 +55,7 @@ class PlainParser:
             raise damaged("its lines cannot be told apart")
         return columns
 
-    def _parse(self, pieces: Sequence[memoryview], lines: Lines, guesses: set[Any]) -> dict[int, Cells]:
+    def _parse(self, pieces: Sequence[memoryview], lines: Lines, guesses: set[Any]) -> dict[int, RawColumn]:
         guessed = {str(column): plan.guess for column, plan in self.plans.items() if plan.guess in guesses}
         times = [name for name, guess in guessed.items() if guess == "time"]
         types = {
@@ -82,14 +82,14 @@ class PlainParser:
         return {int(name): _cells(frame[name].array[1:], name in guessed) for name in types}
 
 
-def _cells(values: Any, guessed: bool) -> Cells:
+def _cells(values: Any, guessed: bool) -> RawColumn:
     if isinstance(values, pd.Categorical):
-        return Cells(values.categories.tolist(), values.codes)
+        return RawColumn(values.categories.tolist(), values.codes)
     array = np.asarray(values)
     if not guessed:
-        return Cells.of(array)
+        return RawColumn.of(array)
     if array.dtype.kind == "M" and values.tz is None:
-        return Cells.of_times(array)
+        return RawColumn.of_times(array)
     if array.dtype.kind != "f" or (np.abs(array) >= EXACT_WHOLE_NUMBERS).any():
         raise ValueError("The guess would lose something")
-    return Cells.of_numbers(array)
+    return RawColumn.of_numbers(array)

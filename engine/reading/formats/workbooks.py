@@ -20,12 +20,12 @@ from python_calamine import (
 )
 
 from engine.common.arrays import Flags, Integers
-from engine.reading.formats.cells import UNCOMPUTED, Cells, Rows, as_cell, kind_of
+from engine.reading.formats.cells import UNCOMPUTED, RawColumn, Rows, as_cell, kind_of
 from engine.reading.formats.contents import ZIP, Contents, damaged, password_protected
 from engine.reading.formats.grid import FIRST_ROWS, LAST_ROWS, ROWS_BENEATH
 from engine.reading.formats.limits import MOST_WORKBOOK_BYTES, check_unpacked_size
 from engine.reading.formats.sheet_xml import Place, SheetXml
-from engine.reading.layout.spare_rows import mentions_total
+from engine.text.vocabulary import mentions_total
 from engine.work import Work
 
 SMALL_CELLS = 50_000  # Every row of a sheet this small is examined.
@@ -134,7 +134,9 @@ class SheetGrid:
     def load(self, columns: Collection[int], decimal: str | None, work: Work) -> None:
         """They are all in memory already."""
 
-    def cells(self, columns: Sequence[int], rows: Integers) -> Iterator[Cells]:
+    def cells(self, columns: Sequence[int], rows: Integers) -> Iterator[RawColumn]:
         steps = range(0, len(rows), 5 * _CELLS_AT_ONCE)
         for column in columns:
-            yield Cells.joined((Cells.of(self._cells[rows[at : at + steps.step], column]) for at in steps), len(rows))
+            yield RawColumn.joined(
+                (RawColumn.of(self._cells[rows[at : at + steps.step], column]) for at in steps), len(rows)
+            )

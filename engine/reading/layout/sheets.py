@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from engine.common.problems import InputError, Note
-from engine.reading.layout.finding import FoundTable
+from engine.reading.layout.table_detection import FoundTable
 from engine.reading.layout.table_layout import Tables
 from engine.text.names import name_key
 from engine.text.phrases import quoted

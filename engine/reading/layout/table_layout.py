@@ -10,10 +10,11 @@ from msgspec.structs import replace as changed
 from engine.common.arrays import Integers
 from engine.common.problems import InputError, Note
 from engine.reading.formats.cells import filled, kind_of, text_of
-from engine.reading.formats.grid import Grid
-from engine.reading.layout.finding import Band, FoundTable, keys_of, main_tables
+from engine.reading.formats.contents import no_rows
+from engine.reading.formats.grid import CellGrid
+from engine.reading.layout.non_data_rows import BLANK, REPEATED_HEADER, TOTAL, SpareRows, adds_up
 from engine.reading.layout.ragged import check_row_lengths
-from engine.reading.layout.spare_rows import BLANK, REPEATED_HEADER, TOTAL, SpareRows, adds_up
+from engine.reading.layout.table_detection import Band, FoundTable, keys_of, main_tables
 from engine.reading.source import rows_phrase
 from engine.recipe.reading import Reading
 from engine.text.names import category_key, name_key
@@ -34,7 +35,7 @@ class Layout:
 class Tables:
     """Every table in a grid."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: CellGrid) -> None:
         self.grid = grid
         self._bands = Band(grid.examined, grid.row_count).side_by_side()
         self.found = main_tables(self._bands)
@@ -128,10 +129,6 @@ class Tables:
             notes += check_row_lengths(table.heading, records, reading.short_rows, self.grid.row_count)
         notes += _row_notes(left_out, [at for at in spare.kept_totals if at < stop], rows)
         return Layout(table, rows, left_out, tuple(notes))
-
-
-def no_rows() -> InputError:
-    return InputError("no_rows", "It has no rows of data under a header. Check that the export finished.")
 
 
 def _refuse_prose(table: FoundTable) -> None:

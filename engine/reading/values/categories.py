@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.common.arrays import Floats
-from engine.reading.formats.cells import Cells
+from engine.reading.formats.cells import RawColumn
 from engine.text.names import category_key
 from engine.text.numbers import is_spreadsheet_error
 
@@ -20,7 +20,7 @@ def are_codes(distinct: Floats) -> bool:
     return 0 < len(distinct) <= _MOST_CODES + 3 and all(value in range(-9, _MOST_CODES + 1) for value in ordinary)
 
 
-def categorise(texts: Sequence[str], cells: Cells) -> tuple[pd.Categorical, list[str]]:
+def categorise(texts: Sequence[str], cells: RawColumn) -> tuple[pd.Categorical, list[str]]:
     """`texts` stand for those of `cells`, and the commonest spelling is the label.
 
     Also returns the labels that had other spellings."""

@@ -15,7 +15,7 @@ from engine.text.numbers import THREE_DIGITS_AFTER_MARK, parse_number, parse_num
 from engine.timing.dates import possible_readings
 
 
-class BothWays:
+class DecimalReadings:
     """A column's texts read with a decimal point and with a decimal comma."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -56,7 +56,7 @@ class Dialect:
         if self.chosen_decimal:
             return self.chosen_decimal
         marked = (texts for texts in self._columns_of("number", "year") if not all(map(str.isdecimal, texts)))
-        columns = [BothWays(texts) for texts in marked]
+        columns = [DecimalReadings(texts) for texts in marked]
         shown = {column.evidence for column in columns if column.evidence}
         if self.comma_separated and not shown:
             return None if any(column.points_may_be_thousands for column in columns) else "."
@@ -71,7 +71,7 @@ class Dialect:
     def numbers(self, texts: Sequence[str], name: str) -> tuple[Floats, DecimalMark]:
         if self.chosen_decimal:
             return parse_numbers(texts, self.chosen_decimal), self.chosen_decimal
-        column = BothWays(texts)
+        column = DecimalReadings(texts)
         mark = column.evidence or (self.decimal if column.doubtful else ".")
         # In a comma-separated file, one quoted "1,2" is too little to make thousands of a whole column like 1.234.
         if self.comma_separated and mark == "," and sum("." in texts[at] for at in column.doubtful) > 0.9 * len(texts):

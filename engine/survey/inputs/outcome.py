@@ -11,12 +11,8 @@ from engine.data.dataset import Dataset
 from engine.recipe.survey import Survey
 from engine.survey.inputs.predictors import finite_numbers
 from engine.text.phrases import quoted
+from engine.text.vocabulary import is_non_answer
 
-_NO_ANSWER = re.compile(
-    r"\b(know|known|unknown|sure|unsure|refus\w*|declin\w*|skip\w*|missing|prefer|dk|na|n/a|nan|null)\b"
-    r"|\b(no (answer|response|reply)|not (asked|answered|stated|ascertained|applicable))|^[.?-][a-z]?$",
-    re.IGNORECASE,
-)
 _YES = ("yes", "y", "true")
 _NO_ANSWER_CODE = re.compile(r"-\d+|[789]|77+|88+|9+[789]")
 
@@ -62,7 +58,7 @@ def _check_others(column: str, event: str, levels: list[str]) -> tuple[Note, ...
     if len(others) < 2:
         return ()
     scale = len(levels) > 6 and all(str(number) in levels for number in range(1, 7))  # 7 is then an answer too
-    doubtful = [each for each in others if _NO_ANSWER.search(each) or (not scale and _NO_ANSWER_CODE.fullmatch(each))]
+    doubtful = [each for each in others if is_non_answer(each) or (not scale and _NO_ANSWER_CODE.fullmatch(each))]
     if doubtful or event.casefold() in _YES:
         raise InputError(
             "outcome_with_non_answers",

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from engine.common.arrays import Floats, Integers
 from engine.common.problems import InputError
 from engine.recipe.survey import Moment
+from engine.results.decimal_years import dates_from_years, years_from_dates
 from engine.results.tables import Column
-from engine.timing.years import FIRST_YEAR, LAST_YEAR, dates_from_years, years_from_dates
+from engine.timing.calendar import Calendar, read_moment
+from engine.timing.years import FIRST_YEAR, LAST_YEAR
 
 MOST_WAVES = 5000
 SAME_TIME = 1e-9  # of the whole span
@@ -30,7 +32,8 @@ class Timeline:
         kind: Literal["time", "month", "day"] = "time"
         if distinct.dtype.kind == "M":
             days = np.unique(distinct.astype("datetime64[D]"))
-            kind = "month" if len(np.unique(days.astype("datetime64[M]"))) == len(days) else "day"
+            months = Calendar.of(days).unit == "M" and np.diff(Calendar("M").number(days)).all()
+            kind = "month" if months else "day"
             distinct = years_from_dates(distinct, monthly=kind == "month")
         times, waves = np.unique(distinct, return_inverse=True)
         if len(times) > MOST_WAVES:  # No curve can tell such close times apart.
@@ -77,10 +80,8 @@ class Timeline:
         try:
             time = float(moment)
         except ValueError:
-            try:
-                time = float(years_from_dates(np.array([moment], "datetime64[D]"), monthly=self.kind != "day")[0])
-            except ValueError:
-                time = np.nan
+            date = np.array([read_moment(str(moment))], "datetime64[D]")
+            time = float(years_from_dates(date, monthly=self.kind != "day")[0])
         slack = SAME_TIME * self.span
         if not self.times[0] - slack <= time <= self.times[-1] + slack:
             raise InputError(

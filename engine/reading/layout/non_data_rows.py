@@ -4,17 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 from engine.reading.formats.cells import CellKind, Row, Rows, cell_at, filled, kind_of, text_of
 from engine.text.numbers import FOOTNOTE, parse_number
+from engine.text.vocabulary import TOTAL_WORDS, mentions_total
 
 BLANK, TOTAL, REMARK, REPEATED_HEADER = "blank row", "total row", "note or title row", "repeated header row"
 
-_TOTALS = r"(?:grand |sub-? ?)?totals?|sum|i alt|totalt|totaal|totale|totaux|summa|summe|gesamt|insgesamt|合計|合计"
-_ONLY_TOTAL = re.compile(rf"\W*(?:{_TOTALS}){FOOTNOTE}\W*", re.IGNORECASE)
+_ONLY_TOTAL = re.compile(rf"\W*(?:{TOTAL_WORDS}){FOOTNOTE}\W*", re.IGNORECASE)
 _SUBTOTAL = re.compile(r"\S (?:sub-?)?total$", re.IGNORECASE)
-_WITH_TOTAL = re.compile(rf"\b(?:{_TOTALS}|average|mean|median|overall|all)\b", re.IGNORECASE)
 _REMARK = re.compile(
     r"(?:foot)?notes?(?: ?\d+)?:|(?:data )?sources?:|# |\*+ ?\w{2,} |©|```|sep=$|end of (?:\w+ )?\w+\W*$", re.IGNORECASE
 )
@@ -23,11 +21,6 @@ _LABEL_COLUMNS = 4
 _SUMMED_COLUMNS = 8
 _LONGEST_FOOTER = 30
 _LONGEST_VALUE = 30  # Letters. A longer cell alone on its row is a remark.
-
-
-@lru_cache(4096)
-def mentions_total(cell: object) -> bool:
-    return isinstance(cell, str) and bool(_WITH_TOTAL.search(cell))
 
 
 def opens_as_remark(row: Row) -> bool:

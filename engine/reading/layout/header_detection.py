@@ -8,15 +8,12 @@ from itertools import pairwise, zip_longest
 
 from engine.reading.formats.cells import CellKind, Row, cell_at, filled, kind_of, text_of, value_of
 from engine.text.names import name_key
+from engine.text.vocabulary import is_non_answer
 from engine.timing.date_parts import month_number
 
 _UNIT = re.compile(
     r"|[(\[].*[)\]]|\W+|n|no\.?|#|counts?|numbers?|per ?cent(?:age)?|per .*|units?|[dmy]+[-/.][dmy]+(?:[-/.][dmy]+)?"
     r"|k?g|[cm]?m|°.*|[$£€].*|'?000s?|thousands?|millions?",
-    re.IGNORECASE,
-)
-_NO_ANSWER = re.compile(
-    r"unknown|refused|declined|closed|don.?t know|not (?:known|stated|recorded|reported|asked|sure)|no (?:data|answer)",
     re.IGNORECASE,
 )
 _WEEK = re.compile(r"w(?:ee)?k\b", re.IGNORECASE)
@@ -86,7 +83,8 @@ def names_every_column(row: Row, columns: Sequence[int]) -> bool:
 
 def has_no_answer(row: Row) -> bool:
     """Straight under a header, "Refused" or "closed" marks a record, however unlike the others it is."""
-    return any(_NO_ANSWER.fullmatch(text_of(cell)) for cell in row)
+    words = (text_of(cell) for cell in row if kind_of(cell) == "word")
+    return any(is_non_answer(text) or text.lower() == "closed" for text in words if text.count(" ") < 2)
 
 
 def _are_units(row: Row) -> bool:

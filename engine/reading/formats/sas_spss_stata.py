@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from engine.common.problems import InputError, Note
-from engine.reading.formats.cells import Cells, as_cell, text_of
-from engine.reading.formats.contents import Contents, damaged
+from engine.common.problems import Note
+from engine.reading.formats.cells import RawColumn, as_cell, text_of
+from engine.reading.formats.contents import Contents, damaged, no_rows
 from engine.reading.formats.decoding import detect_encoding
 from engine.reading.formats.limits import MOST_COLUMNS, MOST_ROWS, refuse_over
 from engine.text.phrases import listed
@@ -64,22 +64,22 @@ class PackageFile:
                 return {name: labels[form] for name, form in formats.items() if form in labels}
         return {}
 
-    def columns(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, Cells]]:
+    def columns(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
         columns, _ = self._read(work, usecols=list(names), row_limit=self._most_rows or 0)
         for name in names:
             values = columns.pop(name)
             refuse_over(len(values), MOST_ROWS, "rows")
             if not len(values):
-                raise InputError("no_rows", "It has no rows of data. Check that the export finished.")
+                raise no_rows()
             parts = (self._cells(values[at : at + _ROWS_AT_ONCE]) for at in range(0, len(values), _ROWS_AT_ONCE))
-            yield name, Cells.joined(parts, len(values))
+            yield name, RawColumn.joined(parts, len(values))
 
-    def _cells(self, values: Any) -> Cells:
+    def _cells(self, values: Any) -> RawColumn:
         if isinstance(next((value for value in values if value is not None), 0), float | int):
-            return Cells.of_numbers(np.fromiter(values, float, len(values)))
-        cells = Cells.of(values)
+            return RawColumn.of_numbers(np.fromiter(values, float, len(values)))
+        cells = RawColumn.of(values)
         if self._undeclared and not all(map(str.isascii, cells.texts)):
             data = [text.encode("latin1") for text in cells.texts]
             encoding = detect_encoding(b"\n".join(data))
-            return Cells([text.decode(encoding) for text in data], cells.codes, cells.numbers)
+            return RawColumn([text.decode(encoding) for text in data], cells.codes, cells.numbers)
         return cells

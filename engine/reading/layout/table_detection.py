@@ -8,7 +8,7 @@ from itertools import groupby, pairwise, zip_longest
 
 from engine.reading.formats.cells import CellKind, Row, Rows, cell_at, filled, kind_of, text_of
 from engine.reading.formats.grid import ROWS_BENEATH
-from engine.reading.layout.headings import (
+from engine.reading.layout.header_detection import (
     Likeness,
     continues_heading,
     counts_up,
@@ -19,7 +19,7 @@ from engine.reading.layout.headings import (
     naming_row,
     usual_kinds,
 )
-from engine.reading.layout.spare_rows import opens_as_remark
+from engine.reading.layout.non_data_rows import opens_as_remark
 from engine.text.names import name_key, unique_names
 
 _MOST_HEADER_ROWS = 10

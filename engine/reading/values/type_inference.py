@@ -12,7 +12,7 @@ import pandas as pd
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note
-from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, UNCOMPUTED, Cells, as_cell, kind_of, text_of
+from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, UNCOMPUTED, RawColumn, as_cell, kind_of, text_of
 from engine.reading.source import rows_phrase
 from engine.reading.values.categories import categorise
 from engine.reading.values.dialect import Dialect
@@ -38,7 +38,7 @@ _PROBED_TEXTS = 200
 
 
 @dataclass(eq=False)
-class Column:
+class TypedColumn:
     """With a `problem`, the values are only the cells' text, which is fit for a preview but not for a model."""
 
     values: Any
@@ -61,12 +61,12 @@ class Column:
         return {code: text for code, text in numbered if code == code}
 
 
-def type_column(name: str, cells: Cells, rows: Integers, choice: ColumnReading, dialect: Dialect) -> Column:
+def type_column(name: str, cells: RawColumn, rows: Integers, choice: ColumnReading, dialect: Dialect) -> TypedColumn:
     typing = _Typing(name, cells, rows, dialect)
     try:
         return typing.read(choice)
     except InputError as error:
-        return Column(typing.as_text().values, problem=error.note)
+        return TypedColumn(typing.as_text().values, problem=error.note)
 
 
 def _are_proportions(values: Floats) -> bool:
@@ -74,11 +74,11 @@ def _are_proportions(values: Floats) -> bool:
 
 
 class _Typing:
-    def __init__(self, name: str, cells: Cells, rows: Integers, dialect: Dialect) -> None:
+    def __init__(self, name: str, cells: RawColumn, rows: Integers, dialect: Dialect) -> None:
         self._name, self._cells, self._rows, self._dialect = name, cells, rows, dialect
         self._texts = [tidy(text) for text in cells.texts]
 
-    def read(self, choice: ColumnReading) -> Column:
+    def read(self, choice: ColumnReading) -> TypedColumn:
         if UNCOMPUTED in self._texts:
             raise InputError(
                 "uncomputed_formula",
@@ -125,7 +125,7 @@ class _Typing:
             "Correct the file, or change the column's type or format in the import wizard.",
         )
 
-    def _as_numbers(self, wanted: ColumnType | None) -> Column | None:
+    def _as_numbers(self, wanted: ColumnType | None) -> TypedColumn | None:
         cells = self._cells
         words = self._flag(lambda text: kind_of(text) == "word") if len(self._texts) <= _PROBED_TEXTS else None
         if wanted != "number" and words is not None and self._count(words) > 0.9 * len(cells.codes):
@@ -167,7 +167,7 @@ class _Typing:
             return True
         return bool(np.isin(values[padded], bare).any() or (bare >= EXACT_WHOLE_NUMBERS).any())
 
-    def _as_respelled_numbers(self, values: Floats, strays: Flags) -> Column:
+    def _as_respelled_numbers(self, values: Floats, strays: Flags) -> TypedColumn:
         """Text, with its numbers spelled so that whoever parses them later needs no dialect."""
         changed = ~np.isnan(values) & ((values != parse_numbers(self._texts)) | (not strays.any()))
         texts = [
@@ -175,23 +175,23 @@ class _Typing:
         ]
         return self._with_strays(texts, strays, "numbers")
 
-    def _with_strays(self, texts: Sequence[str], strays: Flags, what: str) -> Column:
+    def _with_strays(self, texts: Sequence[str], strays: Flags, what: str) -> TypedColumn:
         column = self.as_text(["" if is_missing_mark(text) else text for text in texts])
         if 0 < self._count(strays) <= max(1, len(self._rows) // 20):
             message = f'"{self._name}" holds {what}, except for {self._examples(strays)} on {self._where(strays)}.'
             column.notes.append(Note("stray_text", f"{message} It is read as text."))
         return column
 
-    def _serials_as_dates(self, column: Column) -> Column:
+    def _serials_as_dates(self, column: TypedColumn) -> TypedColumn:
         if not _DATE_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", self._name)):
             return column
         dates = dates_from_numbers(column.values)
         if (np.isnat(dates) != np.isnan(column.values)).any():
             return column
         refuse_doubtful_serials(self._name, column.values)
-        return Column(dates, None, [Note("serial_dates", f'The numbers in "{self._name}" are read as dates.')])
+        return TypedColumn(dates, None, [Note("serial_dates", f'The numbers in "{self._name}" are read as dates.')])
 
-    def _as_dates(self, choice: ColumnReading, insist: bool) -> Column | None:
+    def _as_dates(self, choice: ColumnReading, insist: bool) -> TypedColumn | None:
         if not self._cells.are_times:
             self._spell_stored()
         dates, order = self._parse_dates(choice.date_format)
@@ -222,9 +222,9 @@ class _Typing:
             order = self._dialect.date_order
         return readings[order] if order else settle(readings, self._texts, self._name), order
 
-    def _with_marks(self, values: Floats | Dates, unread: Flags) -> Column:
+    def _with_marks(self, values: Floats | Dates, unread: Flags) -> TypedColumn:
         """Every unread text is a blank or a mark, and is missing."""
-        column = Column(values, notes=self._error_notes(unread))
+        column = TypedColumn(values, notes=self._error_notes(unread))
         if (suppressed := self._flag(is_suppression_mark, unread)).any():
             column.suppressed = self._cells.spread(suppressed, False)
             cells = counted(self._count(suppressed), "suppressed cell")
@@ -241,11 +241,11 @@ class _Typing:
         message = f'"{self._name}" has the spreadsheet error {self._examples(errors)} on {self._where(errors)}'
         return [Note("error_cells", f"{message}, counted as missing.", severity="warning")]
 
-    def as_text(self, texts: Sequence[str] | None = None) -> Column:
+    def as_text(self, texts: Sequence[str] | None = None) -> TypedColumn:
         cells = self._cells.as_texts()
         values, merged = categorise([*(texts or self._texts), *cells.texts[len(self._texts) :]], cells)
         notes = self._error_notes()
         if merged:
             message = f'In "{self._name}", other spellings of {quoted(merged, 3)} count as the same category.'
             notes.append(Note("spellings_merged", message))
-        return Column(values, notes=notes)
+        return TypedColumn(values, notes=notes)
