@@ -55,7 +55,7 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work) -
         return Report(
             tuple(tables.values()),
             tuple(result for result in results if isinstance(result, Figure)),
-            tuple(findings(tables, settings.count, confidence)),
+            tuple(findings(estimation.fitted.targets, impacts, tables, settings.count, confidence)),
             (*estimation.fitted.notes, *placed.notes, *check_notes(estimation, impacts, settings)),
             methods_paragraph(estimation, settings, confidence),
             tuple(name for name in _KEY_TABLES if name in tables),

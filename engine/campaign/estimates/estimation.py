@@ -74,7 +74,7 @@ def estimate(
 def fit_models(series: Series, settings: Counts, work: Work, preview: Preview | None = None) -> Fitted:
     """An additive fit leans on the quiet periods, so it understates an effect that is larger in the busy ones."""
     fitted = _fit_both(series, settings, work, preview)
-    doubted = settings.form == "auto" and fitted.specification.additive and fitted.targets
+    doubted = settings.form == "auto" and fitted.specification.form == "additive" and fitted.targets
     if doubted and additivity_test(fitted.headline) < _NOT_ADDITIVE:
         with suppress(InputError):
             other = _fit_both(series, replace(settings, form="multiplicative"), work, preview)

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from engine.campaign.estimates.echo import effect_of, sustained_carry_over
 from engine.campaign.estimates.mixture import Mixture
+from engine.campaign.estimates.scenarios import Scenario, effect_of, sustained_carry_over
 from engine.campaign.model.adstock import Adstock, fit_adstock
 from engine.campaign.model.design import Specification
-from engine.campaign.model.families import QuasiPoisson
+from engine.campaign.model.families import Additive
 from engine.campaign.model.lag_bias import covariance_under, lag_bias
 from engine.campaign.model.regression import Model, Regression
 from engine.common.arrays import Floats
@@ -51,8 +51,7 @@ class Headline:
     def deviances(self) -> Floats:
         """Models by fitted periods."""
         design = self.regression.design
-        likelihood = QuasiPoisson(design.additive)
-        return np.array([likelihood.deviances(design.counts, model.predictions) for model in self.models])
+        return np.array([design.family.deviances(design.counts, model.predictions) for model in self.models])
 
     @cached_property
     def dispersion(self) -> float:
@@ -86,7 +85,7 @@ class Headline:
         enough to make its errors a tenth too small.
         """
         uncertainty = self.carry_over.uncertainty
-        if not self.weights[1] or self.regression.likelihood.extras:  # A zero-inflated score is not linear.
+        if not self.weights[1] or self.regression.family.extras:  # A zero-inflated score is not linear.
             return self.carry_over
         hidden = covariance_under(self.regression, self.adstock, work)
         mixed = self.weights[0] * uncertainty.covariance + self.weights[1] * hidden
@@ -113,7 +112,7 @@ class Headline:
         means, extra, gradients = [], [], []
         for model in self.models:
             work.progress()
-            effect = effect_of(model, exposures, same_period)
+            effect = effect_of(model, Scenario.scaled(series, exposures, same_period=same_period))
             means.append(summed(effect.means))
             extra.append(summed(effect.extra))
             gradients.append(summed(effect.gradients))
@@ -137,7 +136,7 @@ class Sums:
         models = self.headline.models
         errors = np.array([model.uncertainty.errors(rows) for model, rows in zip(models, self.gradients, strict=True)])
         df = np.array([model.uncertainty.df for model in models])
-        ceilings = None if self.headline.regression.design.additive else self.expected
+        ceilings = None if isinstance(self.headline.regression.family, Additive) else self.expected
         return Mixture(self.values, errors, self.headline.weights, df, ceilings)
 
     def contrast(self, scale: float, other: "Sums", other_scale: float) -> "Sums":

@@ -24,6 +24,10 @@ class Impact:
     without_wild: Variant | None  # Only if the answer hangs on that period.
 
     @property
+    def doubtful(self) -> bool:
+        return bool(self.rivals or self.without_wild)
+
+    @property
     def answers(self) -> list[Mixture]:
         others = [*self.rivals, *filter(None, [self.without_wild])]
         return [self.total, *(variant.totals[self.target] for variant in others)]
@@ -59,9 +63,8 @@ def find_impacts(estimation: Estimation, work: Work) -> list[Impact]:
 def _refuse_impossible(target: Target, total: Mixture, design: Design) -> None:
     """A multiplicative impact is a part of the counts. One far beyond them comes from a fit that diverged."""
     counts, extra = float(np.nansum(design.series.counts)), float(total.estimate[0])
-    if not (
-        np.isfinite(total.error[0]) and extra > -ABSURD_MULTIPLE * counts and (design.additive or extra < 2 * counts)
-    ):
+    most = np.inf if total.ceilings is None else 2 * counts
+    if not (np.isfinite(total.error[0]) and -ABSURD_MULTIPLE * counts < extra < most):
         raise InputError(
             "no_finite_impact",
             f'The impact of "{target.label}" has no finite estimate: the {counts:,.0f} counts are too few or uneven '

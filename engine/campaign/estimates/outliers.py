@@ -29,7 +29,7 @@ def find_oddities(regression: Regression) -> list[Oddity]:
     series, rows = design.series, design.rows
     means, deviances = np.zeros((2, len(series)))
     means[rows] = np.maximum(regression.means, 0)
-    deviances[rows] = regression.likelihood.deviances(design.counts, regression.means)
+    deviances[rows] = regression.family.deviances(design.counts, regression.means)
     # A quantile, so that the wild counts do not widen their own yardstick. 2.71 is that of a chi-square.
     dispersion = max(float(np.quantile(deviances[rows], 0.9)) / 2.71, 1.0)
 
@@ -43,7 +43,7 @@ def find_oddities(regression: Regression) -> list[Oddity]:
     # Zeros with these means would turn up by chance in about one such series in a hundred.
     unlikely = (np.log(rows.sum()) + 4.6) * (dispersion if dispersion == 1 else (dispersion - 1) / np.log(dispersion))
     zeros = [run for run in summed("zeros", series.counts == 0, 0) if run.expected > unlikely]
-    if regression.likelihood.extras:  # This form expects a lone zero anywhere.
+    if regression.family.extras:  # This form expects a lone zero anywhere.
         zeros = [run for run in zeros if (run.last - run.first + 1) * np.logaddexp(0, -regression.extras[0]) > unlikely]
     wild = summed("wild", (deviances > _WILD**2 * dispersion) & (series.counts > 0), _BRIDGE)
     gaps = [Oddity("gap", first, last) for first, last in runs(~series.observed & ~series.excluded)]

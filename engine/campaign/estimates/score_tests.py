@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.campaign.estimates.echo import effect_of
 from engine.campaign.estimates.headline import Headline
+from engine.campaign.estimates.scenarios import Scenario, effect_of
 from engine.common.arrays import Floats
 from engine.fitting.drift import drift_p_value
 from engine.fitting.penalised import Fit
@@ -12,7 +12,7 @@ from engine.fitting.penalised import Fit
 def score_test(null: Headline, columns: Floats) -> float:
     """The p-value in each model, weighed as the headline weighs them. `columns` run over the fitted periods."""
     regression, adstock = null.regression, null.adstock
-    root = np.sqrt(regression.likelihood.weights(regression.means))[:, None]
+    root = np.sqrt(regression.family.weights(regression.means))[:, None]
     first = _p_value(columns * root, regression.matrix * root, regression.scores / root[:, 0], regression.fit)
     whitened = adstock.noise.whiten(columns * adstock.scale[:, None], np.flatnonzero(regression.design.rows))[0]
     second = _p_value(whitened, adstock.whitened[:, :-1], adstock.whitened[:, -1], adstock.pilot)
@@ -22,7 +22,7 @@ def score_test(null: Headline, columns: Floats) -> float:
 def additivity_test(additive: Headline) -> float:
     """Tukey's: does what the exposures add depend on how busy the period would have been without them?"""
     design = additive.regression.design
-    effect = effect_of(additive.adstock.model, design.series.exposures)
+    effect = effect_of(additive.adstock.model, Scenario.scaled(design.series, design.series.exposures))
     product = effect.extra * (effect.means - effect.extra) / design.series.population
     return score_test(additive, product[design.rows, None])
 

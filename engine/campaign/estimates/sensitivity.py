@@ -25,6 +25,7 @@ class Variant:
     description: str
     totals: dict[Target, Mixture]
     plausible: bool = True  # It does not fit clearly worse than the headline.
+    left_out: str = ""  # the wild period
 
 
 def baseline_variants(headline: Headline, own: Specification, targets: list[Target], work: Work) -> list[Variant]:
@@ -49,7 +50,7 @@ def odd_periods(
     when = series.calendar.describe(series.positions[worst.first], series.positions[worst.last])
     # A very wild count bends the fit, so that ordinary ones look odd. The rest are judged without it.
     oddities = sorted([worst, *find_oddities(other.regression)], key=lambda oddity: oddity.first)
-    return oddities, Variant(f"Without {when}", totals)
+    return oddities, Variant(f"Without {when}", totals, left_out=when)
 
 
 def differs_materially(own: Mixture, other: Mixture) -> bool:

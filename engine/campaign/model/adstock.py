@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.campaign.inputs.series import Series, lagged
-from engine.campaign.model.design import Design, Specification, Term, background_terms, same_period_term
-from engine.campaign.model.families import QuasiPoisson
+from engine.campaign.inputs.series import Series
+from engine.campaign.model.design import Design, Specification, Term, background_terms, exposure_term, same_period_term
+from engine.campaign.model.families import Additive, QuasiPoisson
 from engine.campaign.model.hac import Autocorrelation, Uncertainty, score_covariance
 from engine.campaign.model.noise import Noise, estimate_noise
 from engine.campaign.model.regression import Model, Regression, complexity, regress
+from engine.campaign.model.transforms import adstock, distributed_lag
 from engine.common.arrays import Flags, Floats, Integers
 from engine.fitting.chunks import cross_products, pieces
 from engine.fitting.matrices import factorise, invert
 from engine.fitting.penalised import Evaluation, Fit, fit_penalised
-from engine.fitting.recursion import carried
 from engine.work import Work
 
 _DECAY_STEP = 0.8  # Each decay on the grid loses this much less a period than the one before.
@@ -40,8 +40,7 @@ class Adstock:
     @property
     def deviations(self) -> Floats:
         """Each count's standard deviation about its mean."""
-        spread = 1 / self.scale if self.model.design.additive else self.scale
-        return spread * np.sqrt(self.pilot.posterior.dispersion)
+        return _deviations(self.model.design, self.scale) * np.sqrt(self.pilot.posterior.dispersion)
 
 
 def fit_adstock(series: Series, specification: Specification, rows: Flags, work: Work) -> Adstock:
@@ -53,8 +52,9 @@ def fit_adstock(series: Series, specification: Specification, rows: Flags, work:
     tails = [[_tail(series, specification, name, decay) for name in remembered] for decay in decays]
     # Between them, a quick and a slow tail mimic any other, so the errors are estimated free of the choice of decay.
     trial = sorted({len(decays) // 6, 2 * len(decays) // 3})
-    design = Design(series, specification.additive, (*base, *(term for index in trial for term in tails[index])), rows)
-    independent = regress(design, QuasiPoisson(specification.additive), work)
+    family = Additive() if specification.form == "additive" else QuasiPoisson()
+    design = Design(series, family, (*base, *(term for index in trial for term in tails[index])), rows)
+    independent = regress(design, work)
     others = (term for index, terms in enumerate(tails) if index not in trial for term in terms)
     whole = replace(design, terms=(*design.terms, *others))
     noise, pilot, scale, response = _fit_pilot(independent, work)
@@ -69,9 +69,8 @@ def fit_adstock(series: Series, specification: Specification, rows: Flags, work:
     work.progress()
 
     residuals = whitened[:, -1] - whitened[:, :-1] @ average.coefficients
-    means = independent.likelihood.mean((whole.matrix @ average.coefficients + whole.offset)[rows])
-    spread = 1 / scale if specification.additive else scale
-    predictions = np.maximum(whole.counts - residuals * deviations * spread, 0.2 * means)
+    means = whole.means(average.coefficients)[rows]
+    predictions = np.maximum(whole.counts - residuals * deviations * _deviations(design, scale), 0.2 * means)
     uncertainty = average.uncertainty(whitened[:, :-1], residuals, rows, series.calendar.per_week, work)
     # The pilot's second tails give way to the one decay, and the errors have two parameters.
     parameters = len(choices[0]) - len(independent.kept) + bool(remembered) + 2 * (noise.share > 0)
@@ -84,6 +83,10 @@ def fit_adstock(series: Series, specification: Specification, rows: Flags, work:
         pilot,
         scale,
     )
+
+
+def _deviations(design: Design, scale: Floats) -> Floats:
+    return 1 / scale if isinstance(design.family, Additive) else scale
 
 
 def _has_tail(series: Series, specification: Specification, name: str) -> bool:
@@ -100,19 +103,12 @@ def _decays(series: Series) -> Floats:
 
 def _free_lags(series: Series, specification: Specification, name: str) -> list[Term]:
     """The tail takes the place of the last lag."""
-    exposure = series.exposures[name]
     last = specification.lags[name] - _has_tail(series, specification, name)
-    return [
-        Term(name, "exposure", lagged(exposure.values, lag, exposure.before_start)[series.positions], None, name, lag)
-        for lag in range(1, last + 1)
-    ]
+    return [exposure_term(series, name, distributed_lag(series.positions, lag)) for lag in range(1, last + 1)]
 
 
 def _tail(series: Series, specification: Specification, name: str, decay: float) -> Term:
-    """A weighted mean of the earlier exposure, closed periods included."""
-    exposure, lag = series.exposures[name], max(specification.lags[name], 1)
-    stock = carried(decay, (1 - decay) * lagged(exposure.values - exposure.before_start, lag)) + exposure.before_start
-    return Term(name, "exposure", stock[series.positions], None, name, lag)
+    return exposure_term(series, name, adstock(series.positions, decay, max(specification.lags[name], 1)))
 
 
 def _whiten(
@@ -142,11 +138,11 @@ def _fit_pilot(independent: Regression, work: Work) -> tuple[Noise, Fit, Floats,
 def _working(design: Design, predictor: Floats) -> tuple[Floats, Floats]:
     """The root of each row's weight, and the working response times it."""
     counts = design.counts
-    if design.additive:
+    if isinstance(design.family, Additive):
         # An additive level can drift down to nothing, where the hidden noise does not.
         scale = np.maximum(predictor, max(0.1 * counts.mean(), 1)) ** -0.5
         return scale, counts * scale
-    means = QuasiPoisson(False).mean(predictor + design.offset[design.rows]).clip(1e-3 * counts.mean(), counts.max())
+    means = design.family.link.inverse(predictor + design.offset[design.rows]).clip(1e-3 * counts.mean(), counts.max())
     return np.sqrt(means), (np.log(means) - design.offset[design.rows] + counts / means - 1) * np.sqrt(means)
 
 

@@ -32,7 +32,7 @@ class Refitter:
         self.regression, self.dtype = regression, precision(regression)
         # Among counts of thousands, a floor of 1 is a sharp corner. One under every fitted mean leaves the fit alone.
         floor = max(LEAST_VARIANCE, min(regression.dispersion, float(regression.means.min())))
-        self.likelihood = replace(regression.likelihood, least_variance=floor)
+        self.likelihood = replace(regression.family, least_variance=floor)
         design, solution, kept = regression.design, regression.fit.solution, regression.kept
         self.to_parameters = lapack.dtrtri(solution.factor, lower=True)[0]
         to_coefficients = self.to_parameters[:, : len(kept)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.campaign.model.design import Design, Specification, Term, carry_over_design, fitted_rows
-from engine.campaign.model.families import QuasiPoisson
+from engine.campaign.model.families import Additive
 from engine.campaign.model.regression import Regression, regress
 from engine.common.arrays import Floats
 from engine.fitting.matrices import factorise, solve
@@ -29,7 +29,7 @@ def compare_models(own: Regression, specification: Specification, work: Work) ->
     if rows.sum() < 0.5 * len(own.means) or rows.sum() <= 2 * own.edf:
         return []
     plain = [Term(name, "exposure", each.values[series.positions]) for name, each in series.exposures.items()]
-    simple = regress(Design(series, True, (Term("", "baseline", np.ones(len(series))), *plain), rows), _ADDITIVE, work)
+    simple = regress(Design(series, Additive(), (Term("", "baseline", np.ones(len(series))), *plain), rows), work)
     compared = [
         _least_squares(simple, work),
         _summary("Exposures alone, Poisson", simple, work),
@@ -40,14 +40,11 @@ def compare_models(own: Regression, specification: Specification, work: Work) ->
         ("Carry-over curve, differing by weekday", paper, True),
     ):
         design = carry_over_design(series, variant, rows, cycled)
-        fitted = own if cycled and variant == specification else regress(design, _ADDITIVE, work)
+        fitted = own if cycled and variant == specification else regress(design, work)
         compared.append(
             _summary(description if series.calendar.has_weekdays else description.split(",")[0], fitted, work)
         )
     return compared
-
-
-_ADDITIVE = QuasiPoisson(additive=True)
 
 
 def _least_squares(simple: Regression, work: Work) -> Compared:

@@ -1,13 +1,15 @@
 """The columns of a count model."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from engine.campaign.inputs.series import Series, lagged
+from engine.campaign.model.families import FAMILIES, QuasiPoisson
+from engine.campaign.model.transforms import Transform, distributed_lag
 from engine.common.arrays import Flags, Floats, Integers
 from engine.fitting.smoothing import Penalty
 from engine.timing.calendar import WEEKDAYS
@@ -32,8 +34,8 @@ class Specification:
     basis_size: int
 
     @property
-    def additive(self) -> bool:
-        return self.form == "additive"
+    def family(self) -> QuasiPoisson:
+        return FAMILIES[self.form]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Term:
     values: Floats
     roughness: Floats | None = None
     exposure: str = ""
-    lag: int = 0
+    transform: Transform | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Design:
     """The columns run over every open period, and `rows` marks those that are fitted."""
 
     series: Series
-    additive: bool
+    family: QuasiPoisson
     terms: tuple[Term, ...]
     rows: Flags
 
@@ -72,30 +74,32 @@ class Design:
     def carry(self) -> Floats:
         """The carry-over's columns before they are multiplied by the lag."""
         terms = [term.values for term in self.terms if term.part == "carry_over"]
-        carry = np.column_stack([np.empty((len(self.series), 0)), *terms])
-        return carry * self.series.population[:, None] if self.additive else carry
+        return self.stacked(terms)
 
     @cached_property
     def lag_scale(self) -> Floats:
         """Turns the previous count into a rate, so that a change in population is not carried over."""
         return 1 / lagged(self.series.population, 1, self.series.population[0])
 
-    def lag_feature(self, previous_rates: Floats) -> Floats:
-        return previous_rates if self.additive else np.log1p(previous_rates)
+    def stacked(self, values: Iterable[Floats]) -> Floats:
+        """Terms' values as columns of the predictor."""
+        matrix = np.column_stack([np.empty((len(self.series), 0)), *values])
+        return np.multiply(matrix, self.family.population_terms(self.series.population)[0][:, None], out=matrix)
+
+    def means(self, coefficients: Floats) -> Floats:
+        return self.family.link.inverse(self.matrix @ coefficients + self.offset)
 
     @cached_property
     def matrix(self) -> Floats:
-        matrix = np.column_stack([np.empty((len(self.series), 0)), *(term.values for term in self.terms)])
-        if self.additive:
-            matrix *= self.series.population[:, None]
-        lag = self.lag_feature(self.series.previous_counts * self.lag_scale)
+        matrix = self.stacked(term.values for term in self.terms)
+        lag = self.family.lag_feature(self.series.previous_counts * self.lag_scale)
         if len(columns := self.columns_of("carry_over")):  # They are side by side, and a slice is filled far faster.
             np.multiply(self.carry, lag[:, None], out=matrix[:, columns[0] : columns[-1] + 1])
         return matrix
 
     @cached_property
     def offset(self) -> Floats:
-        return np.zeros(len(self.series)) if self.additive else np.log(self.series.population)
+        return self.family.population_terms(self.series.population)[1]
 
     @cached_property
     def counts(self) -> Floats:
@@ -126,15 +130,14 @@ def carry_over_design(series: Series, specification: Specification, rows: Flags,
     terms = list(background_terms(series, specification, specification.baseline, rows))
     if specification.carry_over != "none":
         terms.append(_level_term("Carry-over", "carry_over", specification.carry_over, series, specification, rows))
-        if specification.additive and cycled:
+        if specification.form == "additive" and cycled:
             indicators = _cycle_indicators(series, specification.cycles, rows)
             terms += [Term(f"Carry-over: {name}", "carry_over", values) for name, values in indicators]
-    for name, exposure in series.exposures.items():
+    for name in series.exposures:
         terms.append(same_period_term(series, specification, name, rows))
         for lag in range(1, specification.lags[name] + 1):
-            values = lagged(exposure.values[series.positions], lag, exposure.before_start)
-            terms.append(Term(f"{name} (lag {lag})", "exposure", values, exposure=name, lag=lag))
-    return Design(series, specification.additive, tuple(terms), rows)
+            terms.append(exposure_term(series, name, distributed_lag(series.positions, lag), f" (lag {lag})"))
+    return Design(series, specification.family, tuple(terms), rows)
 
 
 def background_terms(series: Series, specification: Specification, baseline: str, rows: Flags) -> Iterator[Term]:
@@ -149,12 +152,17 @@ def background_terms(series: Series, specification: Specification, baseline: str
         yield Term(name, "control", values)
 
 
+def exposure_term(series: Series, name: str, transform: Transform, suffix: str = "") -> Term:
+    exposure = series.exposures[name]
+    return Term(name + suffix, "exposure", transform(exposure, exposure), None, name, transform)
+
+
 def same_period_term(series: Series, specification: Specification, name: str, rows: Flags) -> Term:
-    values = series.exposures[name].values[series.positions]
     if name not in specification.varying:
-        return Term(name, "exposure", values, exposure=name)
+        return exposure_term(series, name, distributed_lag(series.positions, 0))
     columns, roughness = wear_out_curve(series, specification, name, rows)
-    return Term(name, "exposure", values[:, None] * columns, roughness, name)
+    term = exposure_term(series, name, lambda now, _: now.values[series.positions, None] * columns)
+    return replace(term, roughness=roughness)
 
 
 def active_rows(series: Series, name: str, rows: Flags) -> Flags:

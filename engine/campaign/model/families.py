@@ -4,59 +4,89 @@
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import special
 
 from engine.common.arrays import Floats
 from engine.fitting.chunks import cross_products
+from engine.fitting.links import Identity, Log
 from engine.fitting.penalised import Evaluation
 from engine.work import Work
 
 LEAST_VARIANCE = 1.0  # An additive mean can reach zero. Holding its variance here keeps the deviance convex.
-_LARGEST_LOG_MEAN = 50.0
 _ZERO_LOGIT_PRECISION = 0.01  # A faint prior, so that the logit stays finite when there are no extra zeros.
 
 
 @dataclass(frozen=True)
 class QuasiPoisson:
-    additive: bool
-    least_variance: float = LEAST_VARIANCE
+    """Var(y) = phi mean (Wedderburn 1974). With the log link, this is the multiplicative form."""
+
+    least_variance: float = 1e-10
+    link: ClassVar[Identity | Log] = Log()
     extras = 0  # parameters besides the coefficients
 
-    def mean(self, predictor: Floats) -> Floats:
-        return predictor if self.additive else np.exp(np.minimum(predictor, _LARGEST_LOG_MEAN))
+    def population_terms(self, population: Floats) -> tuple[Floats, Floats]:
+        """What multiplies every column, and the offset, in a model of the rate."""
+        return np.ones(len(population)), np.log(population)
+
+    def lag_feature(self, previous: Floats) -> Floats:
+        return np.log1p(previous)
+
+    def lag_slope(self, previous: Floats) -> Floats:
+        """The derivative of `lag_feature`."""
+        return 1 / (1 + previous)
 
     def variance(self, mean: Floats, extras: Floats | None = None) -> Floats:
         """Before the dispersion."""
-        return np.maximum(mean, self.least_variance if self.additive else 1e-10)
+        return np.maximum(mean, self.least_variance)
 
     def weights(self, mean: Floats) -> Floats:
-        return 1 / self.variance(mean) if self.additive else self.variance(mean)
+        """(d mean / d predictor)^2 / variance."""
+        return self.variance(mean)
 
     def deviances(self, counts: Floats, mean: Floats) -> Floats:
-        held = self.variance(mean)
-        deviances = 2 * (special.xlogy(counts, counts / held) - counts + held)
-        if self.additive:  # Below the floor, the deviance is that of least squares.
-            floor = self.least_variance
-            nearest = np.maximum(counts, floor)
-            deviances -= 2 * (special.xlogy(counts, counts / nearest) - counts + nearest)
-            deviances += ((counts - mean) ** 2 - (counts - held) ** 2 + (counts - nearest) ** 2) / floor
-        return np.maximum(deviances, 0)
+        """2 (y log(y / mean) - y + mean)."""
+        return 2 * special.kl_div(counts, np.maximum(mean, self.least_variance))
 
     def scores(self, counts: Floats, predictor: Floats, extras: Floats) -> tuple[Floats, Floats]:
         """Each period's score for its predictor, and the score of the extra parameters."""
-        mean = self.mean(predictor)
-        residuals = counts - mean
-        if self.additive:
-            residuals /= self.variance(mean)
-        return residuals, extras
+        return counts - self.link.inverse(predictor), extras
 
     def evaluate(self, counts: Floats, matrix: Floats, predictor: Floats, extras: Floats, work: Work) -> Evaluation:
-        mean = self.mean(predictor)
+        mean = self.link.inverse(predictor)
         information = cross_products(matrix, work, np.sqrt(self.weights(mean)))
         score = self.scores(counts, predictor, extras)[0] @ matrix
         return Evaluation(float(self.deviances(counts, mean).sum()), score, information)
+
+
+@dataclass(frozen=True)
+class Additive(QuasiPoisson):
+    """The identity link. Below the least variance, the deviance is that of least squares."""
+
+    least_variance: float = LEAST_VARIANCE
+    link = Identity()
+
+    def population_terms(self, population: Floats) -> tuple[Floats, Floats]:
+        return population, np.zeros(len(population))
+
+    def lag_feature(self, previous: Floats) -> Floats:
+        return previous
+
+    def lag_slope(self, previous: Floats) -> Floats:
+        return np.ones(len(previous))
+
+    def weights(self, mean: Floats) -> Floats:
+        return 1 / self.variance(mean)
+
+    def deviances(self, counts: Floats, mean: Floats) -> Floats:
+        held, nearest = self.variance(mean), self.variance(counts)
+        below = ((counts - mean) ** 2 - (counts - held) ** 2 + (counts - nearest) ** 2) / self.least_variance
+        return np.maximum(super().deviances(counts, held) - super().deviances(counts, nearest) + below, 0)
+
+    def scores(self, counts: Floats, predictor: Floats, extras: Floats) -> tuple[Floats, Floats]:
+        return (counts - predictor) / self.variance(predictor), extras
 
 
 @dataclass(frozen=True)
@@ -67,7 +97,6 @@ class ZeroInflated(QuasiPoisson):
     worked out as for the multiplicative form. Only the constant differs from the usual way of writing it.
     """
 
-    additive: bool = False
     extras = 1
 
     def variance(self, mean: Floats, extras: Floats | None = None) -> Floats:
@@ -76,7 +105,7 @@ class ZeroInflated(QuasiPoisson):
     def parts(self, predictor: Floats, logit: Floats) -> tuple[Floats, Floats, Floats]:
         """The share of extra zeros, the Poisson mean, and the chance that a zero is an extra one."""
         logit = logit.clip(-30, 30)
-        poisson_mean = self.mean(predictor) * (1 + np.exp(logit))
+        poisson_mean = self.link.inverse(predictor) * (1 + np.exp(logit))
         return special.expit(logit), poisson_mean, 1 / (1 + np.exp(-logit - poisson_mean))
 
     def scores(self, counts: Floats, predictor: Floats, extras: Floats) -> tuple[Floats, Floats]:
@@ -89,7 +118,7 @@ class ZeroInflated(QuasiPoisson):
 
     def evaluate(self, counts: Floats, matrix: Floats, predictor: Floats, extras: Floats, work: Work) -> Evaluation:
         share, poisson_mean, extra_if_zero = self.parts(predictor, extras)
-        mean = self.mean(predictor)
+        mean = self.link.inverse(predictor)
         zero = np.logaddexp(extras, -poisson_mean)
         positive = -super().deviances(counts, poisson_mean) / 2
         log_likelihood = (np.where(counts == 0, zero, positive) - np.logaddexp(0, extras)).sum()
@@ -106,5 +135,4 @@ class ZeroInflated(QuasiPoisson):
         )
 
 
-def likelihood_of(form: str) -> QuasiPoisson:
-    return ZeroInflated() if form == "zero_inflated" else QuasiPoisson(form == "additive")
+FAMILIES = {"additive": Additive(), "multiplicative": QuasiPoisson(), "zero_inflated": ZeroInflated()}

@@ -23,7 +23,7 @@ def lag_bias(regression: Regression, work: Work) -> Floats:
         return np.zeros(len(design.owners))
     inverse, (slopes, response, passed_on) = regression.widened(regression.fit.solution.inverse), _slopes(regression)
     weights, reach = np.zeros(len(response)), np.zeros_like(design.matrix)
-    weights[design.rows] = regression.likelihood.weights(regression.means)
+    weights[design.rows] = regression.family.weights(regression.means)
     for some in pieces(len(inverse), len(response), work):
         reach[1:, some] = carried(passed_on, design.matrix[:, some] * response[:, None])[:-1]
     pull = np.zeros(len(inverse))
@@ -39,8 +39,7 @@ def covariance_under(regression: Regression, adstock: Adstock, work: Work) -> Fl
     """The coefficients' covariance if the counts have the adstock model's correlated errors."""
     design = regression.design
     periods, matrix = np.flatnonzero(design.rows), regression.matrix
-    if design.additive:
-        matrix /= regression.deviations[:, None] ** 2
+    matrix *= (design.family.link.inverse_derivative(regression.predictor) / regression.deviations**2)[:, None]
     # An error enters its own period's residual and, through the lag, is taken off the next one's.
     matrix[:-1] -= matrix[1:] * (_slopes(regression)[2][periods[1:]] * (np.diff(periods) == 1))[:, None]
     work.progress()
@@ -52,7 +51,7 @@ def _slopes(regression: Regression) -> tuple[Floats, Floats, Floats]:
     """Derivatives of the carry-over columns in the lagged count, and of the mean in its predictor and that count."""
     design = regression.design
     response = np.zeros(len(design.rows))
-    response[design.rows] = 1 if design.additive else regression.means
-    steepness = design.lag_scale / (1 if design.additive else 1 + design.series.previous_counts * design.lag_scale)
+    response[design.rows] = design.family.link.inverse_derivative(regression.predictor)
+    steepness = design.lag_scale * design.family.lag_slope(design.series.previous_counts * design.lag_scale)
     slopes = design.carry * steepness[:, None]
     return slopes, response, response * (slopes @ regression.coefficients[design.columns_of("carry_over")])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.campaign.model.design import Design
-from engine.campaign.model.families import QuasiPoisson
+from engine.campaign.model.families import Additive, QuasiPoisson
 from engine.campaign.model.hac import Autocorrelation, Uncertainty, score_covariance
 from engine.common.arrays import Floats, Integers
 from engine.fitting.aliasing import aliased_columns
@@ -36,7 +36,6 @@ class Regression:
     """`fit` has the coefficients of the `kept` columns, and then the likelihood's extra parameters."""
 
     design: Design
-    likelihood: QuasiPoisson
     kept: Integers
     aliased: dict[int, list[int]]
     fit: Fit
@@ -44,6 +43,10 @@ class Regression:
     @cached_property
     def coefficients(self) -> Floats:
         return _spread(self.design, self.kept, self.fit.coefficients)
+
+    @property
+    def family(self) -> QuasiPoisson:
+        return self.design.family
 
     @property
     def extras(self) -> Floats:
@@ -60,11 +63,11 @@ class Regression:
 
     @cached_property
     def means(self) -> Floats:
-        return self.likelihood.mean(self.predictor)
+        return self.family.link.inverse(self.predictor)
 
     @cached_property
     def scores(self) -> Floats:
-        return self.likelihood.scores(self.design.counts, self.predictor, self.extras)[0]
+        return self.family.scores(self.design.counts, self.predictor, self.extras)[0]
 
     @cached_property
     def edf(self) -> float:
@@ -77,7 +80,7 @@ class Regression:
     @cached_property
     def deviations(self) -> Floats:
         """Each count's standard deviation, before the dispersion."""
-        return np.sqrt(self.likelihood.variance(self.means, self.extras))
+        return np.sqrt(self.family.variance(self.means, self.extras))
 
     @cached_property
     def pearson(self) -> Floats:
@@ -94,9 +97,9 @@ class Regression:
     def model(self, work: Work) -> Model:
         posterior, size = self.fit.posterior, len(self.kept)
         # REML's dispersion comes from the deviance, which is too low for small counts; Pearson's is not.
-        usual = self.fit.solution.system.information * (1 if self.likelihood.extras else self.dispersion)
+        usual = self.fit.solution.system.information * (1 if self.family.extras else self.dispersion)
         robust, inverse = usual.copy(), self.fit.solution.inverse[:size, :size]
-        weights, block = self.likelihood.weights(self.means), self.autocorrelation.block
+        weights, block = self.family.weights(self.means), self.autocorrelation.block
         robust[:size, :size] = score_covariance(self.matrix, weights, self.scores, inverse, block, work)
         usual, robust = (self.widened(posterior.covariance(each)) for each in (usual, robust))
         uncertainty = Uncertainty(usual, (robust,), self.autocorrelation.df(self.df))
@@ -109,26 +112,28 @@ class Regression:
         return whole
 
 
-def regress(design: Design, likelihood: QuasiPoisson, work: Work, preview: Preview | None = None) -> Regression:
+def regress(design: Design, work: Work, preview: Preview | None = None) -> Regression:
     work.progress()
     whole, counts, offset = design.matrix, design.counts, design.offset[design.rows]
     work.progress()
     matrix = whole[design.rows]
     kept, aliased = _independent_columns(design, cross_products(matrix, work))
     matrix = matrix[:, kept] if aliased else matrix
-    penalty = design.penalty(kept, likelihood.extras)
+    penalty = design.penalty(kept, design.family.extras)
 
     def evaluate(parameters: Floats) -> Evaluation:
         predictor = matrix @ parameters[: len(kept)] + offset
-        return likelihood.evaluate(counts, matrix, predictor, parameters[len(kept) :], work)
+        return design.family.evaluate(counts, matrix, predictor, parameters[len(kept) :], work)
 
     def watch(parameters: Floats) -> None:
         if preview:
             work.progress(preview=lambda: preview(design, _spread(design, kept, parameters)))
 
-    start = np.append(_start(design, matrix, penalty.roughness[: len(kept)]), np.full(likelihood.extras, -1.5))
-    fit = fit_penalised(evaluate, penalty, start, observations=None if likelihood.extras else len(counts), watch=watch)
-    return Regression(design, likelihood, kept, aliased, fit)
+    start = np.append(_start(design, matrix, penalty.roughness[: len(kept)]), np.full(design.family.extras, -1.5))
+    fit = fit_penalised(
+        evaluate, penalty, start, observations=None if design.family.extras else len(counts), watch=watch
+    )
+    return Regression(design, kept, aliased, fit)
 
 
 def complexity(fit: Fit) -> float:
@@ -160,10 +165,11 @@ def _independent_columns(design: Design, products: Floats) -> tuple[Integers, di
 
 def _start(design: Design, matrix: Floats, roughness: Floats) -> Floats:
     """Weighted least squares on the counts or their logs, with the curves straight."""
+    additive = isinstance(design.family, Additive)
     softened = design.counts + 0.1 * design.counts.mean()
-    target = design.counts if design.additive else np.log(softened) - design.offset[design.rows]
+    target = design.counts if additive else np.log(softened) - design.offset[design.rows]
     straight = matrix[:, roughness == 0]
-    weighted = straight / softened[:, None] if design.additive else straight
+    weighted = straight / softened[:, None] if additive else straight
     start = np.zeros(len(roughness))
     start[roughness == 0] = solve(factorise(weighted.T @ straight), target @ weighted)
     return start

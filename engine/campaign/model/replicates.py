@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.campaign.model.families import ZeroInflated
+from engine.campaign.model.families import Additive, ZeroInflated
 from engine.campaign.model.regression import Regression
 from engine.common.arrays import Floats
 from engine.work import Work
@@ -32,7 +32,7 @@ def batches(regression: Regression, resampling: str, replicates: int, seed: int,
             counts, lags = _regenerated(regression, many, random, work)
             for first in range(0, many, size):
                 yield Batch(counts[first : first + size].copy(), lags[first : first + size].copy())
-    elif regression.likelihood.extras:  # Resampled residuals would lose the zeros.
+    elif regression.family.extras:  # Resampled residuals would lose the zeros.
         for many in _sizes(replicates, size):
             yield Batch(_drawn(regression, np.tile(regression.predictor, (many, 1)), random))
     else:
@@ -56,7 +56,7 @@ def _resampled(regression: Regression, sizes: list[int], random: np.random.Gener
         drawn = residuals.take(starts) if block == 1 else blocks[starts].reshape(many, -1)[:, :count]
         counts = drawn * deviations + means
         # A negative count would leave the additive fit without a single best answer.
-        yield Batch(np.maximum(counts, 0, out=counts) if regression.design.additive else counts)
+        yield Batch(np.maximum(counts, 0, out=counts) if isinstance(regression.family, Additive) else counts)
 
 
 def precision(regression: Regression) -> type[np.floating]:
@@ -75,18 +75,18 @@ def _regenerated(regression: Regression, many: int, random: np.random.Generator,
         if index % (_BATCH_CELLS // (many + 200) + 1) == 0:
             work.progress()
         previous = counts[index - 1] if row and design.rows[row - 1] else design.series.previous_counts[row]
-        lags[index] = design.lag_feature(previous * design.lag_scale[row])
+        lags[index] = design.family.lag_feature(previous * design.lag_scale[row])
         counts[index] = _drawn(regression, rest[index] + carry[index] * lags[index], random)
     return counts.T, lags.T
 
 
 def _drawn(regression: Regression, predictor: Floats, random: np.random.Generator) -> Floats:
     """Poisson counts, mixed over a gamma distribution to give the fitted dispersion."""
-    likelihood, excess = regression.likelihood, regression.dispersion - 1
-    if isinstance(likelihood, ZeroInflated):
-        share, means, _ = likelihood.parts(predictor, regression.extras)
+    family, excess = regression.family, regression.dispersion - 1
+    if isinstance(family, ZeroInflated):
+        share, means, _ = family.parts(predictor, regression.extras)
         means = means * (random.random(means.shape) > share)
     else:
-        means = likelihood.mean(predictor).clip(0, _LARGEST_MEAN)
+        means = family.link.inverse(predictor).clip(0, _LARGEST_MEAN)
         means = random.gamma(means / excess, excess) if excess > 0 else means
     return random.poisson(np.minimum(means, _LARGEST_MEAN)).astype(float)

@@ -7,7 +7,7 @@ from scipy import special
 
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.design import Form, Specification, active_rows, carry_over_design, fitted_rows
-from engine.campaign.model.families import LEAST_VARIANCE, likelihood_of
+from engine.campaign.model.families import LEAST_VARIANCE
 from engine.campaign.model.regression import Preview, Regression, regress
 from engine.common.arrays import Flags
 from engine.common.problems import InputError, Note
@@ -87,7 +87,7 @@ def fit_carry_over(
         raise _too_short(series, rows, unpenalised + _FEWEST_SPARE_ROWS)
     if specification.form == "zero_inflated" and (design.counts % 1).any():
         raise InputError("not_whole", "The zero-inflated form needs whole counts. Choose another form.", "counts.form")
-    return regress(design, likelihood_of(specification.form), work, preview)
+    return regress(design, work, preview)
 
 
 def _checked_rows(series: Series, specification: Specification) -> Flags:
@@ -104,7 +104,7 @@ def _checked_rows(series: Series, specification: Specification) -> Flags:
         if np.ptp(values) == 0:
             message = f'"{name}" is the same in every period in use, so its effect cannot be estimated. Remove it.'
             raise InputError("constant_exposure", message, "counts.exposures")
-        if not specification.additive and np.ptp(busy := values[series.counts[rows] > 0]) == 0:
+        if specification.form != "additive" and np.ptp(busy := values[series.counts[rows] > 0]) == 0:
             message = (
                 f'Every count is zero except where "{name}" is {busy[0]:g}, so its rate ratio has no finite estimate. '
                 "If the service was shut or not yet open, mark those periods as closed, or use the additive form."

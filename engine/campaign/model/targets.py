@@ -26,6 +26,11 @@ class Target:
             return self.names[0]
         return f"{listed(self.names, 20)} together" if self.together else "All exposures together"
 
+    @property
+    def phrase(self) -> str:
+        """The label, within a sentence."""
+        return f'"{self.label}"' if len(self.names) == 1 else self.label if self.together else self.label.lower()
+
 
 def find_targets(regression: Regression) -> list[Target]:
     design = regression.design

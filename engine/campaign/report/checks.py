@@ -88,7 +88,7 @@ def _fit_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
     if not regression.fit.converged:
         message = "The fit did not converge, so its numbers are not to be relied on. Try another form or fewer terms."
         yield _warning("not_converged", message, "form")
-    if design.additive and (negative := int((regression.means < 0).sum())):
+    if negative := int((regression.means < 0).sum()):
         message = f"The additive form expects a negative count in {counted(negative, 'period')}. "
         yield _warning("negative_means", message + "The multiplicative form cannot do so.", "form")
     if headline.runaway:
@@ -107,7 +107,7 @@ def _fit_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
             "counts.carry_over",
         )
     if regression.dispersion > 1.25:
-        kind = "zero-inflated" if regression.likelihood.extras else "Poisson"
+        kind = "zero-inflated" if regression.family.extras else "Poisson"
         message = f"The variance is {regression.dispersion:,.1f} times that of {kind} counts. Intervals allow for it."
         yield Note("overdispersion", message, "counts.form")
     left_out = [design.terms[design.owners[column]] for column in regression.aliased]

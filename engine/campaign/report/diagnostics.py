@@ -8,6 +8,7 @@ from engine.campaign.estimates.outliers import Oddity
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.cross_validation import FOLDS, Compared
 from engine.campaign.model.design import Part
+from engine.campaign.model.families import Additive
 from engine.campaign.model.regression import Regression
 from engine.campaign.report.model_tables import FITTED_FIGURE
 from engine.common.arrays import Floats
@@ -24,7 +25,7 @@ def fitted_results(regression: Regression) -> Iterator[Table | Figure]:
 
     def mean_from(*parts: Part) -> Floats:
         columns = design.columns_of("baseline", "cycle", "control", *parts)
-        return regression.likelihood.mean(design.matrix[:, columns] @ regression.coefficients[columns] + design.offset)
+        return design.means(regression.coefficients * np.isin(np.arange(len(design.owners)), columns))
 
     background, unexposed, whole = mean_from(), mean_from("carry_over"), mean_from("carry_over", "exposure")
     pearson = np.zeros(len(series))
@@ -40,7 +41,7 @@ def fitted_results(regression: Regression) -> Iterator[Table | Figure]:
         Column("pearson", "Pearson residual"),
     ]
     footnotes = ["The three parts add up to the fitted count. An exposure's later echo is part of the carry-over."]
-    if not design.additive:
+    if not isinstance(design.family, Additive):
         footnotes.append("The parts multiply in this form, so each is what it adds to those on its right.")
     block |= {"time": series.calendar.starts[series.positions], "observed": series.counts}
     yield Table.of("fitted", "Observed and fitted counts", "model", columns, [block], footnotes)
@@ -148,7 +149,7 @@ def flagged_table(series: Series, oddities: list[Oddity]) -> Table:
             "end": series.calendar.label(series.positions[each.last]),
             "reason": _REASONS[each.kind],
             "periods": each.last - each.first + 1,
-            **vars(each),
+            **{key: getattr(each, key) for key in ("kind", "observed", "expected")},
         }
         for each in oddities
     ]

@@ -1,11 +1,14 @@
-"""A few sentences for a director, made from the result tables and from nothing else."""
+"""A few sentences for a director, which quote the result tables' own numbers."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from engine.campaign.estimates.impact import Impact
 from engine.campaign.inputs.proposal import named
+from engine.campaign.model.targets import Target
+from engine.campaign.report.impact_tables import IN_TOTAL
 from engine.campaign.report.model_tables import decimals_for
 from engine.results.tables import Table
 from engine.text.phrases import confidence_label, p_phrase
@@ -20,24 +23,25 @@ _UNITS = {
 }
 
 
-def findings(tables: Mapping[str, Table], count: str, confidence: float) -> Iterator[str]:
-    noun, level = _noun(count), confidence_label(confidence)
-    singles = tables["impact"].rows()
-    joint = tables["joint_impact"].rows() if "joint_impact" in tables else []
+def findings(
+    targets: list[Target], impacts: list[Impact], tables: Mapping[str, Table], count: str, confidence: float
+) -> Iterator[str]:
+    noun, level, found = _noun(count), confidence_label(confidence), {each.target: each for each in impacts}
+    rows = {row["exposure"]: row for key in ("impact", "joint_impact") if key in tables for row in tables[key].rows()}
     costs = {row["exposure"]: row for row in tables["cost"].rows()} if "cost" in tables else {}
-    # The last joint row is that of all exposures, unless some are always on. It leads, as the headline.
-    leading = [row for row in joint[-1:] if row["exposure"].startswith("All") or len(joint) == 1]
-    for row in (*leading, *singles, *joint[: len(joint) - len(leading)]):
-        name = row["exposure"].replace("All exposures", "all exposures") if row in joint else f'"{row["exposure"]}"'
-        if np.isnan(row["extra"]):
+    singles = [target for target in targets if len(target.names) == 1]
+    # The last joint target is all exposures, unless some are always on. It leads, as the headline.
+    leads = len(targets) > len(singles) and (not targets[-1].together or len(targets) == len(singles) + 1)
+    for target in (targets[-1], *targets[:-1]) if leads else targets:
+        name, row = target.phrase, rows[target.label]
+        if not (impact := found.get(target)):
             yield f"The impact of {name} cannot be told apart from that of the exposures that ran with it."
-        elif row["caveat"]:
-            sensitivity = tables["sensitivity"].where(exposure=row["exposure"])
-            yield _doubtful(row, name, sensitivity, noun, level) + _versus(row)
+        elif impact.doubtful:
+            yield _doubtful(impact, row, noun, level) + _versus(row)
         else:
-            yield _impact(row, name, noun, level) + _versus(row) + _cost(costs.get(row["exposure"]))
-    if "exposure_comparison" in tables and len(pairs := tables["exposure_comparison"].where(measure="In total")) <= 3:
-        steady = {row["exposure"] for row in singles if not row["caveat"]}
+            yield _impact(row, name, noun, level) + _versus(row) + _cost(costs.get(target.label))
+    if "exposure_comparison" in tables and len(pairs := tables["exposure_comparison"].where(measure=IN_TOTAL)) <= 3:
+        steady = {impact.target.label for impact in impacts if not impact.doubtful}
         for row in pairs.rows():
             if {row["exposure"], row["other"]} <= steady and (unit := _shared_unit(row["exposure"], row["other"])):
                 yield _compared(row, f"100 {unit}", noun, level)
@@ -133,24 +137,22 @@ def _cost(row: Cells | None) -> str:
     return f" Each extra one cost {row['cost']:,.2f} ({row['cost_lower']:,.2f} to {row['cost_upper']:,.2f})."
 
 
-def _doubtful(row: Cells, name: str, sensitivity: Table, noun: str, level: str) -> str:
+def _doubtful(impact: Impact, row: Cells, noun: str, level: str) -> str:
     """Never one figure."""
-    unsigned = row["lower"] <= 0 <= row["upper"]
+    name = impact.target.phrase
     what = f"whether there were more or fewer {noun} with {name}"
-    if not unsigned:
+    if not row["lower"] <= 0 <= row["upper"]:
         what = f"how many {'extra' if row['extra'] > 0 else 'fewer'} {noun} were associated with {name}"
     sentences = [f"The data cannot tell {what}."]
-    wild = np.char.startswith(sensitivity["choice"].astype(str), "Without")
-    if "baseline" in row["caveat"]:
-        answers = sensitivity["extra"][~sensitivity["fits_worse"] & ~wild]
+    if impact.rivals:
+        answers = np.ravel([impact.total.estimate, *(each.totals[impact.target].estimate for each in impact.rivals)])
         low, high = (_number(each, np.ptp(answers)) for each in (answers.min(), answers.max()))
         sentences.append(f"Baselines that fit at least about as well give from {low} to {high} extra {noun}.")
-    if "wild" in row["caveat"]:
+    if wild := impact.without_wild:
         both = [
             f"{_estimate(row, key, f'{key}_')} ({_interval(row, f'{key}_')})" for key in ("with_wild", "without_wild")
         ]
-        when = sensitivity["choice"][wild][0].removeprefix("Without ")
-        sentences.append(f"The estimate of extra {noun} is {both[0]} with {when}, and {both[1]} without it.")
+        sentences.append(f"The estimate of extra {noun} is {both[0]} with {wild.left_out}, and {both[1]} without it.")
     return " ".join([*sentences, f"The {level} intervals together run from {_interval(row)}."])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from engine.campaign.estimates.headline import Window
 from engine.campaign.estimates.impact import Impact, amounts
 from engine.campaign.inputs.series import Series
-from engine.campaign.report.impact_tables import EXPOSURE, EXTRA, Row, cost_columns, rate_columns, rates
+from engine.campaign.report.impact_tables import EXPOSURE, EXTRA, Row, cost_columns, rate_columns, rates, shown
 from engine.campaign.report.model_tables import limit_columns
 from engine.common.stretches import runs
 from engine.recipe.counts import Span
@@ -66,7 +66,7 @@ def period_tables(
         "Unless an exposure's effect is a curve, bursts share one effect, so this cannot show which worked best.",
         "These intervals are for the model as specified, and are not widened for other baselines or a wild period.",
     ]
-    yield Table.of("impact_by_period", "Impact by burst or period", "answers", columns, rows, footnotes)
+    yield Table.of("impact_by_period", "Impact by burst or period", "answers", columns, shown(rows, columns), footnotes)
 
 
 def _own_periods(series: Series, name: str) -> list[tuple[str, Window]]:
@@ -89,14 +89,14 @@ def counterfactual_results(
     series: Series, impacts: list[Impact], confidence: float, work: Work
 ) -> Iterator[Table | Figure]:
     """Period by period if the series is not too long. The figure is by week, whose cycle would hide the impact."""
-    calendar, shown = series.calendar, [each for each in impacts if each.target.together or len(each.target.names) == 1]
+    calendar, drawn = series.calendar, [each for each in impacts if each.target.together or len(each.target.names) == 1]
     week, length = calendar.per_week, calendar.length
     spans = [1, max(week // 7, 1), *(week * weeks for weeks in _WEEK_SPANS), length // _MOST_POINTS + 1]
     finest = next(span for span in spans if length <= _MOST_POINTS * span)
-    table = _counterfactual_table("with_and_without", series, shown, finest, confidence, work)
+    table = _counterfactual_table("with_and_without", series, drawn, finest, confidence, work)
     if finest < week and length >= _FEWEST_WEEKS * week:
         yield table
-        table = _counterfactual_table("with_and_without_weekly", series, shown, week, confidence, work)
+        table = _counterfactual_table("with_and_without_weekly", series, drawn, week, confidence, work)
     yield table
     layers = (
         Layer("line", table.name, "time", "with", "With"),

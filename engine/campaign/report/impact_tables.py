@@ -24,11 +24,17 @@ Row = dict[str, Any]
 
 EXPOSURE = Column("exposure", "Exposure", "text")
 EXTRA = Column("extra", "Extra counts", decimals=0)
+IN_TOTAL = "In total"
 MODELS = ("Carry-over model", "Adstock model")
 
 
 def with_limits(name: str, prefix: str, estimate: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Row:
     return {name: estimate, f"{prefix}lower": lower, f"{prefix}upper": upper}
+
+
+def shown(rows: list[Row], columns: list[Column]) -> list[Row]:
+    """Rows that several tables share, cut down to the columns of one."""
+    return [{column.name: row[column.name] for column in columns if column.name in row} for row in rows]
 
 
 def summarised(mixture: Mixture, confidence: float, name: str = "extra", prefix: str = "") -> Row:
@@ -66,14 +72,14 @@ def headline_tables(series: Series, targets: list[Target], impacts: list[Impact]
     for name, title, joint in (("impact", "Impact of each exposure", False), ("joint_impact", "Joint impact", True)):
         chosen = [row for target, row in rows.items() if (len(target.names) > 1) == joint]
         if chosen or not joint:
-            yield _headline_table(name, title, chosen, confidence)
+            yield _headline_table(name, title, chosen, any(each.doubtful for each in impacts), confidence)
     if priced := [row for row in found.values() if not np.isnan(np.asarray(row["spend"]))]:
         columns = [EXPOSURE, *limit_columns(confidence, EXTRA), *cost_columns(confidence)]
         footnotes = [
             "An empty upper limit means that there is none: the data allow that the exposure added nothing.",
             "Spending in periods whose count is missing or excluded is left out, as are those periods' extra counts.",
         ]
-        yield Table.of("cost", "Cost per extra count", "answers", columns, priced, footnotes)
+        yield Table.of("cost", "Cost per extra count", "answers", columns, shown(priced, columns), footnotes)
 
 
 def _headline_row(series: Series, impact: Impact, confidence: float) -> Row:
@@ -106,7 +112,7 @@ def _yardsticks(series: Series, name: str, extra: Floats) -> Row:
     return row
 
 
-def _headline_table(name: str, title: str, rows: list[Row], confidence: float) -> Table:
+def _headline_table(name: str, title: str, rows: list[Row], widened: bool, confidence: float) -> Table:
     columns = [
         EXPOSURE,
         *limit_columns(confidence, EXTRA),
@@ -126,12 +132,12 @@ def _headline_table(name: str, title: str, rows: list[Row], confidence: float) -
         columns.insert(
             -1, Column("versus", "Compared with holding it at", decimals=2 * any(each % 1 for each in held_at))
         )
-    if any(str(row["caveat"]).startswith("Hangs") for row in rows):
+    if widened:
         footnotes.append("Where the answer hangs on a choice, the interval spans the answers under each choice.")
     if any("without_wild" in row for row in rows):
         for key, heading in (("with_wild", "With the wild period"), ("without_wild", "Without the wild period")):
             columns += limit_columns(confidence, Column(key, heading, decimals=0), f"{key}_")
-    return Table.of(name, title, "answers", columns, rows, footnotes)
+    return Table.of(name, title, "answers", columns, shown(rows, columns), footnotes)
 
 
 def by_model_results(impacts: list[Impact], confidence: float, work: Work) -> Iterator[Table | Figure]:
@@ -202,7 +208,7 @@ def comparison_tables(series: Series, impacts: list[Impact], confidence: float, 
     at_once = {each: each.sums.headline.total(each.target.names, work, same_period=True) for each in rated}
     rows: list[Row] = []
     for one, other in combinations(rated, 2):
-        for measure, sums in (("In total", {each: each.sums for each in rated}), ("In the same period", at_once)):
+        for measure, sums in ((IN_TOTAL, {each: each.sums for each in rated}), ("In the same period", at_once)):
             difference = sums[one].contrast(100 / rated[one], sums[other], 100 / rated[other]).mixture()
             row: Row = {"exposure": one.target.label, "other": other.target.label, "measure": measure}
             rows.append(row | {"p_value": difference.p_value} | summarised(difference, confidence, "difference"))

@@ -28,7 +28,7 @@ def _model(estimation: Estimation, settings: Counts) -> list[str]:
     series, calendar = design.series, design.series.calendar
     terms = [_BASELINES[specification.baseline]] if specification.baseline != "none" else []
     if specification.carry_over != "none":
-        lag = "the previous count" if specification.additive else "the log of one plus the previous count"
+        lag = "the previous count" if specification.form == "additive" else "the log of one plus the previous count"
         how = "that varied smoothly over time" if specification.carry_over == "curve" else "that was constant over time"
         terms.append(f"{lag} (with a coefficient {how})")
     terms += [*(_CYCLES[cycle] for cycle in specification.cycles), *series.controls]
@@ -60,7 +60,7 @@ def _errors(estimation: Estimation, settings: Counts) -> str:
     regression, source = estimation.headline.regression, "the model's covariance"
     if estimation.bootstrap.usable:
         block = regression.autocorrelation.block
-        kind = "parametric" if regression.likelihood.extras else settings.resampling
+        kind = "parametric" if regression.family.extras else settings.resampling
         blocks = f", blocks of {block} periods" if block > 1 and kind == "residual" else ""
         source = f"{estimation.bootstrap.done:,} {kind} bootstrap replicates (seed {settings.seed}{blocks})"
     return (

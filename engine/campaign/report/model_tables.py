@@ -9,7 +9,7 @@ from scipy import special
 
 from engine.campaign.inputs.series import spanned
 from engine.campaign.model.design import Design, Specification, Term, active_rows, wear_out_curve
-from engine.campaign.model.families import QuasiPoisson
+from engine.campaign.model.families import Additive
 from engine.campaign.model.regression import Model, Regression
 from engine.common.arrays import Flags, Floats
 from engine.fitting.bands import critical_value, simultaneous_critical_value, two_sided_p
@@ -35,7 +35,7 @@ def decimals_for(values: ArrayLike, least: int = 0) -> int:
 
 def fit_table(regression: Regression, specification: Specification, always_zero: int) -> Table:
     design, counts = regression.design, regression.design.counts
-    poisson, population = QuasiPoisson(design.additive), design.series.population[design.rows]
+    poisson, population = design.family, design.series.population[design.rows]
     deviance = poisson.deviances(counts, regression.means).sum()
     null = poisson.deviances(counts, population * counts.sum() / population.sum()).sum()
     columns = [
@@ -56,7 +56,7 @@ def fit_table(regression: Regression, specification: Specification, always_zero:
         "edf": regression.edf,
         "deviance": deviance,
     }
-    if regression.likelihood.extras:
+    if regression.family.extras:
         columns.append(Column("extra_zeros", "Periods that are extra zeros", "percent", 1))
         row["extra_zeros"] = special.expit(regression.extras[0])
     return Table.of("fit", "Fit of the carry-over model", "model", columns, [row])
@@ -64,7 +64,7 @@ def fit_table(regression: Regression, specification: Specification, always_zero:
 
 def effects_table(model: Model, regression: Regression, confidence: float) -> Table:
     """The paper's Table 2. An exposure with a curve has its average over the periods in which it ran."""
-    design = model.design
+    design, additive = model.design, isinstance(model.design.family, Additive)
     terms = [term for term in design.terms if term.values.ndim == 1 or term.exposure]
     terms = [term for term in terms if design.columns(term)[0] in regression.kept]
     terms.sort(key=lambda term: ("exposure", "control", "carry_over", "cycle", "baseline").index(term.part))
@@ -81,13 +81,13 @@ def effects_table(model: Model, regression: Regression, confidence: float) -> Ta
     ]
     block: dict[str, ArrayLike] = {"term": [term.name for term in terms], "estimate": estimates, "se": errors, "z": z}
     block |= {"lower": estimates - reach, "upper": estimates + reach, "p_value": two_sided_p(z, model.uncertainty.df)}
-    if not design.additive:
+    if not additive:
         columns += limit_columns(confidence, Column("rate_ratio", "Rate ratio", decimals=decimals), "ratio_")
         is_ratio = np.where([term.part not in ("baseline", "carry_over") for term in terms], 1, np.nan)
         for name, shift in (("rate_ratio", 0), ("ratio_lower", -1), ("ratio_upper", 1)):
             block[name] = is_ratio * np.exp(np.minimum(estimates + shift * reach, 700))
     footnotes = [
-        "Estimates are in counts per unit." if design.additive else "Estimates are logs of rate ratios, per unit.",
+        "Estimates are in counts per unit." if additive else "Estimates are logs of rate ratios, per unit.",
         "An exposure's estimate is its effect in the same period alone. The impact table adds what follows.",
         "Weekdays are compared with Sunday and hours with midnight or, if those are closed, with the first open one.",
     ]
@@ -99,14 +99,15 @@ def effects_table(model: Model, regression: Regression, confidence: float) -> Ta
 def curve_results(model: Model, specification: Specification, confidence: float, seed: int) -> Iterator[Table | Figure]:
     yield from _carry_over_results(model, confidence, seed)
     design, series = model.design, model.design.series
-    level, scale = confidence_label(confidence), "Counts" if design.additive else "Log rate ratio"
+    additive = isinstance(design.family, Additive)
+    level, scale = confidence_label(confidence), "Counts" if additive else "Log rate ratio"
     bands = f"The darker band is the {level} interval at each time, and the paler one holds the whole curve."
     baseline = next((term for term in design.terms if term.part == "baseline" and term.values.ndim == 2), None)
     if baseline:
         block = _curve(model, baseline, baseline.values, _thinned(design.rows), confidence, seed)
         yield _curve_table(design, "baseline", "Baseline", [block], confidence)
         caption = f"The level on the reference weekday with no exposure and no carry-over. {bands}"
-        y_title = "Counts" if design.additive else "Log of the count"
+        y_title = "Counts" if additive else "Log of the count"
         yield Figure("baseline", "Baseline over time", "model", caption, "", y_title, (_band("baseline"),))
     blocks = []
     for name in specification.varying:
@@ -128,7 +129,7 @@ def fit_preview(design: Design, coefficients: Floats) -> Report:
     """The fitted counts and the carry-over, part of the way to the fit."""
     series = design.series
     times = series.calendar.starts[series.positions]
-    means = QuasiPoisson(design.additive).mean(design.matrix @ coefficients + design.offset)
+    means = design.means(coefficients)
     block = {"time": times, "observed": series.counts, "fitted": np.where(design.rows, means, np.nan)}
     columns = [series.calendar.column(), Column("observed", "Observed"), Column("fitted", "Fitted")]
     tables, figures = [Table.of("fitted", "Observed and fitted", "model", columns, [block])], [FITTED_FIGURE]
@@ -165,7 +166,8 @@ def _carry_over_results(model: Model, confidence: float, seed: int) -> Iterator[
     block = _curve(model, term, term.values.reshape(len(design.series), -1), shown, confidence, seed)
     carry_columns = design.columns_of("carry_over")
     cycled = len(carry_columns) > len(design.columns(term))
-    block["with_cycle"] = (design.carry @ model.coefficients[carry_columns] / design.series.population)[shown]
+    if cycled:
+        block["with_cycle"] = (design.carry @ model.coefficients[carry_columns] / design.series.population)[shown]
     extra = [Column("with_cycle", "With the weekday's part", decimals=3)] if cycled else []
     yield _curve_table(design, "carry_over", "Carry-over", [block], confidence, *extra)
     yield _carry_over_figure(

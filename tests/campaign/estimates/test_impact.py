@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.campaign.estimates.echo import effect_of
 from engine.campaign.estimates.estimation import fit_models
 from engine.campaign.estimates.mixture import Mixture
+from engine.campaign.estimates.scenarios import Scenario, effect_of
 from engine.campaign.inputs.building import place_series
 from engine.campaign.model.noise import Noise
 from engine.data.dataset import Dataset
@@ -26,7 +26,7 @@ def test_the_additive_total_is_the_plain_recursion():
     frame = truths.papers_model(np.random.default_rng(1)).frame
     model = carry_over_model(frame, exposure_lags=0)
     carry = model.design.carry @ model.coefficients[model.design.columns_of("carry_over")]
-    assert effect_of(model, ["points"]).extra == pytest.approx(
+    assert effect_of(model, Scenario.scaled(model.design.series, ["points"])).extra == pytest.approx(
         truths.echoed(carry, model.coefficients[-1] * frame.points)
     )
 
@@ -36,9 +36,12 @@ def test_the_totals_gradient_matches_finite_differences(form):
     model = carry_over_model(truths.papers_model(np.random.default_rng(2)).frame, form=form)
     for step in 1e-6 * np.random.default_rng(0).standard_normal((3, len(model.coefficients))):
         up, down = (
-            effect_of(replace(model, coefficients=model.coefficients + each), ["points"]) for each in (step, -step)
+            effect_of(
+                replace(model, coefficients=model.coefficients + each), Scenario.scaled(model.design.series, ["points"])
+            )
+            for each in (step, -step)
         )
-        expected = effect_of(model, ["points"]).gradients.sum(axis=0) @ step
+        expected = effect_of(model, Scenario.scaled(model.design.series, ["points"])).gradients.sum(axis=0) @ step
         assert (up.extra - down.extra).sum() / 2 == pytest.approx(expected, rel=0.01)
 
 

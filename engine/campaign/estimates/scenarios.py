@@ -1,18 +1,19 @@
-"""What a model says exposures added in each period, directly and through the carry-over.
+"""What a model expects under other exposures than those that ran. An impact is the scenario with none.
 
 Additive:        extra[t] = carry[t] * extra[t - 1] + direct[t]
 Multiplicative:  the observed lag is thinned to what it would have been without the exposures, period by period.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.campaign.inputs.series import lagged
-from engine.campaign.model.families import QuasiPoisson
+from engine.campaign.inputs.series import Exposure, Series, lagged
+from engine.campaign.model.design import Design
+from engine.campaign.model.families import Additive
 from engine.campaign.model.regression import Model
-from engine.common.arrays import Floats
+from engine.common.arrays import Floats, Integers
 from engine.fitting.recursion import carried
 
 _MOST_STEPS = 30
@@ -20,40 +21,56 @@ _LARGEST_LOG_RATIO = 30.0
 
 
 @dataclass(frozen=True, eq=False)
+class Scenario:
+    """Exposures in place of the series' own. With `same_period`, each period keeps the history that it really had."""
+
+    exposures: Mapping[str, Exposure]
+    same_period: bool = False
+
+    @classmethod
+    def scaled(cls, series: Series, names: Iterable[str], scale: float = 0.0, same_period: bool = False) -> "Scenario":
+        own = series.exposures
+        return cls({name: replace(own[name], values=scale * own[name].values) for name in names}, same_period)
+
+
+@dataclass(frozen=True, eq=False)
 class Effect:
-    """For each open period: the expected count, the part of it that is extra, and that part's gradient."""
+    """For each open period: the expected count, how far it exceeds the scenario's, and that excess's gradient."""
 
     means: Floats
     extra: Floats
     gradients: Floats  # periods by coefficients
 
 
-def effect_of(model: Model, exposures: Collection[str], same_period: bool = False) -> Effect:
+def effect_of(model: Model, scenario: Scenario) -> Effect:
     design, coefficients = model.design, model.coefficients
-    terms = (term for term in design.terms if term.exposure in exposures and not (same_period and term.lag))
-    own, carry_columns = design.columns(*terms), design.columns_of("carry_over")
-    direct = design.matrix[:, own] @ coefficients[own]
-    carry = design.carry @ coefficients[carry_columns] * (not same_period)
-    means = QuasiPoisson(design.additive).mean(design.matrix @ coefficients + design.offset)
-    previous = design.series.previous_counts
-    if design.additive:
+    own, inputs = _changed_columns(design, scenario)
+    direct, carry_columns = inputs @ coefficients[own], design.columns_of("carry_over")
+    carry = design.carry @ coefficients[carry_columns] * (not scenario.same_period)
+    means, previous = design.means(coefficients), design.series.previous_counts
+    if additive := isinstance(design.family, Additive):
         slopes: Floats = carry * design.lag_scale
         change = carried(slopes, direct)
         lost_lag: Floats = lagged(change, 1) * design.lag_scale
     else:
         change, lost_lag, slopes = _log_ratios(direct, carry, previous * design.lag_scale)
-    moved, inputs = own, design.matrix[:, own]
-    if not same_period:
-        moved, inputs = np.append(own, carry_columns), np.column_stack([inputs, design.carry * lost_lag[:, None]])
-    if design.additive:
-        echoed = np.zeros(design.matrix.shape)
-        echoed[:, moved] = carried(slopes, inputs)
-        # The model's own run, with no observed lags: less the extra counts, an observed lag's mean could be negative.
+    echoed = np.zeros(design.matrix.shape)
+    echoed[:, own] = carried(slopes, inputs)
+    echoed[:, carry_columns] = carried(slopes, design.carry * lost_lag[:, None] * (not scenario.same_period))
+    if additive:  # The model's own run: less the extra counts, an observed lag's mean could be negative.
         return Effect(carried(slopes, means - slopes * np.append(0, previous[1:])), change, echoed)
     without = means * np.exp(-change)
-    gradients = design.matrix * (means - without)[:, None]
-    gradients[:, moved] += carried(slopes, inputs) * without[:, None]
-    return Effect(means, means - without, gradients)
+    return Effect(means, means - without, design.matrix * (means - without)[:, None] + echoed * without[:, None])
+
+
+def _changed_columns(design: Design, scenario: Scenario) -> tuple[Integers, Floats]:
+    """The columns that the scenario moves, and how far the observed ones exceed its."""
+    changes = {}
+    for term in design.terms:
+        if term.transform and (other := scenario.exposures.get(term.exposure)):
+            earlier = design.series.exposures[term.exposure] if scenario.same_period else other
+            changes[term] = term.values - term.transform(other, earlier)
+    return design.columns(*changes), design.stacked(changes.values())
 
 
 def _log_ratios(direct: Floats, carry: Floats, previous: Floats) -> tuple[Floats, Floats, Floats]:
@@ -79,7 +96,7 @@ def sustained_carry_over(model: Model) -> Floats:
     carry = design.carry @ model.coefficients[design.columns_of("carry_over")]
     calendar, positions = design.series.calendar, design.series.positions
     week = max(int(np.searchsorted(positions, positions[0] + calendar.per_week)), 1)
-    if design.additive:
+    if isinstance(design.family, Additive):
         sizes = np.abs(carry * design.lag_scale)
     else:  # Small counts pass on less, and a negative power of the lag is bounded.
         level = design.counts.mean()
