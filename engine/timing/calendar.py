@@ -14,6 +14,7 @@ from engine.recipe.counts import Span
 from engine.recipe.steps import Period, Weekday
 from engine.results.tables import Column, Kind
 from engine.text.phrases import listed
+from engine.timing.date_parts import spell_dates
 
 Unit = Literal["h", "D", "M", ""]  # numpy's units; "" is for periods that are only numbered
 
@@ -190,8 +191,7 @@ def period_of(times: Dates) -> Period | None:
 
 
 def listed_dates(dates: Dates) -> str:
-    whole_days = bool(np.all(dates == dates.astype("datetime64[D]")))
-    return listed(np.strings.replace(np.datetime_as_string(dates, "D" if whole_days else "m"), "T", " "))
+    return listed(text[:16] for text in spell_dates(dates))  # To the minute.
 
 
 def require_period(times: Dates, subject: str, advice: str) -> Period:

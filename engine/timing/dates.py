@@ -8,7 +8,7 @@ import numpy as np
 from engine.common.arrays import Dates
 from engine.common.problems import InputError
 from engine.recipe.reading import DateFormat
-from engine.text.names import name_key, tidy
+from engine.text.names import name_key
 from engine.timing.date_parts import NO_DATE, month_number
 from engine.timing.date_shapes import has_date_shape, read_dates
 from engine.timing.years import span_midpoint
@@ -53,13 +53,6 @@ def possible_readings(texts: Sequence[str], name: str) -> dict[DateFormat | None
         readings[order] = evident.copy()
         readings[order][unread] = tried[order]
     return readings or {None: evident}
-
-
-def parse_dates(texts: Sequence[str], name: str) -> Dates:
-    """NaT where a text is no date. Stops if the texts could mean other dates too."""
-    texts = [tidy(text) for text in texts]
-    refuse_days_without_years(texts, name)
-    return settle(possible_readings(texts, name), texts, name)
 
 
 def settle(readings: dict[DateFormat | None, Dates], texts: Sequence[str], name: str) -> Dates:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.common.arrays import Dates, Floats
 from engine.text.numbers import parse_numbers
 from engine.timing.date_parts import calendar_dates, dates_from_numbers, month_number, week_starts, whole_within
-from engine.timing.dates import parse_dates
+from engine.timing.dates import possible_readings, refuse_days_without_years, settle
 from engine.timing.years import FIRST_YEAR, LAST_YEAR, span_midpoint
 
 _NUMBERED = re.compile(r"(?:q|qtr|quarter|w|wk|week|m|month)?\.? ?(\d\d?)(?:st|nd|rd|th)?(?: quarter)?", re.IGNORECASE)
@@ -23,7 +23,8 @@ def times_from_text(texts: Sequence[str], name: str) -> NDArray[Any]:
     years = np.where(np.isnan(years), parse_numbers(texts), years)
     if not np.isnan(years).any():
         return years if (unpacked := unpack_times(years, name)) is None else unpacked
-    dates = parse_dates(texts, name)
+    refuse_days_without_years(texts, name)
+    dates = settle(possible_readings(texts, name), texts, name)
     return dates if np.isnat(dates).sum() < np.isnan(years).sum() else years
 
 

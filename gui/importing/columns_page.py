@@ -4,16 +4,25 @@ import html
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget, QWizardPage
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QHeaderView,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+    QWizardPage,
+)
 
 from engine.reading.preview import Preview, ShownColumn, ShownRow
 from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
 from gui.importing.cell_view import CellView
-from gui.importing.controls import SIDE_WIDTH, Options, add_row, side_form, with_automatic
+from gui.importing.controls import Options, add_row, two_panes, with_automatic
 from gui.importing.session import ImportSession
 from gui.importing.table_page import size_of
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
+from gui.widgets.layouts import across
 from gui.widgets.note_list import NoteList
 from gui.widgets.problem_label import ProblemLabel
 
@@ -37,13 +46,11 @@ class ColumnsPage(QWizardPage):
         self._not_needed: set[str] = set()
         self.setTitle("Check the columns")
         self.setSubTitle("This is how the values will be read. Select a column to change its type.")
-        layout = QHBoxLayout(self)
-        layout.setSpacing(14)
-        layout.addWidget(self._make_side())
-        layout.addLayout(self._make_main(), 1)
+        side, answers = self._make_side(), self._make_main()
+        two_panes(self, side, self.cells, self.summary, self.problem, answers, self.cells, self.notes)
         session.changed.connect(self._refresh)
 
-    def _make_side(self) -> QWidget:
+    def _make_side(self) -> QVBoxLayout:
         self.columns = QTreeWidget()
         self.columns.setRootIsDecorated(False)
         self.columns.setHeaderLabels(["Column", "Type", "Missing"])
@@ -58,19 +65,17 @@ class ColumnsPage(QWizardPage):
         self.type = Options(self._choose_type)
         self.date_format = Options(self._choose_date_format)
         self.decimal = Options(lambda mark: self._session.choose(decimal=mark))
-        form = side_form()
+        form = QFormLayout()
         add_row(form, "&Type", self.type, "Codes such as 1, 2, 3 are proposed as a category. Text is a category too.")
         add_row(form, "&Date format", self.date_format, "How the selected column's dates are written.")
         add_row(form, "Decimal &mark", self.decimal, "For every column in the file.")
-        side = QWidget(self)
-        side.setFixedWidth(SIDE_WIDTH)
-        layout = QVBoxLayout(side)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = QVBoxLayout()
         layout.addWidget(self.columns, 1)
         layout.addLayout(form)
-        return side
+        return layout
 
-    def _make_main(self) -> QVBoxLayout:
+    def _make_main(self) -> QWidget:
+        """Returns the row of answers."""
         session = self._session
         self.summary, self.problem, self.cells = label("", "name"), ProblemLabel(), CellView()
         self.notes = NoteList(self, most_height=110)
@@ -88,17 +93,11 @@ class ColumnsPage(QWizardPage):
             ),
         }
         self.skip = button("I will not &use this column", "It stops a run only if the run uses it.", self._skip)
-        choices = QHBoxLayout()
+        choices = across(row := QWidget(self))
         for widget in (*(each for pair in self.answers.values() for each in pair), self.skip):
             choices.addWidget(widget)
         choices.addStretch()
-        main = QVBoxLayout()
-        main.addWidget(self.summary)
-        main.addWidget(self.problem)
-        main.addLayout(choices)
-        main.addWidget(self.cells, 1)
-        main.addWidget(self.notes)
-        return main
+        return row
 
     def isComplete(self) -> bool:
         return self._session.is_readable and not self._unsettled()

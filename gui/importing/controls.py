@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
 
 from gui.widgets.labels import describe
 
-SIDE_WIDTH = 340
+_SIDE_WIDTH = 340
 
 
 class Options(QComboBox):
@@ -37,11 +37,17 @@ def with_automatic(options: Mapping[Any, str], found: object) -> dict[Any, str]:
     return {None: f"Automatic: {options[found]}" if found in options else "Automatic", **options}
 
 
-def side_form() -> QFormLayout:
-    form = QFormLayout()
-    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    form.setContentsMargins(0, 0, 0, 0)
-    return form
+def two_panes(page: QWidget, controls: QLayout, cells: QWidget, *main: QWidget) -> None:
+    """The controls at the left, and the rest in a column, in which `cells` takes the room to spare."""
+    side, column, layout = QWidget(page), QVBoxLayout(), QHBoxLayout(page)
+    side.setFixedWidth(_SIDE_WIDTH)
+    side.setLayout(controls)
+    controls.setContentsMargins(0, 0, 0, 0)
+    for widget in main:
+        column.addWidget(widget, widget is cells)
+    layout.setSpacing(14)
+    layout.addWidget(side)
+    layout.addLayout(column, 1)
 
 
 def add_row(form: QFormLayout, title: str, control: QWidget, explanation: str) -> None:

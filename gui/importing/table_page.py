@@ -2,22 +2,12 @@
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QHBoxLayout,
-    QLineEdit,
-    QListWidget,
-    QListWidgetItem,
-    QSpinBox,
-    QVBoxLayout,
-    QWidget,
-    QWizardPage,
-)
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QSpinBox, QWizardPage
 
 from engine.reading.preview import Preview
 from engine.text.phrases import counted
 from gui.importing.cell_view import CellView
-from gui.importing.controls import SIDE_WIDTH, Options, add_row, side_form, with_automatic
+from gui.importing.controls import Options, add_row, two_panes, with_automatic
 from gui.importing.session import ImportSession
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
@@ -63,16 +53,7 @@ class TablePage(QWizardPage):
         self.summary, self.problem, self.cells = label("", "name"), ProblemLabel(), CellView()
         self.notes = NoteList(self, most_height=110)
         describe(self.cells, "The file's cells", "The file as it is, with the header in bold and unused rows faded.")
-        side = QWidget(self)
-        side.setFixedWidth(SIDE_WIDTH)
-        side.setLayout(self._form)
-        main = QVBoxLayout()
-        for widget in (self.summary, self.problem, self.cells, self.notes):
-            main.addWidget(widget, widget is self.cells)
-        layout = QHBoxLayout(self)
-        layout.setSpacing(14)
-        layout.addWidget(side)
-        layout.addLayout(main, 1)
+        two_panes(self, self._form, self.cells, self.summary, self.problem, self.cells, self.notes)
         session.changed.connect(self._refresh)
         self._show_controls(self._shown)
 
@@ -103,7 +84,7 @@ class TablePage(QWizardPage):
         self._stack_title = label("Also stack under it:")
         self.stack_all = button("Tick or clear &all", "Every sheet and table in the list.", self._tick_all)
 
-        self._form = form = side_form()
+        self._form = form = QFormLayout()
         add_row(form, "F&ile", self.member, "The file to read from this archive.")
         add_row(form, "&Sheet", self.sheet, "The sheet that holds the table.")
         add_row(form, "&Table", self.table, "There are several tables here. Choose the one to read.")

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.common.arrays import Dates, Floats, Integers
-from engine.text.names import tidy
+from engine.text.names import name_key, tidy
 from engine.text.numbers import (
     is_missing_mark,
     is_spreadsheet_error,
@@ -42,6 +42,10 @@ def as_cell(value: object) -> Cell:
 
 def text_of(cell: Cell) -> str:
     return tidy(cell) if isinstance(cell, str) else spell_number(cell)
+
+
+def key_of(cell: Cell) -> str:
+    return name_key(text_of(cell))
 
 
 def cell_at(row: Row, column: int) -> Cell:

@@ -30,6 +30,7 @@ from engine.work import Work
 
 SMALL_CELLS = 50_000  # Every row of a sheet this small is examined.
 _CELLS_AT_ONCE = 20_000
+_ODS_LIST = "META-INF/manifest.xml"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -54,13 +55,9 @@ class Workbook:
         try:
             yield
         except (CalamineError, ParseError, ValueError) as error:
-            encrypted = _ENCRYPTED in self._data or (self._archive and self._is_encrypted_ods(self._archive))
+            listing = self._archive.read(_ODS_LIST) if self._archive and _ODS_LIST in self._archive.namelist() else b""
+            encrypted = _ENCRYPTED in self._data or b"encryption-data" in listing
             raise (password_protected() if encrypted or isinstance(error, PasswordError) else damaged(error)) from error
-
-    @staticmethod
-    def _is_encrypted_ods(archive: zipfile.ZipFile) -> bool:
-        manifest = "META-INF/manifest.xml"
-        return manifest in archive.namelist() and b"encryption-data" in archive.read(manifest)
 
     def grid(self, name: str, work: Work) -> "SheetGrid":
         if name not in self._grids:

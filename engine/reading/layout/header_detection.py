@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from engine.reading.formats.cells import CellKind, Row, cell_at, filled, kind_of, text_of, value_of
-from engine.text.names import name_key
+from engine.reading.formats.cells import CellKind, Row, cell_at, filled, key_of, kind_of, text_of, value_of
 from engine.text.vocabulary import is_non_answer
 from engine.timing.date_parts import month_number
 
@@ -77,7 +76,7 @@ def is_data(row: Row, beneath: Sequence[Row]) -> bool:
 
 def names_every_column(row: Row, columns: Sequence[int]) -> bool:
     """Each differently. The corner may be blank, as it is in a pivot table."""
-    keys = [name_key(text_of(cell_at(row, column))) for column in columns]
+    keys = [key_of(cell_at(row, column)) for column in columns]
     return all(keys[1:]) and len(set(keys)) == len(keys)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise, zip_longest
 
-from engine.reading.formats.cells import CellKind, Row, Rows, cell_at, filled, kind_of, text_of
+from engine.reading.formats.cells import CellKind, Row, Rows, cell_at, filled, key_of, kind_of
 from engine.reading.formats.grid import ROWS_BENEATH
 from engine.reading.layout.header_detection import (
     Likeness,
@@ -31,7 +31,7 @@ def used_columns(rows: Sequence[Row]) -> list[int]:
 
 
 def keys_of(row: Row) -> set[str]:
-    return {name_key(text_of(cell)) for cell in row if cell != ""}
+    return {key_of(cell) for cell in row if cell != ""}
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +93,7 @@ class FoundTable:
 
     def repeats_heading(self, row: Row) -> bool:
         """Files joined end to end may spell the same header differently."""
-        return bool(row) and any(
-            len(row) == len(upper)
-            and all(name_key(text_of(a)) == name_key(text_of(b)) for a, b in zip(row, upper, strict=True))
-            for upper in self.heading
-        )
+        return bool(row) and list(map(key_of, row)) in [list(map(key_of, upper)) for upper in self.heading]
 
     @property
     def size(self) -> int:
@@ -175,7 +171,7 @@ class Band:
         likeness, complete = Likeness.of(row, beneath), names_every_column(row, used_columns(beneath))
         # Counts near 2,000 look like years across the top, unless they count up.
         like_counts = "year" in map(kind_of, row) and not counts_up(row) and "date" not in map(kind_of, row)
-        if likeness.is_heading and (after_details or not like_counts or name_key(text_of(row[0])) in names):
+        if likeness.is_heading and (after_details or not like_counts or key_of(row[0]) in names):
             shares_names = 2 * len(names & keys_of(row)) >= filled(row)
             return (
                 after_gap
@@ -184,7 +180,7 @@ class Band:
                 or (complete and likeness.unlike > 1 and not likeness.recurring)
             )
         if likeness.alike:
-            return after_gap and counts_up(row) and name_key(text_of(row[0])) in names
+            return after_gap and counts_up(row) and key_of(row[0]) in names
         return after_details and complete and not likeness.recurring
 
     def tables(self) -> Iterator[FoundTable]:
