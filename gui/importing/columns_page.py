@@ -4,15 +4,7 @@ import html
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QFormLayout,
-    QHeaderView,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-    QWizardPage,
-)
+from PySide6.QtWidgets import QFormLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget, QWizardPage
 
 from engine.reading.preview import Preview, ShownColumn, ShownRow
 from engine.recipe.reading import ColumnReading, ColumnType, DateFormat

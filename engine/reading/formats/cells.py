@@ -11,13 +11,7 @@ from numpy.typing import NDArray
 
 from engine.common.arrays import Dates, Floats, Integers
 from engine.text.names import name_key, tidy
-from engine.text.numbers import (
-    is_missing_mark,
-    is_spreadsheet_error,
-    is_suppression_mark,
-    parse_number,
-    spell_number,
-)
+from engine.text.numbers import is_missing_mark, is_spreadsheet_error, is_suppression_mark, parse_number, spell_number
 from engine.timing.date_parts import spell_dates
 from engine.timing.date_shapes import has_date_shape
 
