@@ -20,6 +20,16 @@ def drift_waves(times: Floats) -> Floats:
     return np.cos(np.pi * np.outer(position, frequency)) / frequency
 
 
+def efficient_score(own: Floats, shared: Floats, inverse: Floats) -> tuple[Floats, Floats]:
+    """What a null model's columns o leave of the score u of added columns n (Cox and Hinkley 1974, section 9.3).
+
+    From the information's blocks I_nn and I_no, and A = (I_oo + S)^-1 under the null's penalty S. Gives R, such that
+    R (u_o - S beta, u_n) = u_n - I_no A (u_o - S beta) is the efficient score, and its information I_nn - I_no A I_on.
+    """
+    explained = shared @ inverse
+    return np.hstack([-explained, np.eye(len(own))]), own - explained @ shared.T
+
+
 def drift_p_value(score: Floats, covariance: Floats, df: float = np.inf) -> float:
     """From the efficient score and its covariance under the null, which is estimated on `df` degrees of freedom."""
     return chi_square_mixture_tail(float(score @ score), np.linalg.eigvalsh(covariance), df)

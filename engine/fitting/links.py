@@ -1,6 +1,7 @@
 """Link functions g, with predictor = g(mean) (McCullagh and Nelder 1989). All work element by element."""
 
 import numpy as np
+from scipy import special
 
 from engine.common.arrays import Floats
 
@@ -26,3 +27,15 @@ class Log:
         return np.exp(np.minimum(predictor, _LARGEST_LOG_MEAN))
 
     inverse_derivative = inverse
+
+
+class Logit:
+    def link(self, mean: Floats) -> Floats:
+        return special.logit(mean)
+
+    def inverse(self, predictor: Floats) -> Floats:
+        return 1 / (1 + np.exp(np.minimum(-predictor, 300)))
+
+    def inverse_derivative(self, predictor: Floats) -> Floats:
+        mean = self.inverse(predictor)
+        return mean * (1 - mean)

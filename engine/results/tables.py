@@ -59,6 +59,8 @@ class Table:
         """Stacks blocks of rows. In a block, single values repeat beside arrays, and an absent column is empty."""
         parts = {column.name: [np.empty(0, _DTYPES.get(column.kind, "float64"))] for column in columns}
         for block in blocks:
+            if unknown := block.keys() - parts.keys():
+                raise KeyError(f"The table {name} has no column {sorted(unknown)}")
             cells = [np.array(block.get(key), part[0].dtype, ndmin=1) for key, part in parts.items()]
             for part, filled in zip(parts.values(), np.broadcast_arrays(*cells), strict=True):
                 part.append(filled)

@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
-from scipy import interpolate, optimize
+from scipy import interpolate, optimize, stats
 
 from engine.fitting.aliasing import aliased_columns
-from engine.fitting.bands import critical_value, simultaneous_critical_value
+from engine.fitting.bands import critical_value, simultaneous_critical_value, two_sided_p
 from engine.fitting.basis import CurveBasis, b_splines
+from engine.fitting.bootstrap import Bootstrap
+from engine.fitting.drift import efficient_score
+from engine.fitting.links import Identity, Log, Logit
 from engine.fitting.matrices import covariance_root
 from engine.fitting.parallel import side_by_side
 from engine.fitting.penalised import Evaluation, fit_penalised
@@ -15,7 +18,7 @@ from engine.fitting.smoothing import Penalty
 TIMES = np.linspace(3, 9, 120)
 
 
-def smooth(y, size=20):
+def smooth(y, size=20, **options):
     basis = CurveBasis.over(TIMES, size)
     columns = basis.at(TIMES)
 
@@ -24,7 +27,7 @@ def smooth(y, size=20):
         return Evaluation(residuals @ residuals, columns.T @ residuals, columns.T @ columns)
 
     penalty = Penalty(np.r_[0, 0, basis.roughness], np.r_[-1, -1, np.zeros(size - 2, int)])
-    return columns, fit_penalised(likelihood, penalty, np.zeros(size))
+    return columns, fit_penalised(likelihood, penalty, np.zeros(size), **options)
 
 
 def dense(y, log_lambda, size=20):
@@ -76,6 +79,58 @@ def test_covariance_is_the_average_over_lambda(height):
     errors = hats.diagonal(axis1=1, axis2=2) + (fits - columns @ fit.coefficients) ** 2
     found = (columns @ fit.posterior.covariance() @ columns.T).diagonal()
     np.testing.assert_allclose(found, density @ errors / density.sum(), rtol=0.02)
+
+
+def test_an_estimated_dispersion_scales_the_covariance():
+    y = 0.5 * np.sin(2 * TIMES) + np.random.default_rng(4).standard_normal(len(TIMES))
+    columns, scaled = smooth(7 * y, observations=len(y))
+    dispersion = scaled.posterior.dispersion
+    residuals = 7 * y - columns @ scaled.coefficients
+    assert dispersion == pytest.approx(residuals @ residuals / (len(y) - scaled.edf.sum()), rel=2e-3)
+    known = smooth(7 * y / np.sqrt(dispersion))[1].posterior.covariance()
+    np.testing.assert_allclose(scaled.posterior.covariance().diagonal(), dispersion * known.diagonal(), rtol=0.02)
+
+
+def test_a_sandwich_and_a_bootstrap_replace_only_the_sampling_error():
+    random = np.random.default_rng(4)
+    columns, fit = smooth(3 * random.standard_normal(len(TIMES)) + 2 * np.sin(2 * TIMES), observations=len(TIMES))
+    posterior, information = fit.posterior, fit.posterior.dispersion * columns.T @ columns
+    bread = np.linalg.inv(columns.T @ columns + posterior.penalty)
+    sampling = bread @ information @ bread
+    np.testing.assert_allclose(posterior.covariance(3 * information), posterior.covariance() + 2 * sampling, atol=1e-10)
+    bootstrap, shifts = Bootstrap(fit, fewest=20), 1 + random.standard_normal((18, 20))
+    bootstrap.add(shifts[:5])
+    bootstrap.add(np.vstack([shifts[5:], np.full((2, 20), np.nan)]))
+    np.testing.assert_allclose(bootstrap.covariance(), np.cov(shifts.T) + posterior.covariance() - sampling, atol=1e-10)
+    assert not bootstrap.usable
+    bootstrap.add(shifts[:2])
+    assert bootstrap.usable
+    bootstrap.add(np.full((1, 20), np.nan))
+    assert not bootstrap.usable
+
+
+def test_the_efficient_score_is_that_of_the_columns_residuals():
+    old, new = np.split(np.random.default_rng(6).standard_normal((40, 5)) + 1, [3], axis=1)
+    rows, information = efficient_score(new.T @ new, new.T @ old, np.linalg.inv(old.T @ old))
+    left = new - old @ np.linalg.lstsq(old, new)[0]
+    np.testing.assert_allclose(np.hstack([old, new]) @ rows.T, left)
+    np.testing.assert_allclose(information, left.T @ left)
+
+
+@pytest.mark.parametrize("link", [Identity(), Log(), Logit()])
+def test_a_link_has_its_inverse_and_that_ones_derivative(link):
+    predictor = np.linspace(-4, 4, 9)
+    np.testing.assert_allclose(link.link(link.inverse(predictor)), predictor, atol=1e-12)
+    slope = (link.inverse(predictor + 1e-6) - link.inverse(predictor - 1e-6)) / 2e-6
+    np.testing.assert_allclose(link.inverse_derivative(predictor), slope, rtol=1e-6)
+
+
+def test_critical_values_and_p_values_follow_students_t():
+    assert critical_value(0.9, 4) == pytest.approx(2.1318, abs=1e-4)
+    assert two_sided_p(-2.1318, 4) == pytest.approx(0.1, abs=1e-4)
+    angles = np.linspace(0, np.pi, 150)  # A band over every direction of a plane is Scheffé's.
+    found = simultaneous_critical_value(np.column_stack([np.cos(angles), np.sin(angles)]), np.diag([1, 4]), 0.9, 1, 6)
+    assert found == pytest.approx(np.sqrt(2 * stats.f.ppf(0.9, 2, 6)), rel=0.03)
 
 
 def test_steps_out_of_range_are_halved():

@@ -71,7 +71,7 @@ def false_alarms(plan, seed):
     """Whether our test, and the published screening test, call an unchanging effect changing."""
     found = estimate(Dataset.from_frame(simulate(plan, seed)), replace(plan.settings, varying=()), 0.95, Work())
     published = select_as_published(found.fitter, None, False, lambda *_: None)
-    screening = next(line for line in published.candidates if line.name == "Model group")
+    screening = next(line for line in published.candidates if line.model == "Model group")
     return found.selection.p_values["group"] < 0.05, screening.p_value < 0.05
 
 

@@ -13,13 +13,14 @@ from engine.campaign.estimates.score_tests import additivity_test
 from engine.campaign.estimates.sensitivity import Variant, baseline_variants, odd_periods
 from engine.campaign.estimates.wear_out import wear_out_tests
 from engine.campaign.inputs.series import Series
-from engine.campaign.model.bootstrap import Bootstrap, run_bootstrap
+from engine.campaign.model.bootstrap import run_bootstrap
 from engine.campaign.model.cross_validation import Compared, compare_models
 from engine.campaign.model.design import Specification
 from engine.campaign.model.regression import Model, Preview
 from engine.campaign.model.specification import form_note, specify_and_fit
 from engine.campaign.model.targets import Target, find_targets
 from engine.common.problems import InputError, Note
+from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.counts import Counts
 from engine.results.report import Report
 from engine.work import Work
@@ -67,7 +68,9 @@ def estimate(
         )
     with work.stage("summarise", "Trying other baselines and models"):
         scrutiny = work.cache.get("counts.scrutiny", key, lambda: _scrutinise(fitted, work), keep)
-    headline = fitted.headline.with_covariance(bootstrap.covariance()) if bootstrap.usable else fitted.headline
+    headline = fitted.headline
+    if bootstrap.usable:
+        headline = headline.with_covariance(headline.regression.widened(bootstrap.covariance()))
     return Estimation(fitted, bootstrap, headline, scrutiny)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.scenarios import Scenario, effect_of
 from engine.common.arrays import Floats
-from engine.fitting.drift import drift_p_value
+from engine.fitting.drift import drift_p_value, efficient_score
 from engine.fitting.penalised import Fit
 
 
@@ -28,7 +28,6 @@ def additivity_test(additive: Headline) -> float:
 
 
 def _p_value(columns: Floats, matrix: Floats, residuals: Floats, fit: Fit) -> float:
-    shared, width = columns.T @ matrix, matrix.shape[1]
-    df = max(len(residuals) - float(fit.edf.sum()), 1)
-    unexplained = columns.T @ columns - shared @ fit.solution.inverse[:width, :width] @ shared.T
+    width, df = matrix.shape[1], max(len(residuals) - float(fit.edf.sum()), 1)
+    _, unexplained = efficient_score(columns.T @ columns, columns.T @ matrix, fit.solution.inverse[:width, :width])
     return drift_p_value(residuals @ columns, residuals @ residuals / df * unexplained, df)

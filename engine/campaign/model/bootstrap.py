@@ -1,7 +1,7 @@
 """Refits the carry-over model to many replicates at once, at the original smoothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -10,12 +10,12 @@ from engine.campaign.model.families import LEAST_VARIANCE
 from engine.campaign.model.regression import Regression
 from engine.campaign.model.replicates import Batch, batches, precision
 from engine.common.arrays import Flags, Floats
+from engine.fitting.bootstrap import Bootstrap
 from engine.fitting.parallel import side_by_side
 from engine.results.report import Report
 from engine.work import Work
 
 FEWEST_REPLICATES = 50  # Fewer say less about a standard error than the model's own formula does.
-_MOST_FAILED = 0.1  # Past this share, the replicates that are left are no fair sample.
 _MOST_STEPS = 200
 _TOLERANCE = 0.05  # The length of the last step, in standard errors over all coefficients together.
 
@@ -92,33 +92,6 @@ class Refitter:
         return gradient + extra_scores @ self.to_extras.T if len(self.extras) else gradient
 
 
-@dataclass(eq=False)
-class Bootstrap:
-    """Only running sums are kept, so memory does not grow with the number of replicates."""
-
-    regression: Regression
-    total: Floats
-    products: Floats
-    done: int = 0
-    failed: int = 0
-
-    @property
-    def usable(self) -> bool:
-        return self.done >= FEWEST_REPLICATES and self.failed <= _MOST_FAILED * (self.done + self.failed)
-
-    def add(self, shifts: Floats) -> None:
-        good = shifts[np.isfinite(shifts).all(axis=1)]
-        self.total += good.sum(axis=0)
-        self.products += good.T @ good
-        self.done += len(good)
-        self.failed += len(shifts) - len(good)
-
-    def covariance(self) -> Floats:
-        """Of the design's columns, with the doubt about the smoothing that refits at fixed smoothing cannot show."""
-        spread = (self.products - np.outer(self.total, self.total) / self.done) / (self.done - 1)
-        return self.regression.widened(spread + self.regression.fit.posterior.smoothing_covariance)
-
-
 def run_bootstrap(
     regression: Regression,
     resampling: str,
@@ -127,13 +100,12 @@ def run_bootstrap(
     work: Work,
     preview: Callable[[Floats], Report] | None = None,
 ) -> Bootstrap:
-    size = len(regression.fit.coefficients)
-    bootstrap = Bootstrap(regression, np.zeros(size), np.zeros((size, size)))
+    bootstrap = Bootstrap(regression.fit, FEWEST_REPLICATES)
     if not replicates:
         return bootstrap
     refitter = Refitter(regression, own_lags=resampling == "parametric")
     for shifts in side_by_side(refitter.shifts, batches(regression, resampling, replicates, seed, work)):
         bootstrap.add(shifts)
-        shown = (lambda: preview(bootstrap.covariance())) if preview and bootstrap.usable else None
+        shown = (lambda: preview(regression.widened(bootstrap.covariance()))) if preview and bootstrap.usable else None
         work.progress((bootstrap.done + bootstrap.failed) / replicates, shown)
     return bootstrap

@@ -46,12 +46,12 @@ class Ages:
         return cls(standard.column, codes[sample.source], shares)
 
 
-def everyone(sample: Sample) -> Predictor:
-    return Predictor(ALL, np.zeros(len(sample.event), np.int8), (ALL,))
-
-
 def estimate_directly(sample: Sample, among: Flags, factor: Predictor, ages: Ages | None = None) -> Direct:
-    """Uses every row `among` that has the factor. With `ages`, a group that lacks an age group has no estimate."""
+    """Uses every row `among` that has the factor. With `ages`, a group that lacks an age group has no estimate.
+
+    The estimate is the sum over ages of share * p, with p = sum(w y) / sum(w). Its variance is that of the weighted
+    total of the influence share * (y - p) / sum(w) (Korn and Graubard 1999, section 3.2).
+    """
     design, (periods, period_of_wave) = sample.design, sample.timeline.periods()
     age, shares = (np.zeros(len(among), np.int8), np.ones(1)) if ages is None else (ages.codes, ages.shares)
     shape = (factor.size, len(periods), len(shares), 2)
@@ -59,26 +59,31 @@ def estimate_directly(sample: Sample, among: Flags, factor: Predictor, ages: Age
     period = sample.wave if periods is sample.timeline else period_of_wave[sample.wave]
     unit = combined_code([factor.codes, period, age, sample.event], shape)
     unit[~among | (factor.codes < 0) | (age < 0)] = units
-    spread, domain = design.spread(unit, units), np.arange(units) // (2 * len(shares))
+    totals, domain = design.totals(unit, units), np.arange(units) // (2 * len(shares))
     n = np.bincount(unit, design.frequency, units + 1)[:-1].reshape(shape).sum(axis=(2, 3))
-    weight = spread.parts.sum(axis=0).reshape(shape)
+    weight = totals.parts.sum(axis=0).reshape(shape)
     total = weight.sum(axis=3, keepdims=True)
     with np.errstate(invalid="ignore", divide="ignore"):
         by_age = weight[..., 1:] / total
         influence = np.where(total > 0, shares[:, None] * ([0, 1] - by_age) / total, 0)
     se, headcount_se = (
-        np.sqrt(spread.variances(values.ravel(), domain, domains)).reshape(n.shape)
+        np.sqrt(totals.variances(values.ravel(), domain, domains)).reshape(n.shape)
         for values in (influence, np.broadcast_to([0.0, 1.0], shape))
     )
-    df = np.subtract(*spread.clusters_and_strata(domain, domains)).reshape(n.shape)
+    df = np.subtract(*totals.clusters_and_strata(domain, domains)).reshape(n.shape)
     estimate, headcount = by_age[..., 0] @ shares, weight[..., 1].sum(axis=2)
     return Direct(factor.name, factor.levels, periods, n, estimate, se, df, headcount, headcount_se)
 
 
+def estimate_overall(sample: Sample, among: Flags | None = None, ages: Ages | None = None) -> Direct:
+    everyone = Predictor(ALL, np.zeros(len(sample.event), np.int8), (ALL,))
+    return estimate_directly(sample, sample.usable if among is None else among, everyone, ages)
+
+
 def estimate_all(sample: Sample, ages: Ages | None, work: Work) -> list[Direct]:
-    estimates = []
-    for factor in (everyone(sample), *sample.predictors):
+    estimates = [estimate_overall(sample, ages=ages)]
+    for factor in sample.predictors:
         if factor.is_factor and (ages is None or factor.name != ages.column):
-            estimates.append(estimate_directly(sample, sample.usable, factor, ages))
             work.progress()
+            estimates.append(estimate_directly(sample, sample.usable, factor, ages))
     return estimates

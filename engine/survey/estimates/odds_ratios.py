@@ -12,14 +12,16 @@ from engine.fitting.bands import two_sided_p
 from engine.results.tables import Column, Table
 from engine.survey.model.drift_test import DriftScore
 from engine.survey.model.inference import Contrast, Inference
-from engine.survey.model.logistic import CONSTANT
+from engine.survey.model.time_terms import CONSTANT
 from engine.text.phrases import confidence_label
 
 MOST_CURVE_POINTS = 500
 PER_UNIT = "per unit"
 VARIABLE, LEVEL = Column("variable", "Variable", "text"), Column("level", "Group", "text")
 REFERENCE, P_VALUE = Column("reference", "Reference", "text"), Column("p_value", "p", "p_value")
-_LOG_ODDS_RATIO = (Column("estimate", "Log odds ratio", decimals=3), Column("se", "Standard error", decimals=3))
+DRIFT_P = Column("drift_p", "p for change over time", "p_value")
+BAND = (Column("band_lower", "Band, lower"), Column("band_upper", "Band, upper"))
+LOG_ODDS_RATIO = (Column("estimate", "Log odds ratio", decimals=3), Column("se", "Standard error", decimals=3))
 
 
 @dataclass(frozen=True)
@@ -55,33 +57,23 @@ def _odds_ratio_columns(inference: Inference) -> tuple[Column, ...]:
     return Column("odds_ratio", "Odds ratio", decimals=decimals), *inference.limit_columns(decimals=decimals)
 
 
-def _ratio_cells(inference: Inference, estimate: Floats, se: Floats) -> dict[str, Any]:
-    margin = inference.critical * se
-    ratio, lower, upper = np.exp(np.clip([estimate, estimate - margin, estimate + margin], -700, 700))
+def ratio_cells(inference: Inference, estimate: Floats, se: Floats) -> dict[str, Any]:
     p_value = two_sided_p(estimate / np.maximum(se, 1e-300), inference.df)
-    return {"estimate": estimate, "se": se, "odds_ratio": ratio, "lower": lower, "upper": upper, "p_value": p_value}
+    odds_ratio = inference.interval(estimate, se).exp().cells("odds_ratio", "")
+    return {"estimate": estimate, "se": se, **odds_ratio, "p_value": p_value}
+
+
+def _over_waves(each: Comparison) -> Floats:
+    """The time basis at the waves in which both groups have data."""
+    model = each.inference.model
+    times = model.records.timeline.times
+    return model.time.at(times[each.inference.support.at(times, each.variable, *each.levels)])
 
 
 def _average(each: Comparison, contrast: Contrast) -> dict[str, Any]:
-    """Over the waves in which both groups have data."""
-    inference, model = each.inference, each.inference.model
-    if each.variable not in model.varying:
-        return _ratio_cells(inference, *contrast.at(np.eye(len(contrast.coefficients))[CONSTANT]))
-    covered = inference.support.at(model.records.timeline.times, each.variable, *each.levels)
-    if not covered.any():
-        return {}
-    return _ratio_cells(inference, *contrast.at(model.time_basis(model.records.timeline.times[covered]).mean(axis=0)))
-
-
-def _first_to_last(each: Comparison, contrast: Contrast) -> dict[str, Any]:
-    """By what factor the odds ratio changed, over the time for which both groups have data."""
-    inference, times = each.inference, each.inference.model.records.timeline.times
-    times = times[inference.support.at(times, each.variable, *each.levels)]
-    if len(times) < 2:
-        return {}
-    first, last = inference.model.time_basis(times[[0, -1]])
-    cells = _ratio_cells(inference, *contrast.at(last - first))
-    return {"change": cells["odds_ratio"], "change_lower": cells["lower"], "change_upper": cells["upper"]}
+    varies = each.variable in each.inference.model.varying
+    rows = _over_waves(each) if varies else np.eye(len(contrast.coefficients))[[CONSTANT]]
+    return ratio_cells(each.inference, *contrast.at(rows.mean(axis=0))) if len(rows) else {}
 
 
 def effects_table(inference: Inference, tests: Mapping[str, DriftScore]) -> Table:
@@ -93,13 +85,15 @@ def effects_table(inference: Inference, tests: Mapping[str, DriftScore]) -> Tabl
         if each.variable in inference.model.varying:
             test = tests[each.variable]
             drift = test.level_p_value(*each.levels) if each.levels else test.p_value
-            row |= {"varies": True, "drift_p": drift, **_first_to_last(each, contrast)}
+            row |= {"varies": True, "drift_p": drift}
+            if len(waves := _over_waves(each)) > 1:
+                row |= each.inference.interval(*contrast.at(waves[-1] - waves[0])).exp().cells("change")
         rows.append(row)
     change = (Column("change", "Last odds ratio over first"), *inference.limit_columns(prefix="change_"))
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, *_odds_ratio_columns(inference), P_VALUE),
-        *(Column("varies", "Varies over time", "flag"), Column("drift_p", "p for change over time", "p_value")),
-        *(replace(each, detail=True) for each in (*change, *_LOG_ODDS_RATIO, Column("label", "Comparison", "text"))),
+        *(Column("varies", "Varies over time", "flag"), DRIFT_P),
+        *(replace(each, detail=True) for each in (*change, *LOG_ODDS_RATIO, Column("label", "Comparison", "text"))),
     )
     footnotes = ["Each odds ratio is adjusted for the other variables. One that varies is averaged over time."]
     if inference.model.form.interactions:
@@ -123,7 +117,7 @@ def interactions_table(inference: Inference) -> Table:
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, Column("within", "Within", "text"), *_odds_ratio_columns(inference)),
         *(P_VALUE, Column("ratio", "Ratio of odds ratios"), Column("ratio_p", "p for interaction", "p_value")),
-        *_LOG_ODDS_RATIO,
+        *LOG_ODDS_RATIO,
     )
     footnote = "The ratio compares each odds ratio with the one within the other variable's reference group."
     return Table.of("interactions", "Odds ratios within groups", "answers", columns, rows, [footnote])
@@ -132,23 +126,19 @@ def interactions_table(inference: Inference) -> Table:
 def curves_table(inference: Inference) -> Table:
     model, timeline = inference.model, inference.model.records.timeline
     times = timeline.times[timeline.shown(MOST_CURVE_POINTS)]
-    values, slopes = model.time_basis(times), model.time_basis(times, slope=True)
+    values, slopes = model.time.at(times), model.time.at(times, slope=True)
     blocks = []
     for each in comparisons(inference, model.form.varying):
         contrast = inference.contrast(*inference.log_odds_ratio(each.variable, each.level))
         covered = inference.support.at(times, each.variable, *each.levels)
-        blank = np.where(covered, 1, np.nan)[:, None]
-        estimate, se = contrast.at(values * blank)
-        slope, slope_se = contrast.at(slopes * (blank if covered.sum() > 1 else np.nan))
-        band = each.inference.band_critical(contrast, values[covered]) * se
-        slope_band = each.inference.band_critical(contrast, slopes[covered]) * slope_se
-        band_lower, band_upper = np.exp(np.clip([estimate - band, estimate + band], -700, 700))
-        bands = {"band_lower": band_lower, "band_upper": band_upper}
-        change = {"slope": slope, "slope_lower": slope - slope_band, "slope_upper": slope + slope_band}
-        blocks.append({**each.names, "time": times, **_ratio_cells(each.inference, estimate, se), **bands, **change})
+        band, se = each.inference.band(contrast, values, covered)
+        slope, _ = each.inference.band(contrast, slopes, covered & (covered.sum() > 1))
+        ratio = each.inference.interval(band.value, se).exp().cells("odds_ratio", "")
+        cells = {**band.exp().cells("odds_ratio", "band_"), **ratio, **slope.cells("slope")}
+        blocks.append({**each.names, "time": times, "estimate": band.value, "se": se, **cells})
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, timeline.column(), *_odds_ratio_columns(inference)),
-        *(Column("band_lower", "Band, lower"), Column("band_upper", "Band, upper"), *_LOG_ODDS_RATIO),
+        *(*BAND, *LOG_ODDS_RATIO),
         Column("slope", f"Slope per {timeline.unit}", decimals=3),
         *(Column(f"slope_{end}", f"Slope band, {end}", decimals=3) for end in ("lower", "upper")),
     )

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from engine.common.arrays import Flags, Floats
 from engine.fitting.matrices import covariance_root
 from engine.results.tables import Column, Table
-from engine.survey.estimates.margins import Margin, Margins
 from engine.survey.estimates.odds_ratios import LEVEL, REFERENCE, VARIABLE
-from engine.survey.estimates.population import Population
+from engine.survey.estimates.predictive_margins import Margin, Margins
+from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.inference import Inference
+from engine.survey.model.intervals import Interval
 from engine.work import Work
 
 _MOST_POINTS = 120
@@ -38,7 +38,7 @@ class Prevalences:
         model, timeline = inference.model, inference.model.records.timeline
         times = np.union1d(timeline.times[timeline.shown(_MOST_POINTS)], [start, end])
         window = (int(times.searchsorted(start)), int(times.searchsorted(end)))
-        basis, root = model.time_basis(times), covariance_root(inference.covariance)
+        basis, root = model.time.at(times), covariance_root(inference.covariance)
 
         def every_margin() -> dict[Group, Margin]:
             margins = Margins(model, inference.coefficients, root, people, basis)
@@ -50,8 +50,9 @@ class Prevalences:
             return found
 
         as_surveyed = every_margin()
-        basis[:, model.step_columns] = basis[window[1], model.step_columns]
-        return cls(times, window, as_surveyed, every_margin() if model.form.steps else as_surveyed)
+        jumps = model.time.columns("jump")
+        basis[:, jumps] = basis[window[1], jumps]
+        return cls(times, window, as_surveyed, every_margin() if len(jumps) else as_surveyed)
 
 
 class PrevalenceTables:
@@ -65,9 +66,9 @@ class PrevalenceTables:
             margin = self.prevalences.as_surveyed[group]
             prevalence = np.where(covered, margin.prevalence, np.nan)
             se = np.where(covered, np.linalg.norm(margin.spread, axis=1), np.nan)
-            logit_margin = self._critical(group) * se / np.maximum(prevalence * (1 - prevalence), 1e-300)
-            lower, upper = special.expit(special.logit(prevalence) + np.array([-logit_margin, logit_margin]))
-            cells = {"estimate": prevalence, "se": se, "lower": lower, "upper": upper}
+            logit = (link := self.inference.model.link).link(prevalence)
+            limits = Interval.around(logit, self._critical(group) * se / (link.inverse_derivative(logit) + 1e-300))
+            cells = {**limits.map(link.inverse).cells("estimate", ""), "se": se}
             blocks.append({**names, "time": self.prevalences.times, **cells})
         columns = (
             *(VARIABLE, LEVEL, self.timeline.column(), Column("estimate", "Adjusted prevalence", "percent", 1)),
@@ -81,10 +82,11 @@ class PrevalenceTables:
             if reference := self._reference(group):
                 own, other = self.prevalences.as_surveyed[group], self.prevalences.as_surveyed[reference]
                 critical = self._critical(group, reference)
-                cells = _difference("gap", own, other, critical) | _ratio("ratio", own, other, critical)
+                cells = _difference(own, other, critical).cells("gap") | _ratio(own, other, critical).cells("ratio")
                 both = covered & self.inference.support.at(self.prevalences.times, *reference)
                 blanked = {key: np.where(both, values, np.nan) for key, values in cells.items()}
-                blocks.append({**names, "time": self.prevalences.times, **blanked})
+                label = self.inference.model.records.predictors[group[0]].levels[reference[1]]
+                blocks.append({**names, "reference": label, "time": self.prevalences.times, **blanked})
         columns = (
             *(VARIABLE, LEVEL, REFERENCE, self.timeline.column(), Column("gap", "Gap, points", "points", 1)),
             *(*self.inference.limit_columns("points", 1, "gap_"), Column("ratio", "Prevalence ratio")),
@@ -104,7 +106,7 @@ class PrevalenceTables:
             *(Column("gap_change", "Change in gap, points", "points", 1), *limits("points", 1, "gap_change_")),
         )
         footnotes = [_STANDARD, "A gap is a group's prevalence less its reference group's."]
-        if self.inference.model.form.steps:
+        if len(self.inference.model.time.steps):
             footnotes.append("Both times are put on the later survey method, so its step is not counted as change.")
         return Table.of("changes", "Change in adjusted prevalence", "answers", columns, rows, footnotes)
 
@@ -123,22 +125,20 @@ class PrevalenceTables:
         end, start = at_ends(own)
         span = times[ends[1]] - times[ends[0]]
         with np.errstate(over="ignore"):
-            yearly = {key: ratio ** (1 / span) - 1 for key, ratio in _ratio("aapc", end, start, critical).items()}
+            yearly = _ratio(end, start, critical).map(lambda ratio: ratio ** (1 / span) - 1).cells("aapc")
         row = {"from": times[ends[0]], "to": times[ends[1]], "start": start.prevalence, "end": end.prevalence}
-        row |= _difference("change", end, start, critical) | yearly
+        row |= _difference(end, start, critical).cells("change") | yearly
         if (reference := self._reference(group)) and self.inference.support.at(times[ends], *reference).all():
             other = self.prevalences.one_method[reference]
             gap = Margin(own.prevalence - other.prevalence, own.spread - other.spread)
             last_gap, first_gap = at_ends(gap)
-            row |= _difference("gap_change", last_gap, first_gap, self._critical(group, reference), most=2)
+            row |= _difference(last_gap, first_gap, self._critical(group, reference), most=2).cells("gap_change")
         return row
 
     def _groups(self) -> Iterator[tuple[Group, dict[str, str], Flags]]:
         for name, level in self.prevalences.as_surveyed:
-            names = {"variable": ALL, "level": ALL}
-            if name:
-                labels = self.inference.model.records.predictors[name].levels
-                names = {"variable": name, "level": labels[level], "reference": labels[self.inference.references[name]]}
+            label = self.inference.model.records.predictors[name].levels[level] if name else ALL
+            names = {"variable": name or ALL, "level": label}
             yield (name, level), names, self.inference.support.at(self.prevalences.times, name, level)
 
     def _reference(self, group: Group) -> Group | None:
@@ -150,12 +150,11 @@ class PrevalenceTables:
         return self.inference.about(groups[0][0], *(level for _, level in groups)).critical
 
 
-def _difference(key: str, own: Margin, other: Margin, critical: float, most: float = 1) -> dict[str, Floats]:
-    value, margin = own.prevalence - other.prevalence, critical * np.linalg.norm(own.spread - other.spread, axis=-1)
-    lower, upper = np.clip([value - margin, value + margin], -most, most)
-    return {key: value, f"{key}_lower": lower, f"{key}_upper": upper}
+def _difference(own: Margin, other: Margin, critical: float, most: float = 1) -> Interval:
+    margin = critical * np.linalg.norm(own.spread - other.spread, axis=-1)
+    return Interval.around(own.prevalence - other.prevalence, margin).map(lambda each: np.clip(each, -most, most))
 
 
-def _ratio(key: str, own: Margin, other: Margin, critical: float) -> dict[str, Floats]:
+def _ratio(own: Margin, other: Margin, critical: float) -> Interval:
     own, other = (Margin(np.log(each.prevalence), each.spread / each.prevalence[..., None]) for each in (own, other))
-    return {name: np.exp(values) for name, values in _difference(key, own, other, critical, most=700).items()}
+    return _difference(own, other, critical, most=700).exp()

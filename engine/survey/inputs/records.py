@@ -9,10 +9,10 @@ import numpy as np
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError
-from engine.survey.inputs.design import Spread
 from engine.survey.inputs.grouping import combined_code, occurring
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.sample import Sample
+from engine.survey.inputs.sample_design import DesignTotals
 from engine.survey.inputs.timeline import Timeline
 from engine.text.phrases import quoted
 
@@ -37,12 +37,9 @@ class Records:
     def of(cls, sample: Sample) -> "Records":
         rows = np.flatnonzero(sample.complete)
         pick: Integers | slice = slice(None) if len(rows) == len(sample.complete) else rows
-        respondents = weight = sample.design.frequency[pick]
-        scale = 1.0
-        if sample.has_design:  # Kish's effective sample size
-            weight = sample.design.total[pick]
-            scale = float(weight.sum() / (weight @ sample.design.weight[pick]))
-            weight = weight * scale
+        respondents, weight = sample.design.frequency[pick], sample.design.total[pick]
+        scale = float(weight.sum() / (weight @ sample.design.weight[pick]))  # to Kish's effective sample size
+        weight = weight * scale
         record_of_row: Integers = np.arange(len(rows))
         sizes = [len(sample.timeline), 2, *(predictor.size for predictor in sample.predictors)]
         if math.prod(sizes) <= _MERGING_PAYS * len(rows):
@@ -67,7 +64,7 @@ class Records:
 
     def rescaled(self, factor: float) -> "Records":
         rescaled = replace(self, weight=self.weight * factor, scale=self.scale * factor)
-        vars(rescaled)["spread"] = self.spread  # It is costly, and does not depend on the scale.
+        vars(rescaled)["totals"] = self.totals  # It is costly, and does not depend on the scale.
         return rescaled
 
     @cached_property
@@ -76,23 +73,8 @@ class Records:
         return 1 - 2.0 * self.event
 
     @cached_property
-    def spread(self) -> Spread:
-        return self.sample.design.spread(self.record_of_row, len(self.event))
-
-    @cached_property
-    def df(self) -> float:
-        """The degrees of freedom of standard errors."""
-        if not self.sample.has_design:
-            return np.inf
-        df = float(np.subtract(*self.spread.clusters_and_strata(np.zeros(len(self.event), np.int32), 1))[0])
-        if df < 2:
-            raise InputError(
-                "too_few_clusters",
-                "The design has too few clusters for its strata, so sampling error cannot be estimated. "
-                "Check that the strata and cluster columns are the right ones, and are not swapped.",
-                "survey.cluster",
-            )
-        return df
+    def totals(self) -> DesignTotals:
+        return self.sample.design.totals(self.record_of_row, len(self.event))
 
     @cached_property
     def period_of_wave(self) -> Integers:

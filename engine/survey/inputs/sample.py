@@ -9,10 +9,10 @@ from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
 from engine.recipe.survey import Survey
-from engine.survey.inputs.design import Design
 from engine.survey.inputs.grouping import occurring
 from engine.survey.inputs.outcome import read_outcomes
 from engine.survey.inputs.predictors import Predictor, finite_numbers
+from engine.survey.inputs.sample_design import SampleDesign
 from engine.survey.inputs.timeline import Timeline
 from engine.text.phrases import counted, quoted
 
@@ -31,7 +31,7 @@ class Sample:
     wave: Integers
     timeline: Timeline
     predictors: tuple[Predictor, ...]
-    design: Design
+    design: SampleDesign
     has_design: bool
     usable: Flags
     complete: Flags
@@ -111,7 +111,7 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
         wave=wave[source],
         timeline=timeline,
         predictors=tuple(predictor.at(source) for predictor in predictors),
-        design=Design(weight[source], frequency, stratum[source], None if cluster is None else cluster[source]),
+        design=SampleDesign(weight[source], frequency, stratum[source], None if cluster is None else cluster[source]),
         has_design=bool(settings.weight or settings.strata or settings.cluster),
         usable=usable[source] & (frequency > 0),
         complete=sieve.kept[source] & (frequency > 0),

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from engine.common.arrays import Floats
-from engine.fitting.drift import drift_p_value
-from engine.fitting.matrices import factorise, solve
-from engine.survey.model.fitter import Fitted
-from engine.survey.model.logistic import CONSTANT, Model
+from engine.fitting.drift import drift_p_value, efficient_score
+from engine.fitting.matrices import factorise, invert
+from engine.survey.model.fitter import LogisticFit
+from engine.survey.model.logistic import LogisticModel
+from engine.survey.model.time_terms import CONSTANT
+from engine.survey.model.variance import Variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,27 +25,23 @@ class DriftScore:
     df: float
 
     @classmethod
-    def of(cls, null: Fitted, probed: Model) -> "DriftScore":
+    def of(cls, null: LogisticFit, probed: LogisticModel, variance: Variance) -> "DriftScore":
         """`probed` is the null model with the predictor's cosines added."""
         coefficients = null.carried_to(probed)
         evaluation = probed.evaluate(coefficients)
         place = {label: column for column, label in enumerate(probed.labels)}
         old = np.array([place[label] for label in null.model.labels])
         new = np.array([at for (name, _, part), at in place.items() if name == probed.form.probe and part != CONSTANT])
-        penalty, information = null.fit.solution.diagonal, evaluation.information
-        explained = solve(factorise(information[np.ix_(old, old)], penalty), information[np.ix_(old, new)]).T
-        efficient = np.zeros((len(new), probed.size))
-        efficient[:, new], efficient[:, old] = np.eye(len(new)), -explained
-        # The null's curves are themselves uncertain, by their prior, which adds the penalty to their score's variance.
-        prior = explained * penalty @ explained.T
-        assumed = efficient @ information @ efficient.T + prior
-        score = efficient @ evaluation.score + explained @ (penalty * coefficients[old])
+        information, order = evaluation.information, np.append(old, new)
+        penalty, shared = null.fit.solution.diagonal, information[np.ix_(new, old)]
+        inverse = invert(factorise(information[np.ix_(old, old)], penalty))
+        rows, assumed = efficient_score(information[np.ix_(new, new)], shared, inverse)
+        score = rows @ (evaluation.score[order] - np.pad(penalty * coefficients[old], (0, len(new))))
+        excess = variance.score_covariance(probed, coefficients, information) - information
         levels = sum(curve.predictor == probed.form.probe for curve in probed.curves)
         sizes = information.diagonal()[new].reshape(levels, -1).sum(axis=1)
-        actual = assumed
-        if probed.records.sample.has_design:
-            actual = efficient @ probed.score_covariance(coefficients) @ efficient.T + prior
-        return cls(score, assumed, actual, sizes / sizes.sum(), probed.records.df)
+        actual = assumed + rows @ excess[np.ix_(order, order)] @ rows.T
+        return cls(score, assumed, actual, sizes / sizes.sum(), variance.df)
 
     @cached_property
     def p_value(self) -> float:

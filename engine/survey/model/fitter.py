@@ -12,8 +12,10 @@ from engine.fitting.aliasing import aliased_columns
 from engine.fitting.basis import CurveBasis
 from engine.fitting.penalised import TOLERANCE, Fit, fit_penalised
 from engine.survey.inputs.records import Records
-from engine.survey.model.cells import Cells
-from engine.survey.model.logistic import CONSTANT, LINE, TREND, Form, Model, TermName
+from engine.survey.model.logistic import TREND, LogisticModel, ModelForm, TermName
+from engine.survey.model.model_matrix import ModelMatrix
+from engine.survey.model.time_terms import CONSTANT, LINE, TimeBasis
+from engine.survey.model.variance import TaylorVariance, Variance
 from engine.text.phrases import listed
 
 FEW_WAVES = 5  # With no more than these, a smoothed trend can leave a bend that passes for drift.
@@ -25,8 +27,8 @@ _COMFORTABLE_COEFFICIENTS = 600
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
-    model: Model
+class LogisticFit:
+    model: LogisticModel
     fit: Fit
 
     @property
@@ -37,7 +39,7 @@ class Fitted:
     def aic(self) -> float:
         return self.fit.deviance + 2 * self.edf
 
-    def carried_to(self, model: Model) -> Floats:
+    def carried_to(self, model: LogisticModel) -> Floats:
         """These coefficients in another model with the same basis. What is new there is zero."""
         known = dict(zip(self.model.labels, self.fit.coefficients.tolist(), strict=True))
         return np.array([known.get(label, 0.0) for label in model.labels])
@@ -48,19 +50,20 @@ class Fitter:
 
     def __init__(self, records: Records, interactions: tuple[tuple[str, str], ...], steps: tuple[float, ...]) -> None:
         self.records, self.interactions, self.steps = records, interactions, steps
-        self.design_effect = 1.0
-        self._bases: dict[int, CurveBasis] = {}
+        self._bases: dict[int, TimeBasis] = {}
+        self.variance, self.design_effect = Variance(records), 1.0
         if records.sample.has_design:
+            self.variance = TaylorVariance(records)
             self.design_effect = self._design_effect()
-            self.records = records.rescaled(1 / self.design_effect)
+            self.records = self.variance.records = records.rescaled(1 / self.design_effect)
 
-    def form(self, varying: tuple[str, ...], basis_size: int | None = None, straight: bool = False) -> Form:
+    def form(self, varying: tuple[str, ...], basis_size: int | None = None, straight: bool = False) -> ModelForm:
         """A basis that the user did not size suits the number of waves, and is smaller if there are many curves."""
         predictors, waves = self.records.predictors, len(self.records.timeline)
         varying = tuple(name for name in predictors if name in varying)
         curves = 1 + sum(len(predictors[name].levels) or 1 for name in varying)
         suited = max(4, min(waves, 10 + waves // 6, 25, max(6, _COMFORTABLE_COEFFICIENTS // curves)))
-        form = Form(basis_size or suited, varying, self.interactions, self.steps, straight)
+        form = ModelForm(basis_size or suited, varying, self.interactions, straight)
         if not straight and curves * min(form.basis_size, waves) > MOST_COEFFICIENTS:
             raise InputError(
                 "too_many_coefficients",
@@ -70,62 +73,61 @@ class Fitter:
             )
         return form
 
-    def with_free_trend(self, form: Form) -> Form:
+    def with_free_trend(self, form: ModelForm) -> ModelForm:
         """Frees the trend if there are few waves, unless one of them has only one outcome and so no finite value."""
         if len(self.records.timeline) > FEW_WAVES:
             return form
         seen = np.bincount(2 * self.records.wave + self.records.event, minlength=2 * len(self.records.timeline))
         return replace(form, trend="free") if seen.all() else form
 
-    def model(self, form: Form, cells: Cells | None = None) -> Model:
+    def model(self, form: ModelForm, matrix: ModelMatrix | None = None) -> LogisticModel:
         if form.basis_size not in self._bases:
-            self._bases[form.basis_size] = CurveBasis.over(self.records.timeline.times, form.basis_size)
-        return Model(self.records, form, self._bases[form.basis_size], cells)
+            times = self.records.timeline.times
+            self._bases[form.basis_size] = TimeBasis(CurveBasis.over(times, form.basis_size), times, self.steps)
+        return LogisticModel(self.records, form, self._bases[form.basis_size], matrix)
 
     def fit(
         self,
-        model: Model,
-        near: Fitted | None = None,
-        watch: Callable[[Model, Floats], None] = lambda *_: None,
+        model: LogisticModel,
+        near: LogisticFit | None = None,
+        watch: Callable[[LogisticModel, Floats], None] = lambda *_: None,
         tolerance: float = TOLERANCE,
-    ) -> Fitted:
+    ) -> LogisticFit:
         """`near` is a smaller model's fit to start from."""
-        if near and near.model.basis is model.basis:
+        if near and near.model.time is model.time:
             start = near.carried_to(model)
         else:
             share = self.records.weight @ self.records.event / self.records.weight.sum()
             start = np.zeros(model.size)
-            start[model.curve_columns[0].start] = np.log(share / (1 - share))
-        at_start = model.evaluate(start)
-        if idle := _slopes_without_data(model, at_start.information):
+            start[model.curve_columns[0].start] = model.link.link(share)
+        first = model.evaluate(start)
+        if idle := _slopes_without_data(model, first.information):
             model, start = model.without(idle), np.delete(start, idle)
-            at_start = model.evaluate(start)
+            first = model.evaluate(start)
+        shown = partial(watch, model)
         try:
-            fit = fit_penalised(
-                model.evaluate,
-                model.penalty,
-                start,
-                at_start=at_start,
-                tolerance=tolerance,
-                watch=partial(watch, model),
-            )
+            fit = fit_penalised(model.evaluate, model.penalty, start, at_start=first, tolerance=tolerance, watch=shown)
         except np.linalg.LinAlgError as error:
             raise cannot_fit() from error
-        return Fitted(model, fit)
+        return LogisticFit(model, fit)
+
+    def score_covariance(self, fitted: LogisticFit) -> Floats:
+        fit = fitted.fit
+        return self.variance.score_covariance(fitted.model, fit.coefficients, fit.solution.system.information)
 
     def _design_effect(self) -> float:
         """By how much clustering inflates the effects' variances beyond what unequal weights do, on average."""
         base = self.fit(self.model(self.form(())))
-        effects = np.arange(base.model.cells.constant_width or base.model.size)
+        effects = np.arange(base.model.matrix.constant_width or base.model.size)
         inverse = base.fit.solution.inverse[effects]
-        actual = inverse @ base.model.score_covariance(base.fit.coefficients) @ inverse.T
+        actual = inverse @ self.score_covariance(base) @ inverse.T
         assumed = inverse @ base.fit.solution.system.information @ inverse.T
         return float(np.clip(np.trace(np.linalg.lstsq(assumed, actual)[0]) / len(effects), 0.1, None))
 
 
-def _slopes_without_data(model: Model, information: Floats) -> list[int]:
+def _slopes_without_data(model: LogisticModel, information: Floats) -> list[int]:
     """A group seen at one time has no slope, and can do without. Any other aliasing is for the user to settle."""
-    labels = model.labels
+    labels, jumps = model.labels, model.time.columns("jump")
 
     def is_group_slope(column: int) -> bool:
         return labels[column][0] != TREND and labels[column][2] == LINE
@@ -137,7 +139,7 @@ def _slopes_without_data(model: Model, information: Floats) -> list[int]:
         if not is_group_slope(free[column]):
             involved = (labels[free[each]] for each in (column, *partners))
             names = dict.fromkeys(
-                term_title(name) if name != TREND else "time" if part < model.basis.width else "the change of method"
+                term_title(name) if name != TREND else "the change of method" if part in jumps else "time"
                 for name, _, part in involved
                 if (name, part) != (TREND, CONSTANT)
             )

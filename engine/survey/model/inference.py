@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.common.arrays import Floats
+from engine.common.arrays import Flags, Floats
 from engine.fitting.bands import critical_value, simultaneous_critical_value, standard_errors
 from engine.results.tables import Column, Kind
-from engine.survey.model.logistic import Model
+from engine.survey.inputs.predictors import Predictor
+from engine.survey.model.intervals import Interval
+from engine.survey.model.logistic import LogisticModel, terms_of
 from engine.survey.model.support import Support
 
 
@@ -28,7 +30,7 @@ class Contrast:
 class Inference:
     """`covariance` is NaN while the fit is still converging; every interval is then missing."""
 
-    model: Model
+    model: LogisticModel
     coefficients: Floats
     covariance: Floats
     df: float
@@ -44,10 +46,16 @@ class Inference:
     def limit_columns(self, kind: Kind = "number", decimals: int = 2, prefix: str = "") -> tuple[Column, Column]:
         return Column("", "", kind, decimals).limits(self.confidence, prefix)
 
-    def band_critical(self, contrast: Contrast, rows: Floats) -> float:
-        if np.isnan(contrast.covariance).any() or not self.df:
-            return np.nan
-        return simultaneous_critical_value(rows, contrast.covariance, self.confidence, self.seed, self.df)
+    def interval(self, estimate: Floats, se: Floats) -> Interval:
+        return Interval.around(estimate, self.critical * se)
+
+    def band(self, contrast: Contrast, rows: Floats, covered: Flags) -> tuple[Interval, Floats]:
+        """The simultaneous band over the `covered` rows, which is blank elsewhere, and the standard errors."""
+        estimate, se = contrast.at(rows * np.where(covered, 1, np.nan)[:, None])
+        critical, covariance = np.nan, contrast.covariance
+        if self.df and not np.isnan(covariance).any():
+            critical = simultaneous_critical_value(rows[covered], covariance, self.confidence, self.seed, self.df)
+        return Interval.around(estimate, critical * se), se
 
     def contrast(self, constant: Floats, timed: Floats) -> Contrast:
         """The log odds that come with these constant and timed features."""
@@ -59,31 +67,18 @@ class Inference:
             return self
         return replace(self, df=min(self.df, float(self.support.clusters[name][list(levels)].min()) - 1))
 
-    def features(self, levels: Mapping[str, int]) -> tuple[Floats, Floats]:
-        """Those of a respondent in `levels`, otherwise in the reference groups, and with each number at its mean."""
-        model, chosen = self.model, {**self.references, **levels}
-        constant, timed = np.zeros(model.cells.constant_width), np.zeros(len(model.curves))
-        for name, term in model.constant.items():
-            if isinstance(name, tuple):
-                code = chosen[name[0]] * model.records.predictors[name[1]].size + chosen[name[1]]
-                constant[model.constant_columns[name]] = term.features[code]
-            elif name in chosen:
-                constant[model.constant_columns[name]] = term.features[chosen[name]]
-        for name, term in model.varying.items():
-            if name in chosen:
-                timed[model.features_of[name]] = term.features[chosen[name]]
-        return constant, timed
+    def features(self, people: Mapping[str, Predictor], shares: Floats) -> tuple[Floats, Floats]:
+        """The mean constant and timed features of kinds of people. The trend's is 1."""
+        constant, timed = (
+            [np.bincount(term.codes, shares, len(term.features)) @ term.features for term in terms.values()]
+            for terms in terms_of(people, self.model.form)
+        )
+        return np.concatenate([[], *constant]), np.concatenate([[shares.sum()], *timed])
 
     def log_odds_ratio(self, name: str, level: int, within: Mapping[str, int] | None = None) -> tuple[Floats, Floats]:
         """The features of `level` less the reference's, with interacting factors at `within`; or of one more unit."""
-        predictor = self.model.records.predictors[name]
-        constant, timed = self.features(within or {})
-        if predictor.is_factor:
-            own_constant, own_timed = self.features({**(within or {}), name: level})
-            return own_constant - constant, own_timed - timed
-        constant, timed = np.zeros_like(constant), np.zeros_like(timed)
-        if name in self.model.varying:
-            timed[self.model.features_of[name]] = 1 / predictor.scale
-        else:
-            constant[self.model.constant_columns[name]] = 1 / predictor.scale
-        return constant, timed
+        predictors, usual = self.model.records.predictors, {**self.references, **(within or {})}
+        pair = {other: replace(each, codes=np.full(2, usual.get(other, 0))) for other, each in predictors.items()}
+        codes = [level, usual[name]] if name in usual else [1, 0]
+        pair[name] = replace(pair[name], codes=np.array(codes), values=np.arange(2.0))
+        return self.features(pair, np.array([1.0, -1.0]))

@@ -12,22 +12,21 @@ from typing import Literal
 import numpy as np
 
 from engine.common.arrays import Floats, Integers
-from engine.fitting.basis import CurveBasis
-from engine.fitting.drift import drift_waves
+from engine.fitting.links import Logit
 from engine.fitting.penalised import Evaluation
 from engine.fitting.smoothing import Penalty
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.records import Records
-from engine.survey.model.cells import Cells, Term, consecutive_slices
+from engine.survey.model.model_matrix import Coding, ModelMatrix, consecutive_slices
+from engine.survey.model.time_terms import CONSTANT, TimeBasis, TimeTerm
 
-CONSTANT, LINE, FIRST_BEND = 0, 1, 2  # Columns of the time basis. Steps follow the bends.
 TREND = ""  # The name of the intercept's curve, which no column can have.
 
 TermName = str | tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Form:
+class ModelForm:
     """`trend` "free" gives the common trend a value for each wave, and "none" leaves it out, as the paper's tests do.
 
     `probe` names a varying predictor whose curves are replaced by the drift test's cosines.
@@ -36,7 +35,6 @@ class Form:
     basis_size: int
     varying: tuple[str, ...] = ()
     interactions: tuple[tuple[str, str], ...] = ()
-    steps: tuple[float, ...] = ()
     straight: bool = False
     trend: Literal["curve", "free", "none"] = "curve"
     probe: str | None = None
@@ -51,74 +49,68 @@ class Curve:
     columns: Integers
 
 
-def terms_of(predictors: Mapping[str, Predictor], form: Form) -> tuple[dict[TermName, Term], dict[str, Term]]:
+def terms_of(predictors: Mapping[str, Predictor], form: ModelForm) -> tuple[dict[TermName, Coding], dict[str, Coding]]:
     """The constant terms and the varying ones. A varying term's constant part belongs to its curves."""
-    constant: dict[TermName, Term] = {
-        name: Term(each.codes, each.features(every_level=False))
+    constant: dict[TermName, Coding] = {
+        name: Coding(each.codes, each.features(every_level=False))
         for name, each in predictors.items()
         if name not in form.varying
     }
     for pair in form.interactions:
         first, second = (predictors[name] for name in pair)
         features = np.kron(first.features(every_level=False), second.features(every_level=False))
-        constant[pair] = Term(first.codes * np.int32(second.size) + second.codes, features)
-    varying = {name: Term(predictors[name].codes, predictors[name].features(every_level=True)) for name in form.varying}
+        constant[pair] = Coding(first.codes * np.int32(second.size) + second.codes, features)
+    varying = {
+        name: Coding(predictors[name].codes, predictors[name].features(every_level=True)) for name in form.varying
+    }
     return constant, varying
 
 
-class Model:
-    def __init__(self, records: Records, form: Form, basis: CurveBasis, cells: Cells | None = None) -> None:
-        """`cells` may be those of another model with the same varying predictors."""
-        self.records, self.form, self.basis = records, form, basis
+class LogisticModel:
+    link = Logit()
+
+    def __init__(self, records: Records, form: ModelForm, time: TimeBasis, matrix: ModelMatrix | None = None) -> None:
+        """`matrix` may be that of another model with the same varying predictors."""
+        self.records, self.form, self.time = records, form, time
         self.constant, self.varying = terms_of(records.predictors, form)
-        times = records.timeline.times
-        self.cells = cells or Cells(records.wave, len(times), [*self.constant.values()], [*self.varying.values()])
+        terms = [*self.constant.values()], [*self.varying.values()]
+        self.matrix = matrix or ModelMatrix(records.wave, len(records.timeline), *terms)
         widths = [term.features.shape[1] for term in self.constant.values()]
         self.constant_columns = dict(zip(self.constant, consecutive_slices(widths), strict=True))
         widths = [term.features.shape[1] for term in self.varying.values()]
         self.features_of = dict(zip(self.varying, consecutive_slices(widths, 1), strict=True))
-        self.step_columns = basis.width + np.arange(len(form.steps))
-        self._at_waves = np.hstack([self.time_basis(times), drift_waves(times)])
         self.curves = self._curves()
 
     def _curves(self) -> list[Curve]:
-        smooth = np.arange(FIRST_BEND if self.form.straight else self.basis.width)
-        trends = {"curve": np.append(smooth, self.step_columns), "free": smooth, "none": smooth[:LINE]}
-        curves = [Curve(TREND, 0, trends[self.form.trend])]
-        line_is_spanned = self.form.trend != "none"
+        smooth: list[TimeTerm] = ["constant", "line"] if self.form.straight else ["constant", "line", "curve"]
+        trends: dict[str, list[TimeTerm]] = {"curve": [*smooth, "jump"], "free": smooth, "none": ["constant"]}
+        curves = [Curve(TREND, 0, self.time.columns(*trends[self.form.trend]))]
+        spanned = {"constant", "line"} & {*trends[self.form.trend]}  # by the trend, or by an earlier factor
         for name, term in self.varying.items():
-            columns, is_factor = smooth, self.records.predictors[name].is_factor
-            if name == self.form.probe:
-                columns = np.append(
-                    CONSTANT, np.arange(self.basis.width + len(self.form.steps), self._at_waves.shape[1])
-                )
-            spanned = (FIRST_BEND if line_is_spanned and name != self.form.probe else LINE) if is_factor else 0
-            curves += [
-                Curve(name, level, columns[0 if level else spanned :]) for level in range(term.features.shape[1])
-            ]
-            line_is_spanned |= is_factor
+            terms: list[TimeTerm] = ["constant", "cosines"] if name == self.form.probe else smooth
+            is_factor = self.records.predictors[name].is_factor
+            for level in range(term.features.shape[1]):
+                own = (each for each in terms if level or not is_factor or each not in spanned)
+                curves.append(Curve(name, level, self.time.columns(*own)))
+            spanned |= {"line"} if is_factor else set()
         return curves
 
-    def without(self, dropped: list[int]) -> "Model":
+    def without(self, dropped: list[int]) -> "LogisticModel":
         """The same model, less some of its curves' coefficients."""
-        model = Model(self.records, self.form, self.basis, self.cells)
+        model = LogisticModel(self.records, self.form, self.time, self.matrix)
         model.curves = [
             replace(curve, columns=curve.columns[~np.isin(np.arange(own.start, own.stop), dropped)])
             for curve, own in zip(self.curves, self.curve_columns, strict=True)
         ]
         return model
 
-    def time_basis(self, times: Floats, slope: bool = False) -> Floats:
-        steps = (times[:, None] >= np.array(self.form.steps)) * (not slope)
-        return np.hstack([self.basis.at(times, slope), steps])
-
     @cached_property
     def bases(self) -> list[Floats]:
-        return [self._at_waves[:, curve.columns] for curve in self.curves]
+        return [self.time.at_waves[:, curve.columns] for curve in self.curves]
 
     @cached_property
     def curve_columns(self) -> list[slice]:
-        return self.cells.curve_columns(self.bases)
+        return self.matrix.curve_columns(self.bases)
 
     @property
     def size(self) -> int:
@@ -137,7 +129,7 @@ class Model:
     def penalty(self) -> Penalty:
         roughness, owner = np.zeros(self.size), np.full(self.size, -1)
         for index, (_, bends) in enumerate(self.bent_curves):
-            roughness[bends], owner[bends] = self.basis.roughness, index
+            roughness[bends], owner[bends] = self.time.splines.roughness, index
         return Penalty(roughness, owner)
 
     @cached_property
@@ -145,48 +137,35 @@ class Model:
         """The curves that have a smoothing parameter, with their penalised coefficients."""
         found = []
         for curve, own in zip(self.curves, self.curve_columns, strict=True):
-            bends = own.start + np.flatnonzero((curve.columns >= FIRST_BEND) & (curve.columns < self.basis.width))
+            bends = own.start + np.flatnonzero(self.time.terms[curve.columns] == "curve")
             if len(bends) and (curve.predictor != TREND or self.form.trend == "curve"):
                 found.append((curve, bends))
         return found
 
-    def contrast(
-        self, constant: Floats, timed: Floats, coefficients: Floats, covariance: Floats
-    ) -> tuple[Floats, Floats]:
+    def contrast(self, constant: Floats, timed: Floats, estimate: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """The log odds that come with these features, as coefficients of the time basis and their covariance."""
-        matrix = np.zeros((self.basis.width + len(self.form.steps), self.size))
+        matrix = np.zeros((self.time.splines.width + len(self.time.steps), self.size))
         matrix[CONSTANT, : len(constant)] = constant
         for curve, own, feature in zip(self.curves, self.curve_columns, timed, strict=True):
             matrix[curve.columns, np.arange(own.start, own.stop)] = feature
         used = np.flatnonzero(matrix.any(axis=0))
-        return matrix @ coefficients, matrix[:, used] @ covariance[np.ix_(used, used)] @ matrix[:, used].T
+        return matrix @ estimate, matrix[:, used] @ covariance[np.ix_(used, used)] @ matrix[:, used].T
 
     def residuals(self, coefficients: Floats) -> Floats:
         """Each record's outcome less its fitted probability."""
-        odds = self._odds_against(coefficients)
-        return -self.records.sign * odds / (1 + odds)
+        return self.records.event - self.link.inverse(self.matrix.predict(coefficients, self.bases))
 
     def evaluate(self, coefficients: Floats, weight: Floats | None = None) -> Evaluation:
+        """With o the odds against a record's own outcome: the deviance is the sum of 2 w log(1 + o), the score
+        X' w (y - p), where |y - p| = o / (1 + o), and the information X' diag(w o / (1 + o)^2) X."""
         weight = self.records.weight if weight is None else weight
-        work = self._odds_against(coefficients)  # Reused in place: memory traffic is most of a pass's time.
+        work = self.matrix.predict(coefficients, self.bases)  # Reused in place: memory traffic is most of the time.
+        work *= self.records.sign
+        np.exp(np.minimum(work, 300, out=work), out=work)
         total = work + 1
         deviance = 2 * weight @ np.log(total)
         work /= total
         work *= weight
-        score = -self.cells.total(work * self.records.sign, self.bases)
+        score = -self.matrix.total(work * self.records.sign, self.bases)
         work /= total
-        return Evaluation(float(deviance), score, self.cells.cross(work, self.bases))
-
-    def score_covariance(self, coefficients: Floats) -> Floats:
-        """Under the sample design."""
-        spread, residuals = self.records.spread, self.records.scale * self.residuals(coefficients)
-        squares: Floats = np.zeros((self.size, self.size))
-        if spread.squares.any():
-            squares = self.cells.cross(spread.squares * residuals**2, self.bases)
-        return spread.covariance(squares, lambda parts: self.cells.group_totals(parts, residuals, self.bases))
-
-    def _odds_against(self, coefficients: Floats) -> Floats:
-        """The odds against each record's own outcome."""
-        log_odds = self.cells.predict(coefficients, self.bases)
-        log_odds *= self.records.sign
-        return np.exp(np.minimum(log_odds, 300, out=log_odds), out=log_odds)
+        return Evaluation(float(deviance), score, self.matrix.cross(work, self.bases))

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import special
 
 from engine.fitting.parallel import side_by_side
-from engine.survey.model.fitter import Fitted, Fitter
-from engine.survey.model.logistic import LINE
+from engine.survey.model.fitter import Fitter, LogisticFit
 from engine.survey.model.selection import SIGNIFICANCE, Candidate, Selection, Watcher
+from engine.survey.model.time_terms import LINE
 
 _LOGISTIC = "LM"
 
@@ -20,11 +20,11 @@ def select_as_published(fitter: Fitter, basis_size: int | None, straight: bool, 
     """Screens each predictor, then adds those that pass, in the order of how much of the residuals they explain."""
     selection = Selection()
 
-    def fit(varying: tuple[str, ...], near: Fitted | None, trend: bool = False) -> Fitted:
+    def fit(varying: tuple[str, ...], near: LogisticFit | None, trend: bool = False) -> LogisticFit:
         form = replace(fitter.form(varying, basis_size, straight), trend="curve" if trend else "none")
         return fitter.fit(fitter.model(form), near)
 
-    def record(name: str, added: str, fitted: Fitted, null_name: str, null: Fitted) -> float:
+    def record(name: str, added: str, fitted: LogisticFit, null_name: str, null: LogisticFit) -> float:
         p_value = _likelihood_ratio_p(fitted, null)
         description = f"{null_name} + {added}"
         selection.candidates.append(Candidate(name, description, null_name, p_value, aic=fitted.aic, edf=fitted.edf))
@@ -32,7 +32,7 @@ def select_as_published(fitter: Fitter, basis_size: int | None, straight: bool, 
         return p_value
 
     def choose(name: str) -> None:
-        selection.candidates = [replace(each, chosen=each.chosen or each.name == name) for each in selection.candidates]
+        selection.candidates = [replace(c, chosen=True) if c.model == name else c for c in selection.candidates]
 
     logistic = fit((), None)
     selection.candidates.append(Candidate(_LOGISTIC, "Logistic model", aic=logistic.aic, edf=logistic.edf))
@@ -64,10 +64,10 @@ def select_as_published(fitter: Fitter, basis_size: int | None, straight: bool, 
     return selection
 
 
-def _likelihood_ratio_p(fitted: Fitted, null: Fitted) -> float:
+def _likelihood_ratio_p(fitted: LogisticFit, null: LogisticFit) -> float:
     """As R's anova() for such fits: the degrees of freedom are the trace of 2F - F F, with F the influence matrix."""
 
-    def df(each: Fitted) -> float:
+    def df(each: LogisticFit) -> float:
         solution = each.fit.solution
         return float(len(solution.diagonal) - solution.diagonal @ solution.inverse**2 @ solution.diagonal)
 
@@ -75,11 +75,11 @@ def _likelihood_ratio_p(fitted: Fitted, null: Fitted) -> float:
     return float(special.chdtrc(more, max(fall, 0))) if more > 0.01 else np.nan
 
 
-def _explained(fitted: Fitted, residuals: np.ndarray, name: str) -> float:
+def _explained(fitted: LogisticFit, residuals: np.ndarray, name: str) -> float:
     """The sum of squares that a straight line over time for each level takes from the residuals."""
     records = fitted.model.records
     predictor = records.predictors[name]
-    line = fitted.model.basis.at(records.timeline.times)[:, LINE][records.wave]
+    line = fitted.model.time.at_waves[records.wave, LINE]
     level = predictor.codes.astype(np.intp) if predictor.is_factor else np.zeros(len(line), np.intp)
     if not predictor.is_factor:
         line *= predictor.features(every_level=True)[predictor.codes, 0]

@@ -9,7 +9,7 @@ import numpy as np
 from engine.common.problems import InputError
 from engine.fitting.parallel import side_by_side
 from engine.survey.model.drift_test import DriftScore
-from engine.survey.model.fitter import ROUGHLY, Fitted, Fitter
+from engine.survey.model.fitter import ROUGHLY, Fitter, LogisticFit
 
 SIGNIFICANCE = 0.05  # Fixed, so that the confidence level of intervals never changes the model.
 
@@ -18,9 +18,9 @@ SIGNIFICANCE = 0.05  # Fixed, so that the confidence level of intervals never ch
 class Candidate:
     """One line of the table of models."""
 
-    name: str
+    model: str
     description: str
-    null: str = ""
+    null: str | None = None
     p_value: float = np.nan
     adjusted_p: float = np.nan
     aic: float = np.nan
@@ -35,9 +35,6 @@ class Selection:
     tests: dict[str, DriftScore] = field(default_factory=dict)  # Each against the model without its own drift.
     p_values: dict[str, float] = field(default_factory=dict)
 
-    def next_name(self) -> str:
-        return f"Model {len(self.candidates)}"
-
 
 Watcher = Callable[[Selection, float | None], None]
 
@@ -47,23 +44,22 @@ class DriftTester:
 
     def __init__(self, fitter: Fitter) -> None:
         self.fitter = fitter
-        self._nulls: dict[frozenset[str], Fitted] = {}
+        self._nulls: dict[frozenset[str], LogisticFit] = {}
 
-    def null(self, varying: tuple[str, ...], near: Fitted | None = None) -> Fitted:
+    def null(self, varying: tuple[str, ...], near: LogisticFit | None = None) -> LogisticFit:
         if (key := frozenset(varying)) not in self._nulls:
             form = self.fitter.with_free_trend(self.fitter.form(varying))
             self._nulls[key] = self.fitter.fit(self.fitter.model(form), near or next(iter(self._nulls.values()), None))
         return self._nulls[key]
 
-    def test(self, null: Fitted, name: str, fit_too: bool = False) -> tuple[DriftScore, Fitted | None]:
+    def test(self, null: LogisticFit, name: str, fit_too: bool = False) -> tuple[DriftScore, LogisticFit | None]:
         """With `fit_too`, also fits the model in which `name` varies, if it can be fitted."""
         form = self.fitter.with_free_trend(self.fitter.form((*null.model.form.varying, name)))
         probed = self.fitter.model(replace(null.model.form, varying=form.varying, probe=name))
-        score = DriftScore.of(null, probed)
+        score = DriftScore.of(null, probed, self.fitter.variance)
         try:
-            return score, self.fitter.fit(
-                self.fitter.model(form, probed.cells), null, tolerance=ROUGHLY
-            ) if fit_too else None
+            model = self.fitter.model(form, probed.matrix)
+            return score, self.fitter.fit(model, null, tolerance=ROUGHLY) if fit_too else None
         except InputError:
             return score, None
 
@@ -79,9 +75,8 @@ class DriftTester:
                 selection.tests[name] = score
                 fits.append(fitted)
                 adjusted = float(np.minimum(score.p_value * len(left), 1))
-                line = Candidate(
-                    selection.next_name(), f"{null_name} + {name} varying", null_name, score.p_value, adjusted
-                )
+                names = (f"Model {len(selection.candidates)}", f"{null_name} + {name} varying", null_name)
+                line = Candidate(*names, score.p_value, adjusted)
                 selection.candidates.append(replace(line, aic=fitted.aic, edf=fitted.edf) if fitted else line)
                 watch(selection, None)
             lines = selection.candidates[first:]
@@ -91,7 +86,7 @@ class DriftTester:
             best = min(clear, key=lambda index: (lines[index].p_value, lines[index].aic))
             selection.candidates[first + best] = replace(lines[best], chosen=True)
             selection.varying += (left[best],)
-            null, null_name = self.null(selection.varying, fits[best]), lines[best].name
+            null, null_name = self.null(selection.varying, fits[best]), lines[best].model
         return self.finish(selection, list(selection.varying[:-1]), watch)
 
     def finish(self, selection: Selection, untested: list[str], watch: Watcher) -> Selection:

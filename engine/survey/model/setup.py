@@ -46,11 +46,7 @@ def checked_settings(settings: Survey) -> Survey:
         (ALL in predictors, "factors", f'"{ALL}" stands for the whole sample. Give that column another name.'),
         (strangers, "varying", f"Add {quoted(strangers)} to the groups or numbers, or do not let it vary."),
         (unpaired, "interactions", f"An interaction needs two different groups of the model, not {quoted(unpaired)}."),
-        (
-            settings.frequency and settings.totals,
-            "frequency",
-            "Choose a frequency column or a totals column, not both.",
-        ),
+        (settings.frequency and settings.totals, "frequency", "Choose a column of frequencies or of totals, not both."),
         (settings.bootstrap == 1, "bootstrap", "One replicate shows no variation. Ask for 0, or for several hundred."),
     )
     for faulty, key, message in faults:
@@ -87,13 +83,8 @@ def _commonest_levels(dataset: Dataset, records: Records) -> dict[str, str]:
     sample, commonest = records.sample, {}
     respondents = sample.design.frequency * dataset.keep[sample.source]
     for factor in (each for each in sample.predictors if each.is_factor):
-        counts = dict(
-            zip(
-                factor.levels,
-                np.bincount(factor.codes.astype(np.intp) + 1, respondents, factor.size + 1)[1:],
-                strict=True,
-            )
-        )
+        sizes = np.bincount(factor.codes.astype(np.intp) + 1, respondents, factor.size + 1)[1:]
+        counts = dict(zip(factor.levels, sizes, strict=True))
         in_use = records.predictors[factor.name].levels
         commonest[factor.name] = max(in_use, key=lambda level: counts[level] * (not is_unknown(level)))
     return commonest

@@ -10,7 +10,7 @@ from engine.common.stretches import runs
 from engine.fitting.bands import standard_errors
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.timeline import Timeline
-from engine.survey.model.fitter import Fitted, term_title
+from engine.survey.model.fitter import LogisticFit, term_title
 from engine.survey.model.logistic import TREND
 from engine.text.phrases import listed, quoted
 
@@ -29,7 +29,7 @@ class Support:
     notes: tuple[Note, ...]
 
     @classmethod
-    def of(cls, fitted: Fitted, covariance: Floats) -> "Support":
+    def of(cls, fitted: LogisticFit, covariance: Floats) -> "Support":
         records = fitted.model.records
         covered, clusters, notes = {}, {}, []
         for name, factor in ((name, each) for name, each in records.predictors.items() if each.is_factor):
@@ -41,7 +41,7 @@ class Support:
                 problem = "there are too few respondents or events to draw the whole curve of"
                 notes += _merge_notes("thin_group", factor, problem, vague.sum(axis=1) > 0)
             if records.sample.design.cluster is not None:
-                clusters[name] = records.spread.clusters_and_strata(factor.codes.astype(np.intp), factor.size)[0]
+                clusters[name] = records.totals.clusters_and_strata(factor.codes.astype(np.intp), factor.size)[0]
                 problem = f"intervals are rough, or missing, because under {_FEW_CLUSTERS} clusters hold"
                 notes += _merge_notes("group_in_few_clusters", factor, problem, clusters[name] < _FEW_CLUSTERS)
         for name, level in _separated_levels(fitted):
@@ -73,15 +73,14 @@ def _present(respondents: Floats, timeline: Timeline) -> Flags:
     return present
 
 
-def _vague(fitted: Fitted, covariance: Floats, name: str, covered: Flags) -> Flags:
+def _vague(fitted: LogisticFit, covariance: Floats, name: str, covered: Flags) -> Flags:
     """Levels by waves: where a level's odds against the largest level's are as good as unknown."""
     model, factor = fitted.model, fitted.model.records.predictors[name]
     largest = np.bincount(factor.codes, model.records.weight).argmax()
-    basis, features = model.time_basis(model.records.timeline.times), np.eye(len(model.curves))[model.features_of[name]]
-    curves = (
-        model.contrast(np.zeros(0), own - features[largest], fitted.fit.coefficients, covariance) for own in features
-    )
-    errors = np.array([standard_errors(basis, own_covariance) for _, own_covariance in curves])
+    basis, features = model.time.at(model.records.timeline.times), np.eye(len(model.curves))[model.features_of[name]]
+    features -= features[largest]
+    distances = (model.contrast(np.zeros(0), own, fitted.fit.coefficients, covariance) for own in features)
+    errors = np.array([standard_errors(basis, own_covariance) for _, own_covariance in distances])
     return (errors > _USELESS_ERROR) & covered & covered[largest]
 
 
@@ -107,12 +106,12 @@ def _absence_notes(name: str, levels: tuple[str, ...], covered: Flags, timeline:
     return [Note("absent_group", message, "survey.factors", "warning")]
 
 
-def _separated_levels(fitted: Fitted) -> list[tuple[str, int]]:
+def _separated_levels(fitted: LogisticFit) -> list[tuple[str, int]]:
     """Small varying groups whose slope is running off to infinity. Any other separation stops the analysis."""
     model, step = fitted.model, fitted.fit.solution.step
     if fitted.fit.converged and np.abs(step).max() < RUNAWAY_STEP / 10:
         return []
-    running = np.abs(model.cells.predict(step, model.bases)) > RUNAWAY_STEP
+    running = np.abs(model.matrix.predict(step, model.bases)) > RUNAWAY_STEP
     separated = []
     for name in model.form.varying:
         predictor = model.records.predictors[name]

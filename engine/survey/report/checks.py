@@ -12,7 +12,7 @@ from engine.survey.estimates.direct import Direct
 from engine.survey.estimates.reliability import korn_graubard, suppression
 from engine.survey.inputs.records import Records, outcomes_by_code
 from engine.survey.inputs.sample import NO_RESPONDENTS, ZERO_WEIGHT
-from engine.survey.model.fitter import Fitted
+from engine.survey.model.fitter import LogisticFit
 from engine.survey.model.logistic import TREND
 from engine.survey.report.description import RESPONDENTS, SUPPRESSED
 from engine.text.phrases import counted, listed
@@ -26,7 +26,7 @@ _UNEVEN_WEIGHTS = 25
 _NEARLY_ALL_BENDS = 0.75
 
 
-def waves_table(fitted: Fitted, observed: Direct, rule: str, confidence: float) -> Table:
+def waves_table(fitted: LogisticFit, observed: Direct, rule: str, confidence: float) -> Table:
     """`observed` is the direct estimate among the model's own respondents."""
     records = fitted.model.records
     periods, period = observed.periods, records.period_of_wave[records.wave]
@@ -55,10 +55,10 @@ def waves_table(fitted: Fitted, observed: Direct, rule: str, confidence: float) 
     return Table.of("waves", "Observed and fitted prevalence", "checks", columns, [block])
 
 
-def fit_notes(fitted: Fitted, waves: Table, settings: Survey) -> Iterator[Note]:
+def fit_notes(fitted: LogisticFit, waves: Table, settings: Survey, df: float) -> Iterator[Note]:
     model, records = fitted.model, fitted.model.records
     periods = records.sample.timeline.periods()[0]
-    if (poor := two_sided_p(waves["z"], records.df) < 0.01 / len(waves)).any():
+    if (poor := two_sided_p(waves["z"], df) < 0.01 / len(waves)).any():
         advice = "Let the effects be curves" if settings.shape == "line" else "Try more B-splines"
         message = (
             f"The model misses the observed prevalence in {listed(map(periods.label, waves['time'][poor]))} by more "
@@ -84,7 +84,7 @@ def fit_notes(fitted: Fitted, waves: Table, settings: Survey) -> Iterator[Note]:
         yield Note("basis_reduced", message, "survey.basis_size")
 
 
-def sample_notes(records: Records) -> Iterator[Note]:
+def sample_notes(records: Records, df: float) -> Iterator[Note]:
     sample = records.sample
     periods = sample.timeline.periods()[0]
     reason, most = max(sample.dropped, key=lambda each: each[1] * (each[0] not in (ZERO_WEIGHT, NO_RESPONDENTS)))
@@ -110,8 +110,7 @@ def sample_notes(records: Records) -> Iterator[Note]:
         )
         yield Note("much_missing", message, "survey.factors", "warning")
     yield from _one_sided_wave_notes(records)
-    if sample.has_design:
-        yield from _design_notes(records)
+    yield from _design_notes(records, df)
 
 
 def _one_sided_wave_notes(records: Records) -> Iterator[Note]:
@@ -126,15 +125,15 @@ def _one_sided_wave_notes(records: Records) -> Iterator[Note]:
         yield Note("one_sided_wave", message, "survey.event", "warning")
 
 
-def _design_notes(records: Records) -> Iterator[Note]:
+def _design_notes(records: Records, df: float) -> Iterator[Note]:
     if lonely := int((records.sample.design.clusters_by_stratum == 1).sum()):
         message = (
             f"{counted(lonely, 'stratum', 'strata')} had only one cluster, which was centred at the grand mean "
             '(the "adjust" rule of R\'s survey package).'
         )
         yield Note("lonely_strata", message, "survey.strata")
-    if records.df < _FEW_DF:
-        message = f"The design has only {records.df:.0f} degrees of freedom, so the intervals and tests are rough."
+    if df < _FEW_DF:
+        message = f"The design has only {df:.0f} degrees of freedom, so the intervals and tests are rough."
         yield Note("few_clusters", message, "survey.cluster", "warning")
     weights = records.sample.design.weight[records.sample.complete]
     if (heaviest := weights.max() * records.scale / records.weight.sum()) > max(0.05, 100 / records.respondents.sum()):

@@ -24,7 +24,8 @@ def sample_table(records: Records, settings: Survey) -> Table:
 
     def counted(variable: str, levels: list[str], codes: Integers) -> dict[str, Any]:
         n, weight = np.bincount(codes, records.respondents), np.bincount(codes, records.weight)
-        return {"variable": variable, "level": levels, "n": n, "share": n / n.sum(), "weighted": weight / weight.sum()}
+        weighted = {"weighted": weight / weight.sum()} if settings.weight else {}
+        return {"variable": variable, "level": levels, "n": n, "share": n / n.sum(), **weighted}
 
     def blocks() -> Iterator[dict[str, Any]]:
         yield counted(records.sample.outcome, ["Yes", "No"], (~records.event).astype(np.int8))
@@ -53,7 +54,8 @@ def direct_table(estimates: list[Direct], settings: Survey, confidence: float, s
         reasons, (lower, upper) = suppression(direct, settings.reliability), korn_graubard(direct, confidence)
         hidden = reasons.astype(bool)
         numbers = {"estimate": direct.estimate, "se": direct.se, "lower": lower, "upper": upper}
-        numbers |= {"headcount": direct.headcount, "headcount_se": direct.headcount_se}
+        if settings.weight and not standardised:
+            numbers |= {"headcount": direct.headcount, "headcount_se": direct.headcount_se}
         level, period = np.nonzero(direct.n)
         shown = {key: np.where(hidden, np.nan, values)[level, period] for key, values in numbers.items()}
         place = {"level": np.array(direct.levels, object)[level], "time": direct.periods.times[period]}

@@ -7,9 +7,9 @@ from typing import Any
 from engine.fitting.bands import critical_value
 from engine.recipe.survey import Survey
 from engine.results.tables import Table
-from engine.survey.estimates.odds_ratios import PER_UNIT
 from engine.survey.inputs.predictors import is_unknown
 from engine.survey.inputs.timeline import Timeline
+from engine.survey.model.intervals import Interval
 from engine.survey.model.selection import SIGNIFICANCE
 from engine.text.phrases import confidence_label, listed, p_phrase
 
@@ -37,8 +37,8 @@ class Findings:
         return groups
 
     def _solid_rows(self, table: str, **where: object) -> list[Row]:
-        rows = self.tables[table].where(**where).rows()
-        return [row for row in rows if row["level"] == PER_UNIT or (row["variable"], row["level"]) in self.solid]
+        rows, numbers = self.tables[table].where(**where).rows(), self.settings.numbers
+        return [row for row in rows if row["variable"] in numbers or (row["variable"], row["level"]) in self.solid]
 
     def sentences(self, outcome: str) -> Iterator[str]:
         yield self._overall(outcome)
@@ -52,9 +52,7 @@ class Findings:
         yield "These are associations among survey respondents. They do not show what caused the differences."
 
     def _points(self, row: Row, key: str) -> str:
-        value, lower, upper = (
-            f"{100 * row[name]:+z.{self.decimals}f}" for name in (key, f"{key}_lower", f"{key}_upper")
-        )
+        value, lower, upper = Interval.read(row, key).map(lambda each: f"{100 * each:+z.{self.decimals}f}")
         return f"{value} points ({self.interval} {lower} to {upper})"
 
     def _overall(self, outcome: str) -> str:
@@ -67,8 +65,8 @@ class Findings:
         )
         if self.timeline.unit == "year" and row["to"] - row["from"] >= 1:
             sentence += f", or {row['aapc']:+z.1%} a year ({row['aapc_lower']:+z.1%} to {row['aapc_upper']:+z.1%})"
-        unclear = row["change_lower"] <= 0 <= row["change_upper"]
-        return sentence + (". The data do not show clearly whether it rose or fell." if unclear else ".")
+        clear = Interval.read(row, "change").clear
+        return sentence + ("." if clear else ". The data do not show clearly whether it rose or fell.")
 
     def _which_change(self) -> Iterator[str]:
         rows = self.tables["tests"].rows()
@@ -104,9 +102,7 @@ class Findings:
             who = "per unit" if units == 1 else f"per {units:,.10g} units"
 
         def ratio(row: Row, key: str, prefix: str = "", interval: str = "") -> str:
-            value, lower, upper = (
-                _ratio_text(row[name] ** units) for name in (key, f"{prefix}lower", f"{prefix}upper")
-            )
+            value, lower, upper = Interval.read(row, key, prefix).map(lambda each: _ratio_text(each**units))
             return f"{value} ({interval}{lower} to {upper})"
 
         curve = self.tables["curves"].where(variable=variable, level=effect["level"]).rows()

@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 
 from engine import __version__
+from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.survey import Survey
 from engine.survey.estimates.reliability import RULES
 from engine.survey.model.inference import Inference
+from engine.survey.model.variance import Variance
 from engine.text.phrases import confidence_label, counted, listed
 
 _SCORE_TEST = "a score test for drift over time, with the common trend in the null model"
 
 
-def methods_paragraph(inference: Inference, settings: Survey, replicates: int) -> str:
-    return " ".join(_sentences(inference, settings, replicates))
-
-
-def _sentences(inference: Inference, settings: Survey, replicates: int) -> Iterator[str]:
+def methods(inference: Inference, settings: Survey, variance: Variance, resampled: Bootstrap | None) -> Iterator[str]:
     records, form = inference.model.records, inference.model.form
     timeline, predictors = records.timeline, listed(records.predictors, 100)
     yield (
@@ -27,7 +25,7 @@ def _sentences(inference: Inference, settings: Survey, replicates: int) -> Itera
     if form.interactions:
         yield f"It had constant interactions of {listed((' with '.join(pair) for pair in form.interactions), 100)}."
     if settings.steps:
-        first_waves = timeline.times[timeline.times.searchsorted(form.steps)]
+        first_waves = timeline.times[timeline.times.searchsorted(inference.model.time.steps)]
         yield f"A step allowed for a change of survey method from {listed(map(timeline.label, first_waves), 100)}."
     if predictors:
         yield f"The effects of {listed(form.varying, 100)} varied over time." if form.varying else "No effect varied."
@@ -45,16 +43,14 @@ def _sentences(inference: Inference, settings: Survey, replicates: int) -> Itera
             f"Curves were P-splines of {form.basis_size} cubic B-splines with a second-order difference penalty; their "
             "smoothness was chosen by REML, and its uncertainty is included in the intervals."
         )
-    if records.sample.has_design:
-        parts = {"weights": settings.weight, "strata": " by ".join(settings.strata), "clusters": settings.cluster}
+    parts = {"weights": settings.weight, "strata": " by ".join(settings.strata), "clusters": settings.cluster}
+    if design := listed(f"{part} ({columns})" for part, columns in parts.items() if columns):
         yield (
-            f"The survey's {listed(f'{part} ({columns})' for part, columns in parts.items() if columns)} were allowed "
-            f"for by Taylor linearisation, on {records.df:,.0f} degrees of freedom, with excluded respondents kept "
-            "in the design."
+            f"The survey's {design} were allowed for by Taylor linearisation, on {variance.df:,.0f} degrees of "
+            "freedom, with excluded respondents kept in the design."
         )
-    if replicates:
-        resampled = "clusters within strata (Rao-Wu)" if records.sample.has_design else "respondents within time points"
-        yield f"The model's sampling error came from {replicates:,} bootstrap replicates of {resampled}."
+    if resampled and resampled.usable:
+        yield f"The model's sampling error came from {resampled.done:,} bootstrap replicates of {variance.resampled}."
     yield (
         "Adjusted prevalences are predictive margins over the pooled sample, taken as fixed. Intervals are at "
         f"{confidence_label(inference.confidence)}; simultaneous bands were simulated with seed {settings.seed}. "

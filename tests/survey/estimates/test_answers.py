@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special
 
 from engine.data.dataset import Dataset
 from engine.examples import survey as example
@@ -13,47 +12,6 @@ from engine.survey.analysis import analyse
 from engine.survey.inputs.age_standard import standard_shares
 from engine.work import Work
 from tests.survey.simulated import DESIGN, codes, report, survey
-
-
-def test_margins_match_a_dense_logistic_regression():
-    frame = survey(4000)
-
-    def rows(people):
-        t, young, middle, man = people.year - 2010, people.age == "18-44", people.age == "45-64", people.sex == "M"
-        columns = [t**0, t, young, middle, man, people.bmi, young * t, middle * t, people.bmi * t]
-        return np.column_stack([*columns, young & man, middle & man]).astype(float)
-
-    x, beta = rows(frame), np.zeros(11)
-    for _ in range(10):
-        chance = special.expit(x @ beta)
-        covariance = np.linalg.inv(x.T * (chance * (1 - chance)) @ x)
-        beta += covariance @ x.T @ ((frame.smoker == "Yes") - chance)
-
-    def margin(**setting):
-        x = rows(frame.assign(**setting))
-        chance = special.expit(x @ beta)
-        return chance.mean(), chance * (1 - chance) @ x / len(x)
-
-    def interval(value, gradient):
-        return pytest.approx(value + np.array([0, -1.96, 1.96]) * np.sqrt(gradient @ covariance @ gradient), abs=1e-4)
-
-    def cells(table, key, **where):
-        (row,) = found.table(table).where(**where).rows()
-        return np.array([row[key], row[f"{key}_lower"], row[f"{key}_upper"]])
-
-    settings = {"numbers": ("bmi",), "varying": ("age", "bmi"), "interactions": (("age", "sex"),)}
-    found = report(frame, shape="line", change_from=2007, change_to=2014.5, **settings)
-    (men, men_slope), (women, women_slope) = margin(year=2008, sex="M"), margin(year=2008, sex="F")
-    assert found.table("prevalence").where(level="M", time=2008)["estimate"] == pytest.approx(men, abs=1e-4)
-    assert cells("gaps", "gap", level="M", time=2008) == interval(men - women, men_slope - women_slope)
-    ratio = interval(np.log(men / women), men_slope / men - women_slope / women)
-    assert np.log(cells("gaps", "ratio", level="M", time=2008)) == ratio
-    (start, start_slope), (end, end_slope) = margin(year=2007, age="18-44"), margin(year=2014.5, age="18-44")
-    assert cells("changes", "change", level="18-44") == interval(end - start, end_slope - start_slope)
-    yearly = interval(np.log(end / start) / 7.5, (end_slope / end - start_slope / start) / 7.5)
-    assert np.log1p(cells("changes", "aapc", level="18-44")) == yearly
-    (row,) = found.table("interactions").where(level="M", within="age: 18-44").rows()
-    assert [row["estimate"], np.log(row["ratio"])] == pytest.approx([beta[4] + beta[9], beta[9]], abs=1e-4)
 
 
 def test_parallel_groups_with_an_odds_ratio_of_two_plot_at_two():

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from engine.common.arrays import Floats, Integers
-from engine.survey.estimates.population import Population
+from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.grouping import occurring
-from engine.survey.model.cells import Term
-from engine.survey.model.logistic import Model, TermName, terms_of
+from engine.survey.model.logistic import LogisticModel, TermName, terms_of
+from engine.survey.model.model_matrix import Coding
 
 _BIN = 0.05  # in log odds, and in standard deviations of a varying number
 _CELLS_AT_ONCE = 100_000
@@ -29,7 +29,9 @@ class Margin:
 
 
 class Margins:
-    def __init__(self, model: Model, coefficients: Floats, root: Floats, population: Population, basis: Floats) -> None:
+    def __init__(
+        self, model: LogisticModel, coefficients: Floats, root: Floats, population: Population, basis: Floats
+    ) -> None:
         """`basis` is the time basis at the wanted times, and `root` a square root of the coefficients' covariance."""
         self.model, self.coefficients, self.root, self.population = model, coefficients, root, population
         self.constant, self.varying = terms_of(population.predictors, model.form)
@@ -75,21 +77,22 @@ class Margins:
         totals = np.asarray(np.bincount(group, shares), float)
         within = shares / totals[group]
 
-        def mean(term: Term) -> Floats:
+        def mean(term: Coding) -> Floats:
             return sparse.coo_array((within, (group, term.codes)), (len(totals), len(term.features))) @ term.features
 
         constant = np.hstack([np.empty((len(totals), 0)), *map(mean, self.constant.values())])
         return totals, constant, np.hstack([np.ones((len(totals), 1)), *map(mean, self.varying.values())]), example
 
     def _margin(self, shares: Floats, constant: Floats, timed: Floats) -> Margin:
-        width, times = constant.shape[1], self.curves.shape[1]
+        """The sum of share * p, whose gradient is the sum of share * p (1 - p) x (Graubard and Korn 1999)."""
+        width, times, link = constant.shape[1], self.curves.shape[1], self.model.link
         prevalence, slopes = np.zeros(times), np.zeros((times, width + timed.shape[1]))
         for first in range(0, len(shares), step := _CELLS_AT_ONCE // times):
             some = slice(first, first + step)
             log_odds = timed[some] @ self.curves + (constant[some] @ self.coefficients[:width])[:, None]
-            chance = 1 / (1 + np.exp(np.minimum(-log_odds, 300)))
-            prevalence += shares[some] @ chance
-            slopes += (chance * (1 - chance)).T @ (np.hstack([constant[some], timed[some]]) * shares[some, None])
+            prevalence += shares[some] @ link.inverse(log_odds)
+            features = np.hstack([constant[some], timed[some]]) * shares[some, None]
+            slopes += link.inverse_derivative(log_odds).T @ features
         by_curve = (basis * slope[:, None] for basis, slope in zip(self.bases, slopes[:, width:].T, strict=True))
         return Margin(prevalence, np.hstack([slopes[:, :width], *by_curve]) @ self.root)
 

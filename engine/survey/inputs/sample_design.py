@@ -22,7 +22,7 @@ _ENTRIES_AT_ONCE, _PARTS_AT_ONCE = 500_000, 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class SampleDesign:
     """Has an entry for every row, those outside the analysis too: they still count among their stratum's clusters."""
 
     weight: Floats  # of one respondent; zero for a row that is not in the design
@@ -61,7 +61,7 @@ class Design:
 
     @cached_property
     def part(self) -> Integers:
-        """Each row's. The strata's parts come first."""
+        """For each row, the part that it is summed into. The strata's parts come first."""
         if self.cluster is None:
             return self.stratum
         several = self._cluster_sizes > 1
@@ -97,7 +97,7 @@ class Design:
         rows = slice(None) if self.cluster is None else np.flatnonzero(self.part < len(self.correction))
         return rows, self.total[rows] * self.weight[rows] * self.correction[self.stratum[rows]]
 
-    def spread(self, unit: Integers, units: int) -> "Spread":
+    def totals(self, unit: Integers, units: int) -> "DesignTotals":
         """For totals of a value that is the same for all rows of a unit. A row whose unit is `units` is left out."""
         rows, squares = self._alone
         by_unit = (
@@ -109,14 +109,14 @@ class Design:
             parts = sparse.csr_array(table.reshape(shape))
         else:
             parts = sparse.csr_array((self.total, (self.part.astype(np.int32), unit.astype(np.int32))), shape=shape)
-        return Spread(self, parts[:, :-1], *by_unit)
+        return DesignTotals(self, parts[:, :-1], *by_unit)
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
-    """How the units' weight is spread over the design."""
+class DesignTotals:
+    """The weighted total of each unit of rows, in each part of the design."""
 
-    design: Design
+    design: SampleDesign
     parts: sparse.csr_array  # parts by units
     squares: Floats  # For each unit, from its respondents who are their own clusters,
     alone: Floats  # and how many those are.

@@ -19,7 +19,7 @@ from engine.survey.inputs.grouping import FEW_COMBINATIONS, combinations
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Coding:
     codes: Integers  # per record
     features: Floats  # codes by features
 
@@ -28,13 +28,13 @@ def consecutive_slices(widths: Sequence[int], start: int = 0) -> list[slice]:
     return [slice(*ends) for ends in pairwise((start + np.cumsum([0, *widths])).tolist())]
 
 
-class Cells:
+class ModelMatrix:
     """Coefficients are the constant terms', then one curve per timed feature: the intercept, then the varying terms'.
 
     `bases` gives each timed feature's own waves-by-coefficients matrix.
     """
 
-    def __init__(self, wave: Integers, waves: int, constant: Sequence[Term], varying: Sequence[Term]) -> None:
+    def __init__(self, wave: Integers, waves: int, constant: Sequence[Coding], varying: Sequence[Coding]) -> None:
         self.waves = waves
         self.blocks = [_merged(terms) for terms in _packed(constant)]
         self.block_columns = consecutive_slices([block.features.shape[1] for block in self.blocks])
@@ -130,9 +130,9 @@ def _dense_if_small(table: sparse.coo_array | sparse.csr_array) -> Floats | spar
     return table.toarray() if math.prod(table.shape) <= 2 * len(table.data) else table
 
 
-def _packed(terms: Sequence[Term]) -> list[list[Term]]:
+def _packed(terms: Sequence[Coding]) -> list[list[Coding]]:
     """Neighbouring terms share a block while its table of patterns stays small enough for the processor's cache."""
-    blocks: list[list[Term]] = []
+    blocks: list[list[Coding]] = []
     for term in terms:
         if not blocks or math.prod(len(each.features) for each in (*blocks[-1], term)) > FEW_COMBINATIONS:
             blocks.append([])
@@ -140,12 +140,14 @@ def _packed(terms: Sequence[Term]) -> list[list[Term]]:
     return blocks
 
 
-def _merged(terms: Sequence[Term]) -> Term:
+def _merged(terms: Sequence[Coding]) -> Coding:
     pattern, codes = combinations([term.codes for term in terms], [len(term.features) for term in terms])
-    return Term(pattern, np.hstack([term.features.take(code, axis=0) for term, code in zip(terms, codes, strict=True)]))
+    return Coding(
+        pattern, np.hstack([term.features.take(code, axis=0) for term, code in zip(terms, codes, strict=True)])
+    )
 
 
-def _timed_features(wave: Integers, waves: int, terms: Sequence[Term], codes: Sequence[Integers]) -> sparse.csr_array:
+def _timed_features(wave: Integers, waves: int, terms: Sequence[Coding], codes: Sequence[Integers]) -> sparse.csr_array:
     """A varying term has one non-zero feature in each cell: its level's indicator, or its number."""
     columns, values, first = [wave], [np.ones(len(wave))], 1
     for term, code in zip(terms, codes, strict=True):

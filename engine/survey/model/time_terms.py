@@ -1,0 +1,30 @@
+"""The named functions of time from which every curve of a survey model is built."""
+
+from typing import Literal
+
+import numpy as np
+
+from engine.common.arrays import Floats, Integers
+from engine.fitting.basis import CurveBasis
+from engine.fitting.drift import drift_waves
+
+# "curve" is the spline's bends, "jump" a step at each change of method, and "cosines" the drift test's probes.
+TimeTerm = Literal["constant", "line", "curve", "jump", "cosines"]
+CONSTANT, LINE = 0, 1  # Their columns.
+
+
+class TimeBasis:
+    """`terms` names each column, and `at_waves` is waves by columns."""
+
+    def __init__(self, splines: CurveBasis, waves: Floats, steps: tuple[float, ...]) -> None:
+        self.splines, self.steps, cosines = splines, np.array(steps), drift_waves(waves)
+        widths = {"constant": 1, "line": 1, "curve": splines.width - 2, "jump": len(steps), "cosines": cosines.shape[1]}
+        self.terms = np.repeat(list(widths), list(widths.values()))
+        self.at_waves = np.hstack([self.at(waves), cosines])
+
+    def columns(self, *terms: TimeTerm) -> Integers:
+        return np.flatnonzero([term in terms for term in self.terms])
+
+    def at(self, times: Floats, slope: bool = False) -> Floats:
+        """Times by columns, or their derivatives. The cosines, which are never fitted, are left off."""
+        return np.hstack([self.splines.at(times, slope), (times[:, None] >= self.steps) * (not slope)])

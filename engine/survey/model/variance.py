@@ -1,0 +1,84 @@
+"""Where a survey's sampling error comes from. Nothing else asks whether there is a design."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.common.arrays import Floats, Integers
+from engine.common.problems import InputError
+from engine.survey.inputs.records import Records
+from engine.survey.model.logistic import LogisticModel
+
+
+class Variance:
+    """Independent respondents, whose variance is the model's own. A design overrides all of it."""
+
+    resampled = "respondents within time points"
+
+    def __init__(self, records: Records) -> None:
+        self.records, self.df = records, np.inf  # The degrees of freedom of standard errors.
+
+    def score_covariance(self, model: LogisticModel, coefficients: Floats, information: Floats) -> Floats:
+        return information
+
+    def replicator(self) -> Callable[[np.random.Generator], Floats]:
+        """Draws one bootstrap replicate's weight for each record."""
+        draw = _rao_wu(self.records.wave, self.records.respondents)
+        return lambda random: draw(random) * self.records.weight
+
+
+class TaylorVariance(Variance):
+    """Linearisation under the sample's weights, strata and clusters (Binder 1983)."""
+
+    resampled = "clusters within strata (Rao-Wu)"
+
+    def __init__(self, records: Records) -> None:
+        clusters, strata = records.totals.clusters_and_strata(np.zeros(len(records.event), np.int32), 1)
+        self.records, self.df = records, float(clusters[0] - strata[0])
+        if self.df < 2:
+            raise InputError(
+                "too_few_clusters",
+                "The design has too few clusters for its strata, so sampling error cannot be estimated. "
+                "Check that the strata and cluster columns are the right ones, and are not swapped.",
+                "survey.cluster",
+            )
+
+    def score_covariance(self, model: LogisticModel, coefficients: Floats, information: Floats) -> Floats:
+        """The design's covariance of the total of weight (y - p) x."""
+        totals, residuals = self.records.totals, self.records.scale * model.residuals(coefficients)
+        squares: Floats = np.zeros((model.size, model.size))
+        if totals.squares.any():
+            squares = model.matrix.cross(totals.squares * residuals**2, model.bases)
+        return totals.covariance(squares, lambda parts: model.matrix.group_totals(parts, residuals, model.bases))
+
+    def replicator(self) -> Callable[[np.random.Generator], Floats]:
+        records, design = self.records, self.records.sample.design
+        draw = _rao_wu(design.cluster_stratum, design.cluster_copies)
+        cluster = slice(None) if design.cluster is None else design.cluster
+        total, row = records.scale * design.total, records.record_of_row
+        return lambda random: np.bincount(row, total * draw(random)[cluster])[: len(records.event)].astype(float)
+
+
+def _rao_wu(stratum: Integers, copies: Floats) -> Callable[[np.random.Generator], Floats]:
+    """Draws n - 1 of a stratum's n clusters with replacement, and scales them by n / (n - 1) (Rao and Wu 1988).
+
+    Each entry stands for `copies` clusters, and gets the multiple of its weight.
+    """
+    order = np.flatnonzero(copies)
+    order = order[stratum[order].argsort(kind="stable")]
+    strata = np.split(order, np.flatnonzero(np.diff(stratum[order])) + 1)
+
+    def draw(random: np.random.Generator) -> Floats:
+        multiple = np.zeros(len(copies))
+        for members in strata:
+            size = round((own := copies[members]).sum())
+            if size == 1:  # A lone cluster is dropped or doubled, which gives it the variance of the "adjust" rule.
+                multiple[members] = 2 * random.integers(2)
+            elif size == len(members):
+                drawn = np.bincount(random.integers(size, size=size - 1), minlength=size)
+                multiple[members] = drawn * size / (size - 1)
+            else:
+                multiple[members] = random.multinomial(size - 1, own / size) * size / (size - 1) / own
+        return multiple
+
+    return draw

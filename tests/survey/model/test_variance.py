@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from engine.data.dataset import Dataset
+from engine.survey.analysis import estimate
+from engine.survey.model.setup import prepare_fitter
+from engine.work import Work
+from tests.survey.simulated import DESIGN, SETTINGS, survey
+
+
+@pytest.mark.parametrize("design", [DESIGN, {"weight": "weight", "strata": ("stratum",)}])
+def test_replicate_weights_have_the_linearised_variance_of_a_total(design):
+    frame = survey(300, 2).assign(stratum=lambda f: f.index // 3, psu=lambda f: f.index % 3 // 2)
+    fitter = prepare_fitter(Dataset.from_frame(frame), replace(SETTINGS, **design))
+    replicator, random, records = fitter.variance.replicator(), np.random.default_rng(1), fitter.records
+    totals = np.array([replicator(random) @ records.event for _ in range(1000)]) / records.scale
+    values = frame.weight * (frame.smoker == "Yes")
+    clusters = values.groupby([frame.stratum, frame.psu if "cluster" in design else frame.index]).sum().groupby(level=0)
+    assert totals.mean() == pytest.approx(values.sum(), rel=0.015)
+    assert totals.var() == pytest.approx((clusters.var() * clusters.size()).sum(), rel=0.12)
+
+
+def test_a_small_bootstrap_has_few_degrees_of_freedom():
+    found = estimate(Dataset.from_frame(survey(3000, 4)), replace(SETTINGS, bootstrap=8), 0.95, Work())
+    assert found.inference.critical == pytest.approx(2.306, abs=1e-3)
