@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 import resources
 from gui.files.errors import report_error
+from gui.menus import Menus
 from gui.window import MainWindow
 
 # The GUI thread gives up Python's lock at every call into Qt, and by default waits 5 ms each time to get it back.
@@ -25,7 +26,7 @@ def create_window() -> MainWindow:
     sys.setswitchinterval(_SWITCH_SECONDS)
     QApplication.setApplicationName("Driftline")
     QApplication.setWindowIcon(QIcon(resources.path("driftline.svg")))
-    window = MainWindow()
+    Menus(window := MainWindow())
     sys.excepthook = lambda kind, error, trace: report_error(window, error)
     return window
 

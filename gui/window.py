@@ -18,7 +18,6 @@ from gui.files.exports import Exports
 from gui.files.places import is_example, working_folder
 from gui.files.preferences import Preferences
 from gui.files.recovery import Recovery
-from gui.frame.menus import Menus
 from gui.frame.start_screen import StartScreen
 from gui.frame.status_bar import StatusBar
 from gui.frame.workbench import Step, Workbench
@@ -54,7 +53,6 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self.screens)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        Menus(self, self)
         self._connect()
         if not self.restoreGeometry(self.preferences.geometry):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - QSize(16, 48)))
@@ -132,9 +130,6 @@ class MainWindow(QMainWindow):
     def set_theme(self, theme: str) -> None:
         self.preferences.theme = theme
         apply_theme(theme)
-
-    def show_contents(self) -> None:
-        self.help.show_page(CONTENTS_PAGE)
 
     def help_on_focus(self) -> None:
         widget: QWidget | None = self.focusWidget()

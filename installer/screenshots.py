@@ -13,6 +13,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from gui.frame.workbench import Step
+from gui.menus import Menus
 from gui.window import MainWindow
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
@@ -49,7 +50,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["DRIFTLINE_HOME"] = home
         QApplication([])
-        window = MainWindow()
+        Menus(window := MainWindow())
         window.set_theme("light")
         window.show()
         capture(window, "start", 520)

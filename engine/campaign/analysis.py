@@ -56,7 +56,7 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work) -
             tuple(tables.values()),
             tuple(result for result in results if isinstance(result, Figure)),
             tuple(findings(estimation.fitted.targets, impacts, tables, settings.count, confidence)),
-            (*estimation.fitted.notes, *placed.notes, *check_notes(estimation, impacts, settings)),
+            (*check_notes(estimation, impacts, settings, placed.notes),),
             methods_paragraph(estimation, settings, confidence),
             tuple(name for name in _KEY_TABLES if name in tables),
             comparison_figure(confidence) if impacts else None,

@@ -37,6 +37,9 @@ class Column:
         return lower, upper
 
 
+P_VALUE = Column("p_value", "p", "p_value")
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str

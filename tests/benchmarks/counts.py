@@ -42,7 +42,7 @@ def against_mgcv():
     """Both refit the same replicates. Our time includes drawing them."""
     frame = quitline.simulate()
     regression = fitted(frame)
-    ours = median_seconds(lambda: run_bootstrap(regression, "residual", REPLICATES, 1, Work()), 9)
+    ours = median_seconds(lambda: run_bootstrap(regression, replace(AS_PUBLISHED, bootstrap=REPLICATES), Work()), 9)
     drawn = list(batches(regression, "residual", REPLICATES, 1, Work()))
     estimates = np.concatenate([Refitter(regression).shifts(batch)[:, -2] for batch in drawn])
     estimates += regression.coefficients[-2]
@@ -96,7 +96,7 @@ def memory():
     regression = fitted(quitline.simulate(days=3600))
     for replicates in (500, 20_000):
         tracemalloc.start()
-        run_bootstrap(regression, "residual", replicates, 1, Work())
+        run_bootstrap(regression, replace(AS_PUBLISHED, bootstrap=replicates), Work())
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         print(f"| Peak memory, {replicates:,} replicates of 3,600 days | {peak:.1f} MB |")
         tracemalloc.stop()

@@ -22,12 +22,14 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def new_user(qapp, home):
     """Opens a window each time that it is called."""
+    from gui.menus import Menus
     from gui.window import MainWindow
 
     windows = []
 
     def open_window():
         windows.append(MainWindow())
+        Menus(windows[-1])
         windows[-1].resize(1366, 700)
         windows[-1].show()
         windows[-1].activateWindow()

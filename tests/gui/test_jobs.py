@@ -6,16 +6,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from tests.gui.preparing.hands import (
-    InDialog,
-    cells,
-    page_says,
-    select,
-    select_last,
-    step_on,
-    tick,
-    write,
-)
+from tests.gui.preparing.hands import InDialog, cells, page_says, select, select_last, step_on, tick, write
 from tests.gui.user import wait_until
 
 YEARS = (2019, 2020, 2021, 2022)

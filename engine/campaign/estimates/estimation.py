@@ -17,9 +17,9 @@ from engine.campaign.model.bootstrap import run_bootstrap
 from engine.campaign.model.cross_validation import Compared, compare_models
 from engine.campaign.model.design import Specification
 from engine.campaign.model.regression import Model, Preview
-from engine.campaign.model.specification import form_note, specify_and_fit
+from engine.campaign.model.specification import specify_and_fit
 from engine.campaign.model.targets import Target, find_targets
-from engine.common.problems import InputError, Note
+from engine.common.problems import InputError
 from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.counts import Counts
 from engine.results.report import Report
@@ -34,7 +34,7 @@ class Fitted:
     specification: Specification
     headline: Headline
     targets: list[Target]
-    notes: tuple[Note, ...]
+    why: str  # The reason for the form, if the recipe left that open.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ def fit_models(series: Series, settings: Counts, work: Work, preview: Preview | 
             other = _fit_both(series, replace(settings, form="multiplicative"), work, preview)
             if fitted.headline.lead_over(other.headline) < -CLEARLY_WORSE:
                 why = "the multiplicative form, since the effect is not additive and this form fits clearly better"
-                return Fitted(other.specification, other.headline, other.targets, (form_note(why),))
+                return Fitted(other.specification, other.headline, other.targets, why)
     return fitted
 
 
@@ -99,18 +99,13 @@ def _fit_both(series: Series, settings: Counts, work: Work, preview: Preview | N
             "controls or cycles, a simpler baseline, or longer periods.",
             "counts.exposures",
         ) from None
-    return Fitted(specified.specification, headline, targets, specified.notes)
+    return Fitted(specified.specification, headline, targets, specified.why)
 
 
 def resample(fitted: Fitted, settings: Counts, work: Work, preview: Callable[[Model], Report]) -> Bootstrap:
     headline = fitted.headline
     return run_bootstrap(
-        headline.regression,
-        settings.resampling,
-        settings.bootstrap,
-        settings.seed,
-        work,
-        lambda covariance: preview(headline.with_covariance(covariance).carry_over),
+        headline.regression, settings, work, lambda covariance: preview(headline.with_covariance(covariance).carry_over)
     )
 
 

@@ -29,8 +29,7 @@ class Impact:
 
     @property
     def answers(self) -> list[Mixture]:
-        others = [*self.rivals, *filter(None, [self.without_wild])]
-        return [self.total, *(variant.totals[self.target] for variant in others)]
+        return [self.total, *(each.totals[self.target] for each in (*self.rivals, self.without_wild) if each)]
 
     def limits(self, confidence: float) -> tuple[float, float]:
         """They span every answer that the data cannot rule out."""

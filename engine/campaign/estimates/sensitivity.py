@@ -47,7 +47,7 @@ def odd_periods(
     if not (worst and refit):
         return oddities, None
     other, totals = refit
-    when = series.calendar.describe(series.positions[worst.first], series.positions[worst.last])
+    when = series.describe(worst.first, worst.last)
     # A very wild count bends the fit, so that ordinary ones look odd. The rest are judged without it.
     oddities = sorted([worst, *find_oddities(other.regression)], key=lambda oddity: oddity.first)
     return oddities, Variant(f"Without {when}", totals, left_out=when)

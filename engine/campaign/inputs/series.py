@@ -107,6 +107,9 @@ class Series:
             self._curves[key] = basis.at(times.clip(basis.start, basis.end)), basis.roughness
         return self._curves[key]
 
+    def describe(self, first: int, last: int) -> str:
+        return self.calendar.describe(self.positions[first], self.positions[last])
+
     def without(self, first: int, last: int) -> "Series":
         """With a run of open periods excluded."""
         counts, excluded = self.counts.copy(), self.excluded.copy()

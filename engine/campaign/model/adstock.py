@@ -47,9 +47,9 @@ def fit_adstock(series: Series, specification: Specification, rows: Flags, work:
     base = list(background_terms(series, specification, specification.adstock_baseline, rows))
     for name in series.exposures:
         base += [same_period_term(series, specification, name, rows), *_free_lags(series, specification, name)]
-    remembered = [name for name in series.exposures if _has_tail(series, specification, name)]
-    decays = _decays(series) if remembered else np.zeros(1)
-    tails = [[_tail(series, specification, name, decay) for name in remembered] for decay in decays]
+    lags = {name: max(lag, 1) for name, lag in specification.lags.items() if _has_tail(series, specification, name)}
+    decays = _decays(series) if lags else np.zeros(1)
+    tails = [[exposure_term(series, n, adstock(series.positions, d, lag)) for n, lag in lags.items()] for d in decays]
     # Between them, a quick and a slow tail mimic any other, so the errors are estimated free of the choice of decay.
     trial = sorted({len(decays) // 6, 2 * len(decays) // 3})
     family = Additive() if specification.form == "additive" else QuasiPoisson()
@@ -73,12 +73,12 @@ def fit_adstock(series: Series, specification: Specification, rows: Flags, work:
     predictions = np.maximum(whole.counts - residuals * deviations * _deviations(design, scale), 0.2 * means)
     uncertainty = average.uncertainty(whitened[:, :-1], residuals, rows, series.calendar.per_week, work)
     # The pilot's second tails give way to the one decay, and the errors have two parameters.
-    parameters = len(choices[0]) - len(independent.kept) + bool(remembered) + 2 * (noise.share > 0)
+    parameters = len(choices[0]) - len(independent.kept) + bool(lags) + 2 * (noise.share > 0)
     tested = whitened[:, independent.kept]
     return Adstock(
         Model(whole, average.coefficients, uncertainty, predictions, complexity(pilot) + 2 * parameters),
         noise,
-        float(average.weights @ decays) if remembered else np.nan,
+        float(average.weights @ decays) if lags else np.nan,
         np.column_stack([tested, whitened[:, -1] - tested @ pilot.coefficients]),
         pilot,
         scale,
@@ -105,10 +105,6 @@ def _free_lags(series: Series, specification: Specification, name: str) -> list[
     """The tail takes the place of the last lag."""
     last = specification.lags[name] - _has_tail(series, specification, name)
     return [exposure_term(series, name, distributed_lag(series.positions, lag)) for lag in range(1, last + 1)]
-
-
-def _tail(series: Series, specification: Specification, name: str, decay: float) -> Term:
-    return exposure_term(series, name, adstock(series.positions, decay, max(specification.lags[name], 1)))
 
 
 def _whiten(

@@ -12,6 +12,7 @@ from engine.campaign.model.replicates import Batch, batches, precision
 from engine.common.arrays import Flags, Floats
 from engine.fitting.bootstrap import Bootstrap
 from engine.fitting.parallel import side_by_side
+from engine.recipe.counts import Counts
 from engine.results.report import Report
 from engine.work import Work
 
@@ -93,18 +94,14 @@ class Refitter:
 
 
 def run_bootstrap(
-    regression: Regression,
-    resampling: str,
-    replicates: int,
-    seed: int,
-    work: Work,
-    preview: Callable[[Floats], Report] | None = None,
+    regression: Regression, settings: Counts, work: Work, preview: Callable[[Floats], Report] | None = None
 ) -> Bootstrap:
+    resampling, replicates = settings.resampling, settings.bootstrap
     bootstrap = Bootstrap(regression.fit, FEWEST_REPLICATES)
     if not replicates:
         return bootstrap
     refitter = Refitter(regression, own_lags=resampling == "parametric")
-    for shifts in side_by_side(refitter.shifts, batches(regression, resampling, replicates, seed, work)):
+    for shifts in side_by_side(refitter.shifts, batches(regression, resampling, replicates, settings.seed, work)):
         bootstrap.add(shifts)
         shown = (lambda: preview(regression.widened(bootstrap.covariance()))) if preview and bootstrap.usable else None
         work.progress((bootstrap.done + bootstrap.failed) / replicates, shown)

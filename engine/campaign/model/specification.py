@@ -1,6 +1,6 @@
 """Settles what the recipe leaves open, the form above all, and fits the carry-over model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -10,7 +10,7 @@ from engine.campaign.model.design import Form, Specification, active_rows, carry
 from engine.campaign.model.families import LEAST_VARIANCE
 from engine.campaign.model.regression import Preview, Regression, regress
 from engine.common.arrays import Flags
-from engine.common.problems import InputError, Note
+from engine.common.problems import InputError
 from engine.recipe.counts import Counts
 from engine.text.phrases import counted
 from engine.work import Work
@@ -26,7 +26,7 @@ _MOST_CELLS = 20_000_000
 class Specified:
     specification: Specification
     regression: Regression
-    notes: tuple[Note, ...] = ()
+    why: str = ""  # The reason for its form, if the recipe left that open.
 
 
 def specify_and_fit(series: Series, settings: Counts, work: Work, preview: Preview | None = None) -> Specified:
@@ -40,7 +40,7 @@ def specify_and_fit(series: Series, settings: Counts, work: Work, preview: Previ
     if not reason:
         chosen = fitted("additive")
         if (vanishing := (chosen.regression.means < LEAST_VARIANCE).mean()) <= 0.01:
-            return _explained(chosen, "the paper's additive form, since the counts are large enough for it")
+            return replace(chosen, why="the paper's additive form, since the counts are large enough for it")
         reason = f"an additive mean would fall to nothing in {vanishing:.0%} of the periods"
     chosen = fitted("multiplicative")
     if _has_extra_zeros(chosen.regression):
@@ -48,8 +48,8 @@ def specify_and_fit(series: Series, settings: Counts, work: Work, preview: Previ
         if _zeros_explain_the_spread(inflated.regression, chosen.regression):
             share = special.expit(inflated.regression.extras[0])
             why = f"{reason}, and about {share:.0%} of periods are zero beyond what Poisson counts allow"
-            return _explained(inflated, f"the zero-inflated form, since {why}")
-    return _explained(chosen, f"the multiplicative form, since {reason}")
+            return replace(inflated, why=f"the zero-inflated form, since {why}")
+    return replace(chosen, why=f"the multiplicative form, since {reason}")
 
 
 def specify(series: Series, settings: Counts, form: Form) -> Specification:
@@ -177,11 +177,3 @@ def _zeros_explain_the_spread(inflated: Regression, poisson: Regression) -> bool
     deviance = -2 * (binomial - sizes * np.log1p(excess) - saturated).sum()
     better = inflated.fit.deviance + 2 * inflated.edf + 4 < deviance + 2 * (poisson.edf + 1)
     return inflated.fit.converged and inflated.dispersion < 1.25 and better
-
-
-def _explained(chosen: Specified, how: str) -> Specified:
-    return Specified(chosen.specification, chosen.regression, (form_note(how),))
-
-
-def form_note(how: str) -> Note:
-    return Note("form", f"Driftline chose {how}.", "counts.form")

@@ -1,12 +1,11 @@
 """Checks on a count analysis, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from engine.campaign.estimates.estimation import Estimation
 from engine.campaign.estimates.impact import Impact
-from engine.campaign.inputs.series import Series
 from engine.campaign.model.bootstrap import FEWEST_REPLICATES
 from engine.common.problems import Note
 from engine.recipe.counts import Counts
@@ -25,7 +24,12 @@ _ODDITIES = {
 }
 
 
-def check_notes(estimation: Estimation, impacts: list[Impact], settings: Counts) -> Iterator[Note]:
+def check_notes(
+    estimation: Estimation, impacts: list[Impact], settings: Counts, placing: Iterable[Note]
+) -> Iterator[Note]:
+    if estimation.fitted.why:
+        yield Note("form", f"Driftline chose {estimation.fitted.why}.", "counts.form")
+    yield from placing
     yield from _series_notes(estimation, settings)
     yield from _oddity_notes(estimation)
     yield from _fit_notes(estimation, settings)
@@ -74,12 +78,8 @@ def _oddity_notes(estimation: Estimation) -> Iterator[Note]:
         found.sort(key=lambda each: -np.nan_to_num(abs(each.observed - each.expected)))
         if found:
             size = counted(sum(each.last - each.first + 1 for each in found), series.calendar.period)
-            dates = listed((_when(series, each.first, each.last) for each in found), 3)
+            dates = listed((series.describe(each.first, each.last) for each in found), 3)
             yield _warning(code, f'{fault} {size}: {dates}. {advice} See "Periods to look at".', "exclude")
-
-
-def _when(series: Series, first: int, last: int) -> str:
-    return series.calendar.describe(series.positions[first], series.positions[last])
 
 
 def _fit_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:

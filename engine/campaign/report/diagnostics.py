@@ -14,7 +14,7 @@ from engine.campaign.report.model_tables import FITTED_FIGURE
 from engine.common.arrays import Floats
 from engine.fitting.bands import two_sided_p
 from engine.results.figures import Figure, Layer
-from engine.results.tables import Column, Table
+from engine.results.tables import P_VALUE, Column, Table
 
 _PARTS = {"advertising": "Exposures", "background": "Baseline, cycles and controls", "carried": "Carry-over"}
 _REASONS = {"gap": "No count", "zeros": "Zero where counts were expected", "wild": "Far from the expected count"}
@@ -66,11 +66,7 @@ def residual_results(regression: Regression) -> Iterator[Table | Figure]:
         {"check": "Autocorrelation at lag 1", "value": autocorrelation.values[0]},
         {"check": "Autocorrelation over the first lags (Ljung-Box)", "p_value": autocorrelation.p_value},
     ]
-    columns = [
-        Column("check", "Check", "text"),
-        Column("value", "Value", decimals=3),
-        Column("p_value", "p", "p_value"),
-    ]
+    columns = [Column("check", "Check", "text"), Column("value", "Value", decimals=3), P_VALUE]
     yield Table.of("residual_checks", "Residual checks", "checks", columns, rows)
 
     title, (grid, density, normal) = "Density of the Pearson residuals", _density(pearson)

@@ -10,6 +10,7 @@ from engine.campaign.inputs.proposal import named
 from engine.campaign.model.targets import Target
 from engine.campaign.report.impact_tables import IN_TOTAL
 from engine.campaign.report.model_tables import decimals_for
+from engine.results.intervals import Interval
 from engine.results.tables import Table
 from engine.text.phrases import confidence_label, p_phrase
 
@@ -118,7 +119,7 @@ def _rate(row: Cells, sign: int, word: str) -> str:
         return ""
     # Impressions come in millions, and 0.0004 calls per 100 of them is hard to read.
     units = next((each for each in (100, 10**4, 10**6) if abs(row["per_100"]) * each >= 10), 10**9)
-    rate = {end: row[f"per_100_{end}".rstrip("_")] * units / 100 for end in ("", "lower", "upper")}
+    rate = Interval.read(row, "per_100").map(lambda each: each * units / 100).cells("", "")
     unit = _shared_unit(row["exposure"]) or f'of "{row["exposure"]}"'
     return f" That is {_estimate(rate, '', sign=sign)} {word} per {units:,} {unit} ({_interval(rate, sign=sign)})."
 

@@ -13,6 +13,7 @@ from engine.campaign.report.model_tables import limit_columns
 from engine.common.stretches import runs
 from engine.recipe.counts import Span
 from engine.results.figures import Figure, Layer
+from engine.results.intervals import Interval
 from engine.results.tables import Column, Table
 from engine.text.phrases import confidence_label, counted
 from engine.work import Work
@@ -45,8 +46,8 @@ def period_tables(
         for (name, (first, last)), extra, same_period in zip(periods, totals, same, strict=True):
             row: Row = {"exposure": target.label, "period": name}
             row |= {"start": calendar.starts[first], "end": calendar.starts[last]}
-            row |= dict(zip(("same_period", "same_period_lower", "same_period_upper"), same_period, strict=True))
-            rows.append(row | rates(*extra, *amounts(series, target, first, last)))
+            row |= Interval(*same_period).cells("same_period")
+            rows.append(row | rates(Interval(*extra), *amounts(series, target, first, last)))
     if not rows:
         return
     priced = any(each.spend is not None for each in series.exposures.values())

@@ -6,7 +6,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from engine.campaign.estimates.estimation import Estimation
 from engine.campaign.estimates.impact import Impact, amounts
@@ -14,9 +13,9 @@ from engine.campaign.estimates.mixture import Mixture
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.targets import Target
 from engine.campaign.report.model_tables import decimals_for, limit_columns
-from engine.common.arrays import Floats
 from engine.results.figures import Figure, Layer
-from engine.results.tables import Column, Table
+from engine.results.intervals import Interval
+from engine.results.tables import P_VALUE, Column, Table
 from engine.text.phrases import confidence_label
 from engine.work import Work
 
@@ -28,29 +27,20 @@ IN_TOTAL = "In total"
 MODELS = ("Carry-over model", "Adstock model")
 
 
-def with_limits(name: str, prefix: str, estimate: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Row:
-    return {name: estimate, f"{prefix}lower": lower, f"{prefix}upper": upper}
-
-
 def shown(rows: list[Row], columns: list[Column]) -> list[Row]:
     """Rows that several tables share, cut down to the columns of one."""
     return [{column.name: row[column.name] for column in columns if column.name in row} for row in rows]
 
 
 def summarised(mixture: Mixture, confidence: float, name: str = "extra", prefix: str = "") -> Row:
-    return with_limits(name, prefix, mixture.estimate, *mixture.limits(confidence))
+    return Interval(mixture.estimate, *mixture.limits(confidence)).cells(name, prefix)
 
 
-def rates(extra: float, lower: float, upper: float, points: float, spent: float) -> Row:
+def rates(extra: Interval, points: float, spent: float) -> Row:
     """Where the extra counts could be none, their cost has no upper limit, and that cell is empty."""
-    costs = [spent / each if each > 0 and spent > 0 else np.nan for each in (extra, upper, lower)]
-    return {
-        "points": points,
-        "spend": spent,
-        **with_limits("extra", "", extra, lower, upper),
-        **with_limits("per_100", "per_100_", *(100 * each / points for each in (extra, lower, upper))),
-        **with_limits("cost", "cost_", *costs),
-    }
+    costs = [spent / each if each > 0 and spent > 0 else np.nan for each in (extra.value, extra.upper, extra.lower)]
+    row = {"points": points, "spend": spent, **extra.cells("extra", ""), **Interval(*costs).cells("cost")}
+    return row | extra.map(lambda each: 100 * each / points).cells("per_100")
 
 
 def rate_columns(rows: list[Row], confidence: float) -> tuple[Column, ...]:
@@ -83,32 +73,32 @@ def headline_tables(series: Series, targets: list[Target], impacts: list[Impact]
 
 
 def _headline_row(series: Series, impact: Impact, confidence: float) -> Row:
-    extra, (lower, upper) = float(impact.total.estimate[0]), impact.limits(confidence)
+    extra = Interval(float(impact.total.estimate[0]), *impact.limits(confidence))
     everything = float(series.counts[series.credited(impact.target.names)].sum())
     caveats = ["the baseline"] * bool(impact.rivals) + ["one wild period"] * bool(impact.without_wild)
     row: Row = {
         "exposure": impact.target.label,
         "p_value": impact.p_value,
         "caveat": f"Hangs on {' and '.join(caveats)}" if caveats else None,
-        **rates(extra, lower, upper, *amounts(series, impact.target)),
-        **with_limits("share", "share_", extra / everything, lower / everything, upper / everything),
+        **rates(extra, *amounts(series, impact.target)),
+        **extra.map(lambda each: each / everything).cells("share"),
     }
     if len(impact.target.names) == 1:
-        row |= _yardsticks(series, impact.target.label, np.array([extra, lower, upper]))
+        row |= _yardsticks(series, impact.target.label, extra)
     if impact.without_wild:
         row |= summarised(impact.total, confidence, "with_wild", "with_wild_")
         row |= summarised(impact.without_wild.totals[impact.target], confidence, "without_wild", "without_wild_")
     return row
 
 
-def _yardsticks(series: Series, name: str, extra: Floats) -> Row:
+def _yardsticks(series: Series, name: str, extra: Interval) -> Row:
     """A step's share of all counts depends on how long the series ran before it, so it also gets its own change."""
     exposure, row = series.exposures[name], Row()
     if exposure.origin or exposure.is_always_on:
         row["versus"] = exposure.origin
     during = series.counts[series.credited([name]) & (exposure.values[series.positions] != 0)].sum()
-    if exposure.is_step and extra.max() < during:
-        row |= with_limits("change", "change_", *(extra / (during - extra)))
+    if exposure.is_step and extra.upper < during:
+        row |= extra.map(lambda each: each / (during - each)).cells("change")
     return row
 
 
@@ -116,7 +106,7 @@ def _headline_table(name: str, title: str, rows: list[Row], widened: bool, confi
     columns = [
         EXPOSURE,
         *limit_columns(confidence, EXTRA),
-        Column("p_value", "p", "p_value"),
+        P_VALUE,
         *limit_columns(confidence, Column("share", "Share of all counts", "percent", 1), "share_"),
         *rate_columns(rows, confidence),
         Column("caveat", "Caveat", "text"),
@@ -218,14 +208,14 @@ def comparison_tables(series: Series, impacts: list[Impact], confidence: float, 
         Column("other", "Compared with", "text"),
         Column("measure", "Extra counts", "text"),
         *limit_columns(confidence, Column("difference", "Difference per 100 units", decimals=decimals)),
-        Column("p_value", "p", "p_value"),
+        P_VALUE,
     ]
     footnote = "The comparison has meaning only if the two exposures are measured in the same units."
     yield Table.of("exposure_comparison", "Is one campaign more effective?", "answers", columns, rows, [footnote])
 
 
 def wear_out_table(p_values: dict[str, float]) -> Table:
-    columns = [EXPOSURE, Column("p_value", "p", "p_value")]
+    columns = [EXPOSURE, P_VALUE]
     rows: list[Row] = [{"exposure": name, "p_value": p_value} for name, p_value in p_values.items()]
     footnote = "A score test against a constant effect. A large p does not show that the effect held steady."
     return Table.of("wear_out", "Does an exposure's effect change over time?", "answers", columns, rows, [footnote])

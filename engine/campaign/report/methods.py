@@ -37,7 +37,7 @@ def _model(estimation: Estimation, settings: Counts) -> list[str]:
         terms.append(f"{name} ({', '.join(details)})" if details else name)
     sentences = [
         f"We modelled {settings.count} in {counted(len(design.counts), calendar.period)} "
-        f"({calendar.describe(series.positions[0], series.positions[-1])}) by {_FORMS[specification.form]} "
+        f"({series.describe(0, -1)}) by {_FORMS[specification.form]} "
         f"on {listed(terms, 200)}."
     ]
     if sum(term.part == "carry_over" for term in design.terms) > 1:

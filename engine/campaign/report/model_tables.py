@@ -14,8 +14,9 @@ from engine.campaign.model.regression import Model, Regression
 from engine.common.arrays import Flags, Floats
 from engine.fitting.bands import critical_value, simultaneous_critical_value, two_sided_p
 from engine.results.figures import Figure, Layer
+from engine.results.intervals import Interval
 from engine.results.report import Report
-from engine.results.tables import Column, Table
+from engine.results.tables import P_VALUE, Column, Table
 from engine.text.phrases import confidence_label
 
 _MOST_CURVE_POINTS = 500
@@ -77,15 +78,14 @@ def effects_table(model: Model, regression: Regression, confidence: float) -> Ta
         *limit_columns(confidence, Column("estimate", "Estimate", decimals=decimals)),
         Column("se", "Standard error", decimals=decimals),
         Column("z", "z"),
-        Column("p_value", "p", "p_value"),
+        P_VALUE,
     ]
-    block: dict[str, ArrayLike] = {"term": [term.name for term in terms], "estimate": estimates, "se": errors, "z": z}
-    block |= {"lower": estimates - reach, "upper": estimates + reach, "p_value": two_sided_p(z, model.uncertainty.df)}
+    block = Interval.around(estimates, reach).cells("estimate", "") | {"term": [term.name for term in terms]}
+    block |= {"se": errors, "z": z, "p_value": two_sided_p(z, model.uncertainty.df)}
     if not additive:
         columns += limit_columns(confidence, Column("rate_ratio", "Rate ratio", decimals=decimals), "ratio_")
         is_ratio = np.where([term.part not in ("baseline", "carry_over") for term in terms], 1, np.nan)
-        for name, shift in (("rate_ratio", 0), ("ratio_lower", -1), ("ratio_upper", 1)):
-            block[name] = is_ratio * np.exp(np.minimum(estimates + shift * reach, 700))
+        block |= Interval.around(is_ratio * estimates, reach).exp().cells("rate_ratio", "ratio_")
     footnotes = [
         "Estimates are in counts per unit." if additive else "Estimates are logs of rate ratios, per unit.",
         "An exposure's estimate is its effect in the same period alone. The impact table adds what follows.",
@@ -209,14 +209,9 @@ def _curve(model: Model, term: Term, basis: Floats, shown: Flags, confidence: fl
     estimates, errors = basis @ model.coefficients[columns], uncertainty.errors(basis)
     pointwise = critical_value(confidence, uncertainty.df) * errors
     whole = simultaneous_critical_value(basis, uncertainty.covariance, confidence, seed, uncertainty.df) * errors
-    return {
-        "time": series.calendar.starts[series.positions[shown]],
-        "estimate": estimates,
-        "lower": estimates - pointwise,
-        "upper": estimates + pointwise,
-        "band_lower": estimates - whole,
-        "band_upper": estimates + whole,
-    }
+    block = {"time": series.calendar.starts[series.positions[shown]]}
+    block |= Interval.around(estimates, whole).cells("estimate", "band_")
+    return block | Interval.around(estimates, pointwise).cells("estimate", "")
 
 
 def _curve_table(

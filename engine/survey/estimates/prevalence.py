@@ -11,13 +11,13 @@ import numpy as np
 
 from engine.common.arrays import Flags, Floats
 from engine.fitting.matrices import covariance_root
+from engine.results.intervals import Interval
 from engine.results.tables import Column, Table
 from engine.survey.estimates.odds_ratios import LEVEL, REFERENCE, VARIABLE
 from engine.survey.estimates.predictive_margins import Margin, Margins
 from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.inference import Inference
-from engine.survey.model.intervals import Interval
 from engine.work import Work
 
 _MOST_POINTS = 120

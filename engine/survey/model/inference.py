@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.common.arrays import Flags, Floats
 from engine.fitting.bands import critical_value, simultaneous_critical_value, standard_errors
+from engine.results.intervals import Interval
 from engine.results.tables import Column, Kind
 from engine.survey.inputs.predictors import Predictor
-from engine.survey.model.intervals import Interval
 from engine.survey.model.logistic import LogisticModel, terms_of
 from engine.survey.model.support import Support
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from engine.fitting.bands import critical_value
 from engine.recipe.survey import Survey
+from engine.results.intervals import Interval
 from engine.results.tables import Table
 from engine.survey.inputs.predictors import is_unknown
 from engine.survey.inputs.timeline import Timeline
-from engine.survey.model.intervals import Interval
 from engine.survey.model.selection import SIGNIFICANCE
 from engine.text.phrases import confidence_label, listed, p_phrase
 

@@ -1,59 +1,28 @@
-"""The menu bar, with every shortcut."""
+"""The menu bar, with every shortcut. It acts on the window, which knows nothing of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Protocol
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QStackedWidget
+from PySide6.QtWidgets import QMenu, QMessageBox
 
 from engine import __version__
 from engine.running.outputs import BRIEFING, JSON, WORKBOOK
-from gui.document import Document
-from gui.files.analysis_files import AnalysisFiles
-from gui.files.exports import Exports
-from gui.files.preferences import Preferences
-from gui.frame.status_bar import StatusBar
-from gui.frame.workbench import Step, Workbench
-from gui.runner import Runner
+from gui.frame.workbench import Step
+from gui.help.manual import CONTENTS_PAGE
 from gui.theme import THEMES
 from gui.widgets.buttons import literal
 from gui.widgets.pending_text import UndoKeys, finish_typing
-from gui.worker import Worker
-
-
-class Commands(Protocol):
-    """What the menus act on."""
-
-    document: Document
-    exports: Exports
-    files: AnalysisFiles
-    preferences: Preferences
-    runner: Runner
-    screens: QStackedWidget
-    status: StatusBar
-    workbench: Workbench
-    worker: Worker
-
-    def choose_and_open(self) -> None: ...
-    def choose_data(self) -> None: ...
-    def go_to(self, step: Step) -> None: ...
-    def has_analysis(self) -> bool: ...
-    def help_on_focus(self) -> None: ...
-    def open_paths(self, paths: Sequence[Path]) -> None: ...
-    def set_theme(self, theme: str) -> None: ...
-    def show_contents(self) -> None: ...
-    def start_afresh(self) -> None: ...
+from gui.window import MainWindow
 
 
 class Menus(QObject):
-    def __init__(self, frame: QMainWindow, window: Commands) -> None:
-        super().__init__(frame)
-        self._frame, self._window = frame, window
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
         self._conditions: dict[QAction, Callable[[], object]] = {}
-        bar = frame.menuBar()
+        bar = window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
         self._fill_analysis(bar.addMenu("&Analysis"))
@@ -91,7 +60,7 @@ class Menus(QObject):
             action = self._add(menu, f"Export &{kind.name}…", keys, export, lambda: window.runner.current)
             window.workbench.export_menu.addAction(action)
         menu.addSeparator()
-        self._add(menu, "&Quit", "Ctrl+Q", self._frame.close)
+        self._add(menu, "&Quit", "Ctrl+Q", window.close)
 
     def _fill_edit(self, menu: QMenu) -> None:
         document = self._window.document
@@ -100,7 +69,7 @@ class Menus(QObject):
             finish_typing()  # Which makes it the step that is undone.
             document.undo()
 
-        UndoKeys(self._frame)
+        UndoKeys(self._window)
         self._undo = self._add(menu, "", "Ctrl+Z", undo, lambda: document.undo_steps)
         self._redo = self._add(menu, "", "Ctrl+Y; Ctrl+Shift+Z", document.redo, lambda: document.redo_steps)
 
@@ -126,8 +95,8 @@ class Menus(QObject):
             "Free software under the MIT licence. It uses Qt and PySide6 under the LGPL, and never uses the network."
         )
         self._add(menu, "&Help on this", "F1", window.help_on_focus)
-        self._add(menu, "&Contents", "", window.show_contents)
-        self._add(menu, "&About Driftline", "", lambda: QMessageBox.about(self._frame, "About Driftline", about))
+        self._add(menu, "&Contents", "", lambda: window.help.show_page(CONTENTS_PAGE))
+        self._add(menu, "&About Driftline", "", lambda: QMessageBox.about(window, "About Driftline", about))
 
     def _list_recent(self) -> None:
         self._recent.clear()
