@@ -9,6 +9,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from engine import __version__
@@ -83,14 +84,30 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(arguments if has_command else ["open", *arguments])
 
 
+def _explain(error: OSError) -> str:
+    if error.filename:
+        return f'"{error.filename}" could not be used ({error.strerror}). Check that you have access to its folder.'
+    try:
+        print(end="", flush=True)
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()  # Python would otherwise try the unwritten text again as it exits, and fail aloud.
+    return f"The output could not be written ({error.strerror}). Send it to a file, on a disk that has room."
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack the letters of a user's labels.
     try:
-        return options.command(options)
+        status: int = options.command(options)
+        print(end="", flush=True)  # So that a closed pipe or a full disk shows here, and not as Python exits.
+        return status
     except InputError as error:
         print(error, file=sys.stderr)
+        return BAD_INPUT
+    except OSError as error:
+        print(_explain(error), file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED

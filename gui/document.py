@@ -20,6 +20,7 @@ class Document(QObject):
         super().__init__(parent)
         self.analysis = Analysis()
         self.path: Path | None = None
+        self.checksum: str | None = None  # Of the file at `path`, when this window last read or wrote it.
         self.undo_steps: list[_Step] = []
         self.redo_steps: list[_Step] = []
         self._on_disk: Analysis | None = self.analysis
@@ -42,17 +43,19 @@ class Document(QObject):
         if self.redo_steps:
             self._move(self.redo_steps.pop(), self.undo_steps)
 
-    def reset(self, analysis: Analysis, path: Path | None = None, modified: bool = False) -> None:
+    def reset(
+        self, analysis: Analysis, path: Path | None = None, modified: bool = False, checksum: str | None = None
+    ) -> None:
         """Starts on another analysis, with no history."""
-        self.analysis, self.path = analysis, path
+        self.analysis, self.path, self.checksum = analysis, path, checksum
         self._on_disk = None if modified else analysis
         self.undo_steps.clear()
         self.redo_steps.clear()
         self.replaced.emit()
         self.changed.emit()
 
-    def mark_saved(self, path: Path) -> None:
-        self.path, self._on_disk = path, self.analysis
+    def mark_saved(self, path: Path, checksum: str | None = None) -> None:
+        self.path, self.checksum, self._on_disk = path, checksum, self.analysis
         self.saved.emit()
 
     def _move(self, step: _Step, way_back: list[_Step]) -> None:

@@ -1,6 +1,7 @@
 """Keeps the results in step with the settings. Quick fits rerun on their own; slow ones wait for Run."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -32,7 +33,7 @@ class Runner(QObject):
         self._watched = False
         self._seconds = 0.0
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self.run)
+        self._pause.timeout.connect(partial(self.run, asked=False))
         document.replaced.connect(self._forget)
         document.changed.connect(self.follow)
         worker.cancelled.connect(self._stopped)
@@ -76,15 +77,19 @@ class Runner(QObject):
             self._pause.start()
         self.changed.emit()
 
-    def run(self) -> None:
+    def run(self, asked: bool = True) -> None:
+        """A run that the user asked for checks the files' contents too, which is too slow for every click."""
         self.follow()
         self._pause.stop()
         analysis = self._document.analysis
         self.problem = next_to_fill_in(analysis)
 
         def job(work: Work) -> Results:
+            from engine.data.combining.files import forget_changed_files
             from engine.running.run import run
 
+            if asked:
+                forget_changed_files(analysis.data, work)
             return run(analysis, work)
 
         if not self.problem:

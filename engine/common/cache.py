@@ -23,3 +23,6 @@ class Cache:
                 del answers[next(iter(answers))]
             answers[encoded] = compute()
         return answers[encoded]
+
+    def clear(self) -> None:
+        self._stages.clear()

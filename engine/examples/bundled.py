@@ -1,26 +1,33 @@
 """The examples on the start screen. Their data are simulated, and are written out when one is opened."""
 
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 
 from engine.common.problems import InputError
 from engine.common.saving import save_files
 from engine.recipe.analysis import Analysis
 from engine.recipe.data import Data, DataFile
-from engine.recipe.storage import SUFFIX, save_analysis
+from engine.recipe.storage import SUFFIX, analysis_bytes
 
 EXAMPLES = {"survey": "Smoking survey (simulated data)", "quitline": "Quitline calls (simulated data)"}
 
 
 def write_example(name: str, folder: Path) -> Path:
-    """Writes the data and the analysis file, and returns the latter."""
+    """Writes the data and the analysis file, and returns the latter. An edited copy stays, and these get a number."""
     generator = import_module(f"engine.examples.{name}")  # Late, since the start screen must not wait for pandas.
-    data_path, analysis_path = folder.absolute() / f"simulated_{name}.csv", folder / f"simulated_{name}{SUFFIX}"
+    records = generator.simulate().to_csv(index=False, lineterminator="\n").encode()
+    model = {"survey" if name == "survey" else "counts": generator.SETTINGS}
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            path = folder / f"simulated_{name}{f'_{number}' if number > 1 else ''}{SUFFIX}"
+            data_path = path.absolute().with_suffix(".csv")
+            analysis = Analysis(title=EXAMPLES[name], data=Data((DataFile(str(data_path)),)), **model)
+            contents = {data_path: records, path: analysis_bytes(analysis, path)}
+            if all(not each.exists() or each.read_bytes() == content for each, content in contents.items()):
+                break
     except OSError as error:
-        raise InputError("cannot_write", f'"{folder}" could not be made ({error.strerror}). Choose another.') from error
-    save_files({data_path: generator.simulate().to_csv(index=False, lineterminator="\n").encode()})
-    model = {"survey" if name == "survey" else "counts": generator.SETTINGS}
-    save_analysis(Analysis(title=EXAMPLES[name], data=Data((DataFile(str(data_path)),)), **model), analysis_path)
-    return analysis_path
+        raise InputError("cannot_write", f'"{folder}" could not be used ({error.strerror}). Choose another.') from error
+    save_files(contents)
+    return path

@@ -51,7 +51,8 @@ def plain_errors(path: Path) -> Iterator[None]:
 def open_file(path: Path, member: str | None, work: Work) -> "OpenFile":
     status = path.stat()
     versions: Cache = work.cache.get("file", (str(path), member), Cache, _FILES_KEPT)
-    return versions.get("version", (status.st_size, status.st_mtime_ns, status.st_ino), lambda: OpenFile(path, member))
+    stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+    return versions.get("version", stamp, lambda: OpenFile(path, member))
 
 
 class OpenFile:

@@ -41,13 +41,16 @@ class DataFile(Record, frozen=True):
         name = f'"{Path(self.path).name}"'
         return f'{name}, sheet "{self.reading.sheet}"' if self.reading.sheet else name
 
-    def stamp(self) -> tuple[int, int] | None:
+    def stamp(self) -> tuple[int, ...] | None:
         """Changes when the file does, without reading it. None if it cannot be reached."""
         try:
             status = Path(self.path).stat()
         except OSError:
             return None
-        return status.st_mtime_ns, status.st_size
+        return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+    def exists(self) -> bool:
+        return self.stamp() is not None
 
     def at(self, path: Path | str) -> "DataFile":
         """The same settings, for another file."""
@@ -77,7 +80,7 @@ class Data(Record, frozen=True):
     def paths(self) -> list[Path]:
         return [Path(file.path) for file in self.each_file()]
 
-    def stamps(self) -> list[tuple[int, int] | None]:
+    def stamps(self) -> list[tuple[int, ...] | None]:
         return [file.stamp() for file in self.each_file()]
 
     def with_each_file(self, change: Callable[[DataFile], DataFile]) -> "Data":

@@ -53,6 +53,10 @@ def load_analysis(path: Path) -> Analysis:
 
 
 def save_analysis(analysis: Analysis, path: Path) -> None:
+    save_files({path: analysis_bytes(analysis, path)})
+
+
+def analysis_bytes(analysis: Analysis, path: Path) -> bytes:
     """Defaults are written out too, so that the file keeps its meaning if a later release changes one."""
 
     def relative(file: DataFile) -> DataFile:
@@ -61,4 +65,4 @@ def save_analysis(analysis: Analysis, path: Path) -> None:
         return replace(file, path=Path(target).as_posix())
 
     portable = replace(analysis, data=analysis.data.with_each_file(relative))
-    save_files({path: msgspec.json.format(msgspec.json.encode(portable)) + b"\n"})
+    return msgspec.json.format(msgspec.json.encode(portable)) + b"\n"

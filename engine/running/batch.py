@@ -15,9 +15,10 @@ from engine.work import Update, Work
 def run_batch(path: Path, data: Sequence[Path] | None, targets: Mapping[OutputFormat, Path], draw: Draw) -> None:
     """Writes all of the outputs or none. With no output named, prints the findings."""
     analysis = load_analysis(path)
+    inputs = [path, *analysis.data.paths(), *(data or ())]  # Files that `data` stands in for are still the user's.
     if data:
         analysis = replace(analysis, data=analysis.data.with_files([file.absolute() for file in data]))
-    refuse_overwriting([path, *analysis.data.paths()], targets.values())
+    refuse_overwriting(inputs, targets.values())
     on_terminal = sys.stderr is not None and sys.stderr.isatty()
     work = Work(_show_progress) if on_terminal else Work()
     try:

@@ -1,5 +1,6 @@
 """Results to files, for the batch command and the window alike. A writer is imported only when it is wanted."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -47,9 +48,16 @@ def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     taken = dict.fromkeys(inputs, "holds the data or the settings of this analysis")
     for output in outputs:
         for path, use in taken.items():
-            if path.samefile(output) if path.exists() and output.exists() else path.resolve() == output.resolve():
+            if _same_file(path, output):
                 raise InputError("overwrites_input", f'"{output.name}" {use}. Choose another name.')
         taken[output] = "is named for two outputs"
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
 
 
 def write_outputs(results: Results, targets: Mapping[OutputFormat, Path], draw: Draw, work: Work) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.common.problems import InputError
+from engine.common.saving import checksum
 from engine.examples.bundled import write_example
 from engine.recipe.analysis import Analysis
 from engine.recipe.storage import SUFFIX, load_analysis, save_analysis
@@ -68,7 +69,15 @@ class AnalysisFiles(QObject):
     def save(self, elsewhere: bool = False) -> bool:
         finish_typing()
         path = self._document.path
-        if elsewhere or path is None:
+        if path and not elsewhere and checksum(path) not in (None, self._document.checksum):
+            question = f'"{path.name}" has been changed in another window or program since you opened or saved it here.'
+            answers = {Role.AcceptRole: "Save a copy…", Role.DestructiveRole: "Replace it", Role.RejectRole: "Cancel"}
+            answer = ask(self._window, question, "Replacing it discards those changes.", answers)
+            if answer == Role.RejectRole:
+                return False
+            if answer == Role.AcceptRole:
+                path = choose_target(self._window, "analysis", path.with_stem(f"{path.stem} (copy)"))
+        elif elsewhere or path is None:
             path = choose_target(self._window, "analysis", proposed_path(self._document, SUFFIX))
         if path is None:
             return False
@@ -78,11 +87,11 @@ class AnalysisFiles(QObject):
             tell(self._window, error.note)
             return False
         self._preferences.remember(path)
-        self._document.mark_saved(path)
+        self._document.mark_saved(path, checksum(path))
         return True
 
     def _show(self, analysis: Analysis, path: Path | None) -> None:
-        self._document.reset(analysis, path)
+        self._document.reset(analysis, path, checksum=checksum(path) if path else None)
         self.opened.emit()
 
 

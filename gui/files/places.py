@@ -18,7 +18,7 @@ def is_example(document: Document) -> bool:
 
 
 def working_folder(document: Document) -> Path:
-    """Beside the analysis or its data, but never among the examples, which are rewritten."""
+    """Beside the analysis or its data, but never among the examples, where nobody would look for their work."""
     known = [document.path, *(Path(file.path) for file in document.analysis.data.files)]
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     return next((path.parent for path in known if path and path.parent != examples_folder()), Path(documents))

@@ -26,6 +26,7 @@ class _Draft(msgspec.Struct):
     analysis: Analysis
     path: str | None
     written: datetime
+    checksum: str | None = None
 
 
 def _lock_of(draft: Path) -> QLockFile:
@@ -79,7 +80,7 @@ class Recovery(QObject):
             {Role.AcceptRole: "Restore", Role.DestructiveRole: "Discard", Role.RejectRole: "Not now"},
         )
         if answer == Role.AcceptRole:
-            self._document.reset(draft.analysis, path, modified=True)
+            self._document.reset(draft.analysis, path, modified=True, checksum=draft.checksum)
             self._keep()
         if answer == Role.DestructiveRole or (answer == Role.AcceptRole and self._file.exists()):
             file.unlink(missing_ok=True)
@@ -90,7 +91,8 @@ class Recovery(QObject):
         if not document.modified:
             self.discard()
             return
-        draft = _Draft(document.analysis, str(document.path) if document.path else None, datetime.now())
+        path = str(document.path) if document.path else None
+        draft = _Draft(document.analysis, path, datetime.now(), document.checksum)
         with suppress(OSError, InputError):  # A full disk must not interrupt the work itself.
             self._file.parent.mkdir(parents=True, exist_ok=True)
             if self._lock.isLocked() or self._lock.tryLock(0):

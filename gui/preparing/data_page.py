@@ -115,7 +115,7 @@ class DataPage(RecipePage):
             each.setEnabled(entry is not None)
         for each in self._for_any:
             each.setEnabled(bool(self.data.files))
-        _retitle(self._replace, "Locate…" if entry and not Path(entry.file.path).exists() else "Replace…")
+        _retitle(self._replace, "Locate…" if entry and not entry.file.exists() else "Replace…")
         _retitle(self._settings, "Columns and codes…" if not entry or entry.join is None else "Edit the join…")
         _retitle(self._across, "Undo columns into rows" if self.data.across else "Columns into rows…")
 
@@ -169,7 +169,7 @@ class DataPage(RecipePage):
             return
         file, new = entry.file, paths[0]
         year, old_year = year_in_name(str(new), None), year_in_name(file.path, None)
-        if not Path(file.path).exists():
+        if not file.exists():
             self._locate(Path(file.path), new)
         elif entry.join is None and file.year and file.year == old_year and year not in (None, old_year):
             self._confirm(replace(file.at(new), year=year), entry.place)  # It must not pass as the old file's year.
@@ -182,8 +182,8 @@ class DataPage(RecipePage):
     def _locate(self, old: Path, new: Path) -> None:
         """Files that sat together have moved together."""
         data = self.data.with_path(str(old), new, moved=True)
-        for lost in self.data.paths():
-            if lost.parent == old.parent and not lost.exists() and (beside := new.with_name(lost.name)).exists():
+        for lost in (Path(file.path) for file in self.data.each_file() if not file.exists()):
+            if lost.parent == old.parent and (beside := new.with_name(lost.name)).exists():
                 data = data.with_path(str(lost), beside, moved=True)
         self.change(data, "locate a file")
 

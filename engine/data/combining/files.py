@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.common.arrays import Integers
 from engine.common.problems import InputError, Note, concerning
+from engine.common.saving import checksum
 from engine.data.combining.new_sheets import is_like, new_sheets, sheet_notes
 from engine.data.combining.stacking import blank, new_codes, stack
 from engine.data.combining.wide_to_long import columns_into_rows
@@ -83,6 +84,20 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
     )
 
 
+def forget_changed_files(data: Data, work: Work) -> None:
+    """Goes by the contents, since a copying tool can change a file and leave its size and times as they were."""
+    checksums = _checksums(work)
+    if any(
+        path in checksums and checksum(path) != checksums[path] for path in {file.path for file in data.each_file()}
+    ):
+        work.cache.clear()
+
+
+def _checksums(work: Work) -> dict[str, str]:
+    """By path, of the files as the cache holds them."""
+    return work.cache.get("checksums", None, dict)
+
+
 def _stacked(parts: Sequence[_FileTable], across: Across | None, strict: bool, work: Work) -> dict[str, Variable]:
     """Columns in use are stacked once, so that every model and page shares one copy."""
     done: dict[str, Variable] = {}
@@ -97,12 +112,18 @@ def _stacked(parts: Sequence[_FileTable], across: Across | None, strict: bool, w
 
 
 def _require(file: DataFile) -> None:
-    if not Path(file.path).exists():
+    path = Path(file.path)
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError) as error:
         raise InputError(
             "file_missing",
-            f'"{Path(file.path).name}" is no longer in "{Path(file.path).parent}". If it was moved or renamed, '
+            f'"{path.name}" is no longer in "{path.parent}". If it was moved or renamed, '
             "select it on the Data page and choose Locate, or correct its path in the analysis file.",
-        )
+        ) from error
+    except OSError as error:
+        message = f'"{path}" could not be opened ({error.strerror}). Check that you have access to its folder.'
+        raise InputError("cannot_open", message) from error
 
 
 def _read_part(
@@ -113,6 +134,8 @@ def _read_part(
         keys = set(map(name_key, columns))
         wanted = [*columns, *(own for own, shared in file.rename.items() if name_key(shared) in keys)]
     table = read_table(Path(file.path), file.reading, wanted, work, sample=sample)
+    if table.sha256:
+        _checksums(work)[file.path] = table.sha256
     variables = {str(name): _variable(table, str(name)) for name in table.frame}
     renames = {own: shared for name, shared in file.rename.items() if (own := _match(name, table.header))}
     displaced = {_match(shared, table.header) for shared in renames.values()} - set(renames)

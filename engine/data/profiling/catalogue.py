@@ -42,8 +42,8 @@ def catalogue(data: Data, work: Work, complete: Collection[str] = ()) -> tuple[C
 
 def overview(data: Data, work: Work) -> Dataset:
     """Every column: all rows of small files, and the first rows of large ones."""
-    paths = {Path(file.path) for file in data.files}
-    size = sum(path.stat().st_size * _PACKED.get(path.suffix.lower(), 1) for path in paths if path.exists())
+    paths = {Path(file.path) for file in data.files if file.exists()}
+    size = sum(path.stat().st_size * _PACKED.get(path.suffix.lower(), 1) for path in paths)
     sample = size > _MOST_BYTES_IN_FULL
 
     def compute() -> Dataset:
