@@ -104,7 +104,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(end="", flush=True)  # So that a closed pipe or a full disk shows here, and not as Python exits.
         return status
     except InputError as error:
-        print(error, file=sys.stderr)
+        key = json.dumps(error.note.confirmation, ensure_ascii=False)
+        way_on = f' If the data are right, say so in the window, or add {key} to "confirmed" in the analysis file.'
+        print(f"{error}{way_on if error.note.confirmation else ''}", file=sys.stderr)
         return BAD_INPUT
     except OSError as error:
         print(_explain(error), file=sys.stderr)

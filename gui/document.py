@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
+from engine.common.problems import Note
 from engine.recipe.analysis import Analysis
 
 _Step = tuple[Analysis, str]
@@ -34,6 +36,10 @@ class Document(QObject):
         if analysis != self.analysis:
             self.redo_steps.clear()
             self._move((analysis, label), self.undo_steps)
+
+    def confirm(self, note: Note) -> None:
+        """Settles a doubt about the data."""
+        self.change(replace(self.analysis, confirmed=(*self.analysis.confirmed, note.confirmation)), "confirmation")
 
     def undo(self) -> None:
         if self.undo_steps:

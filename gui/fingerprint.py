@@ -8,4 +8,5 @@ from engine.recipe.analysis import Analysis
 
 def fingerprint(analysis: Analysis) -> bytes:
     """Changes with any setting but the titles, and when a data file changes on disk."""
-    return msgspec.json.encode((replace(analysis, title="", figure_titles={}), analysis.data.stamps()))
+    stamps = [stamp and (stamp.size, stamp.modified) for stamp in analysis.data.stamps()]
+    return msgspec.json.encode((replace(analysis, title="", figure_titles={}), stamps))

@@ -1,6 +1,6 @@
 """Problems as data: what went wrong or needs care, in a sentence, and which setting it concerns."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -12,20 +12,33 @@ class Note:
 
     `setting` is the recipe key that it concerns, such as "survey.outcome", so that it can show beside that control.
     A "warning" is a check that failed, and goes with the findings; "info" only records what was done.
+    A note with a `confirmation` is a doubt: it stops a run until that text is in the analysis's `confirmed`.
     """
 
     code: str
     message: str
     setting: str = ""
     severity: Literal["info", "warning", "error"] = "info"
+    confirmation: str = ""
+
+    def given(self, confirmed: Collection[str]) -> "Note":
+        """A doubt that the user has settled stays on record, as a remark."""
+        if not self.confirmation or self.confirmation not in confirmed:
+            return self
+        return Note(self.code, f"Confirmed as right, after this question: {self.message}", self.setting)
+
+
+def doubt(code: str, subject: str, message: str, setting: str = "") -> Note:
+    """`subject` says what is confirmed. It must not change as a file grows, or the user is asked every month."""
+    return Note(code, message, setting, "warning", f"{code}: {subject}")
 
 
 class InputError(Exception):
     """Input that cannot give a trustworthy result. It is shown as its sentence, never as a traceback."""
 
-    def __init__(self, code: str, message: str, setting: str = "") -> None:
+    def __init__(self, code: str, message: str, setting: str = "", confirmation: str = "") -> None:
         super().__init__(message)
-        self.note = Note(code, message, setting, "error")
+        self.note = Note(code, message, setting, "error", confirmation)
 
 
 class Cancelled(Exception):

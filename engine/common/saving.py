@@ -34,7 +34,7 @@ def save_files(contents: Mapping[Path, bytes]) -> None:
         raise InputError(
             "cannot_write",
             f'"{path}" could not be written ({error.strerror}). '
-            "Close it if it is open in another program, make room if the disk is full, or choose another folder.",
+            "Close it if it is open in another program, free some disk space, or choose another name or folder.",
         ) from error
     finally:
         for draft in drafts.values():

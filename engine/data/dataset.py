@@ -2,7 +2,7 @@
 
 import difflib
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from engine.recipe.base import Level, Time, TimeParts
 from engine.results.report import Source
 from engine.text.names import category_key, name_key
 from engine.text.numbers import parse_numbers
-from engine.text.phrases import counted, quoted
+from engine.text.phrases import counted, listed, quoted, withholding
 from engine.timing.date_parts import dates_from_numbers, refuse_doubtful_serials
 from engine.timing.times import part_numbers, period_starts, times_from_text, unpack_times
 from engine.timing.years import FIRST_YEAR, LAST_YEAR
@@ -46,6 +46,7 @@ class Dataset:
     notes: tuple[Note, ...] = ()
     header: tuple[str, ...] = ()  # The files' columns, loaded or not.
     sampled: bool = False
+    withheld: Mapping[str, str] = field(default_factory=dict)  # Stray cells' text, and what to say instead.
     _remembered: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -111,6 +112,21 @@ class Dataset:
         """A number from 0 for each different value, and -1 where it is missing."""
         return self._remember(("codes", name), lambda: self.variable(name).distinct[0].astype(np.intp))
 
+    def cells(self, names: Iterable[str]) -> Integers:
+        """A number from 0 for each combination of these columns' values. Missing is a value too."""
+        cells = np.zeros(len(self), np.intp)
+        for codes in map(self.codes, names):
+            cells = pd.factorize(cells * (codes.max(initial=0) + 2) + codes + 1)[0]
+        return cells
+
+    def values_kept(self, name: str) -> list[str]:
+        variable = self.variable(name)
+        return [variable.labelled_texts[place] for place in np.flatnonzero(variable.counts(self.keep))]
+
+    def suppressed_in(self, names: Iterable[str]) -> Flags | None:
+        masks = [mask for name in names if (mask := self.variable(name).suppressed) is not None]
+        return np.any(masks, axis=0) if masks else None
+
     def find_level(self, name: str, level: Level, setting: str) -> str:
         variable = self.variable(name, setting)
         present = list(self.categories(name, setting).categories)
@@ -155,7 +171,8 @@ class Dataset:
             raise InputError(
                 "suppressed",
                 f'"{name}" is suppressed (as in "<5") in {self.describe_rows(rows)}. Leaving out small numbers would '
-                "bias the result. Ask for the full figures, or for totals over longer periods or larger groups.",
+                "bias the result. Ask for the full figures, or for totals over longer periods or larger groups. If the "
+                "mark stands for a known number, such as 0, label it so on the Prepare page.",
                 setting,
             )
 
@@ -164,20 +181,33 @@ class Dataset:
         given = np.asarray(rows)
         return self.origins(np.flatnonzero(given) if given.dtype == bool else given.astype(np.intp))
 
-    def describe_new(self, name: str, known: Iterable[Level]) -> str:
-        """A sentence that names the values, in kept rows, that are not among those known. Empty if there are none."""
+    def new_values(self, name: str, known: Iterable[Level]) -> Iterator[tuple[str, str]]:
+        """If kept rows have values that are not among those known: those in brief, and a sentence on them."""
         variable = self.variable(name)
         new = ~variable.is_among(known)
-        if not new.any() or not (rows := variable.rows_with(new) & self.keep).any():
-            return ""
-        values = [variable.labelled_texts[place] for place in np.flatnonzero(variable.counts(rows))]
-        return f'"{name}" has {quoted(values, 12)}, not there when the step was made, in {self.describe_rows(rows)}.'
+        if new.any() and (rows := variable.rows_with(new) & self.keep).any():
+            values = [variable.labelled_texts[place] for place in np.flatnonzero(variable.counts(rows))]
+            where = self.describe_rows(rows)
+            yield (
+                withholding(f"{name} = {listed(values, 50)}", self.withheld),
+                f'"{name}" has {quoted(values, 12)}, not there when the step was made, in {where}.',
+            )
 
     def restricted(self, mask: Flags, reason: str) -> "Dataset":
         keep = self.keep & mask
         removed = int(np.count_nonzero(self.keep) - np.count_nonzero(keep))
         key = uuid.uuid5(uuid.NAMESPACE_OID, self.key + np.packbits(keep).tobytes().hex()).hex
         return replace(self, keep=keep, accounting=(*self.accounting, (reason, removed)), key=key)
+
+    def of_rows(self, rows: Integers, reason: str) -> "Dataset":
+        """Only these kept rows. Unlike those outside a filter, the others are gone."""
+        return replace(
+            self,
+            variables={name: variable.take(rows) for name, variable in self.variables.items()},
+            keep=np.ones(len(rows), bool),
+            origins=lambda places: self.origins(rows[places]),
+            accounting=(*self.accounting, (reason, int(self.keep.sum()) - len(rows))),
+        )
 
     def with_variable(self, name: str, variable: Variable) -> "Dataset":
         return replace(self, variables={**self.variables, self.spelling(name) or name: variable})

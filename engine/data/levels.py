@@ -8,6 +8,7 @@ from engine.text.names import category_key
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]\d+)?")
 _BELOW = re.compile(r"(<|≤|under\b|below\b|less than\b|up to\b)\s*")
 _ABOVE = re.compile(r"(>=?|≥|over\b|above\b|more than\b)\s*")
+_PLACE_FILLER = re.compile(r"\b(?:dma|market)\b|[\W_]")
 _DIGITS = re.compile(r"((?:^-)?\d+(?:\.\d+)?)")
 
 
@@ -25,6 +26,12 @@ def level_key(level: Level) -> str:
     key = category_key(level_text(level))
     number = level_number(key)
     return key if number is None else level_text(number + 0.0)
+
+
+def place_key(name: str) -> str:
+    """Equal for two files' names for one market, as "St. Louis DMA" and "ST LOUIS" are."""
+    key = level_key(name)
+    return key if level_number(key) is not None else _PLACE_FILLER.sub("", key) or key
 
 
 def natural_order(label: str) -> tuple[list[str | float], int]:

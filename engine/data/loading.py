@@ -8,11 +8,14 @@ from typing import Any
 import msgspec
 
 from engine.common.problems import concerning
+from engine.data.checks.double_counting import refuse_mixed_units
+from engine.data.checks.sentinel_codes import code_doubts
 from engine.data.combining.files import read_files
 from engine.data.dataset import Dataset
 from engine.data.steps.aggregation import sum_periods
 from engine.data.steps.call_log import count_rows
 from engine.data.steps.conditions import apply_filter, define_outcome
+from engine.data.steps.deriving import compute, cross
 from engine.data.steps.duplicate_dates import resolve_doubled
 from engine.data.steps.joining import join
 from engine.data.steps.recoding import cut_into_bands, mark_missing, order_levels, recode
@@ -26,6 +29,8 @@ _ACTIONS: dict[type, Callable[[Dataset, Any], Dataset]] = {
     steps.MarkMissing: mark_missing,
     steps.Bands: cut_into_bands,
     steps.Order: order_levels,
+    steps.Compute: compute,
+    steps.Cross: cross,
     steps.DefineOutcome: define_outcome,
     steps.Filter: apply_filter,
     steps.ResolveDoubled: resolve_doubled,
@@ -50,7 +55,7 @@ def prepare(data: Data, columns: Collection[str] | None, work: Work, sample: boo
         for number, step in enumerate(data.steps):
             if number in live:
                 work.progress(number / len(data.steps))
-                dataset = _apply(dataset, step, f"data.steps.{number}", work)
+                dataset = _apply(dataset, step, data, f"data.steps.{number}", work)
         contents = (data, columns and sorted(columns), dataset.sources, sample)
         key = hashlib.sha256(msgspec.json.encode(contents)).hexdigest()
         return replace(dataset, key=key, notes=tuple({note.message: note for note in dataset.notes}.values()))
@@ -74,11 +79,26 @@ def trace(recipe: Sequence[Step], columns: Collection[str] | None) -> tuple[list
     return needed, live
 
 
-def _apply(dataset: Dataset, step: Step, setting: str, work: Work) -> Dataset:
+def _apply(dataset: Dataset, step: Step, data: Data, setting: str, work: Work) -> Dataset:
     with concerning(setting):
         if isinstance(step, Join):
-            result = join(dataset, step, prepare(step.source, step.source_inputs(), work))
+            source = prepare(step.source, step.source_inputs(), work)
+            if step.add_rows:
+                advice = "In the join, tick it under “A column for each”."
+                refuse_mixed_units(_labels(step.source, work), source, step.source_inputs(), advice)
+            result = join(dataset, step, source)
         else:
+            if isinstance(step, steps.ResolveDoubled) and step.action == "sum":
+                refuse_mixed_units(_labels(data, work), dataset, step.by, "Keep the rows of one of them first.")
             result = _ACTIONS[type(step)](dataset, step)
-    new_notes = (replace(note, setting=setting) for note in result.notes[len(dataset.notes) :])
-    return replace(result, notes=(*dataset.notes, *new_notes))
+            # A code that a filter leaves out does no harm.
+            checked = result if isinstance(step, steps.Filter) else dataset
+            respondents = isinstance(step, steps.Bands | steps.ConditionStep)
+            for name in filter(dataset.spelling, step.amounts()):
+                result = result.noting(*code_doubts(checked, name, setting, respondents))
+    return replace(result, notes=tuple(n if n in dataset.notes else replace(n, setting=setting) for n in result.notes))
+
+
+def _labels(data: Data, work: Work) -> Dataset:
+    """The files' first rows, in every column. What tells rows apart may be a column that no step names."""
+    return read_files(data, None, work, sample=True)

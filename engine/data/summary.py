@@ -26,9 +26,11 @@ class ColumnSummary:
     levels: Mapping[str, int] = field(default_factory=dict)  # In order. Empty past MOST_LEVELS.
     rows: int = 0
     suppressed: int = 0  # Among the missing.
+    gaps: Mapping[str, int] = field(default_factory=dict)  # The missing that can be labelled: blanks, and "<1".
     mean: float | None = None
     whole: bool = False  # Every value is a whole number.
     period: Period | None = None  # What a column of dates steps by.
+    scattered: bool = False  # Dates that come as calls do, and not a fixed number to each period.
     codes: Mapping[str, str] = field(default_factory=dict)  # The code behind each level that a file has labelled.
     likely_missing: Mapping[str, int] = field(default_factory=dict)  # Only ever a suggestion.
     likely_zero: tuple[str, ...] = ()  # As 88 is among days of illness.

@@ -1,6 +1,6 @@
 """One prepared column. Its distinct values are found once, and all later work is on their integer codes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,9 @@ from engine.common.arrays import Flags, Integers
 from engine.data.levels import level_key, level_number, level_text, natural_order
 from engine.data.summary import MOST_LEVELS, ColumnKind
 from engine.recipe.base import Level
+from engine.recipe.steps import BLANK
 from engine.text.names import category_key
+from engine.text.numbers import is_suppression_mark
 
 _GLANCE = 2000  # Rows enough, most often, to see that every value is in use.
 
@@ -27,6 +29,7 @@ class Variable:
     labels: Mapping[str, str] = field(default_factory=dict)  # By the level_key of a code.
     ordered: bool = False  # The Categorical's order is the user's.
     repeated: bool = False  # Joined to several rows of one period, so a sum would count it more than once.
+    marks: pd.Categorical | None = None  # The suppressed cells' own text, such as "<1".
 
     @classmethod
     def from_series(cls, series: "pd.Series[Any]") -> "Variable":
@@ -140,9 +143,31 @@ class Variable:
         numbers = [np.nan if name is None else level_number(name) for name in names]
         if None in numbers:
             return Variable(self.relabelled(names, order), self.suppressed, ordered=bool(order))
-        return Variable(
-            by_code(np.array(numbers, float), self.distinct[0], np.nan), self.suppressed, repeated=self.repeated
-        )
+        values = by_code(np.array(numbers, float), self.distinct[0], np.nan)
+        return Variable(values, self.suppressed, repeated=self.repeated, marks=self.marks)
+
+    def with_gaps_named(self, names: Collection[str]) -> "Variable":
+        """As text, with its own mark in each suppressed cell and BLANK in each blank one, if that is among `names`."""
+        hidden = np.zeros(len(self.values), bool) if self.suppressed is None else self.suppressed
+        gaps = {BLANK: self.missing & ~hidden} if BLANK in names else {}
+        if self.marks is not None:
+            named = set(map(level_key, names))
+            gaps |= {mark: hidden & (self.marks == mark) for mark in self.marks.categories if level_key(mark) in named}
+        if not gaps:
+            return self
+        codes = self.distinct[0].astype(np.intp)
+        for place, rows in enumerate(gaps.values(), len(self.texts)):
+            codes[rows] = place
+        return replace(self, values=text_values(codes, [*self.texts, *gaps]), suppressed=hidden & (codes < 0))
+
+    def as_suppressed_numbers(self) -> "Variable":
+        """Text that is all numbers and marks such as "<5". Any other column comes back as it is."""
+        marks = np.array([*map(is_suppression_mark, self.texts)], bool)
+        rest = self.recoded([None if mark else text for text, mark in zip(self.texts, marks, strict=True)])
+        if self.kind != "text" or self.labels or not marks.any() or rest.kind != "number":
+            return self
+        rows = self.rows_with(marks)
+        return replace(rest, suppressed=rows, marks=self.blanked(~rows).categories)
 
     def blanked(self, rows: Flags) -> "Variable":
         """Missing in those rows."""
@@ -152,7 +177,8 @@ class Variable:
 
     def take(self, rows: Integers) -> "Variable":
         suppressed = None if self.suppressed is None else self.suppressed[rows]
-        return replace(self, values=self.values[rows], suppressed=suppressed)
+        marks = None if self.marks is None else self.marks[rows]
+        return replace(self, values=self.values[rows], suppressed=suppressed, marks=marks)
 
 
 def _date_text(iso: str) -> str:

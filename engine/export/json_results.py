@@ -10,6 +10,7 @@ from engine import __version__
 from engine.results.report import Report, Results
 from engine.results.tables import Table
 
+_NOTE_KEYS = ("code", "message", "setting", "severity")
 _encode = msgspec.json.Encoder(enc_hook=lambda numpy_scalar: numpy_scalar.item()).encode
 
 
@@ -28,7 +29,7 @@ def _report(report: Report) -> dict[str, object]:
     return {
         # A table at a time, so that only one is ever held as rows.
         "tables": {table.name: msgspec.Raw(_encode(_rows(table))) for table in report.tables},
-        "notes": report.notes,
+        "notes": [{key: getattr(note, key) for key in _NOTE_KEYS} for note in report.notes],
         "findings": report.findings,
         "methods": report.methods,
     }

@@ -1,6 +1,6 @@
 """What the workbook and the briefing both say about a run: its title, its caveats and how to repeat it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
 import msgspec
@@ -8,7 +8,7 @@ import msgspec
 from engine import __version__
 from engine.recipe.step_wording import describe_step
 from engine.results.report import Results
-from engine.text.phrases import listed
+from engine.text.phrases import listed, withholding
 
 
 def title_of(results: Results) -> str:
@@ -31,7 +31,7 @@ def messages(results: Results, failed: bool) -> list[str]:
 
 
 def preparation(results: Results) -> list[str]:
-    return [f"{describe_step(step)}." for step in results.analysis.data.steps]
+    return [withholding(f"{describe_step(step)}.", results.withheld) for step in results.analysis.data.steps]
 
 
 def provenance(results: Results) -> list[tuple[str, str]]:
@@ -47,7 +47,16 @@ def settings(results: Results) -> list[tuple[str, str]]:
     """Each setting under its key in the analysis file. Files go by name alone, since a folder can name a person."""
     analysis = results.analysis
     data = analysis.data.with_each_file(lambda file: msgspec.structs.replace(file, path=PurePath(file.path).name))
-    return list(_leaves("", msgspec.to_builtins(msgspec.structs.replace(analysis, data=data))))
+    values = msgspec.to_builtins(msgspec.structs.replace(analysis, data=data))
+    return list(_leaves("", _without_private_text(values, results.withheld)))
+
+
+def _without_private_text(value: object, withheld: Mapping[str, str]) -> object:
+    if isinstance(value, dict):
+        return {withholding(key, withheld): _without_private_text(inner, withheld) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_private_text(item, withheld) for item in value]
+    return withholding(value, withheld) if isinstance(value, str) else value
 
 
 def _leaves(key: str, value: object) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,7 +11,9 @@ from engine.recipe.base import Record, Time, time_columns
 from engine.recipe.reading import Reading
 from engine.recipe.steps import (
     Bands,
+    Compute,
     CountRows,
+    Cross,
     DefineOutcome,
     Filter,
     MarkMissing,
@@ -26,6 +29,12 @@ from engine.recipe.steps import (
 YEAR_COLUMN = "survey_year"
 
 
+class Stamp(NamedTuple):
+    size: int
+    modified: int
+    touched: int  # Which no program can set back, but which a new link or permission moves too.
+
+
 class DataFile(Record, frozen=True):
     path: str
     reading: Reading = Reading()
@@ -36,18 +45,19 @@ class DataFile(Record, frozen=True):
     absent: tuple[str, ...] = ()  # Columns that this file is known to lack.
     known_sheets: tuple[str, ...] | None = None  # The workbook's sheets when it was added, to notice new ones.
     read_new_sheets: bool = False
+    skip_copies: bool = False  # Rows that an earlier file has too are left out.
 
     def title(self) -> str:
         name = f'"{Path(self.path).name}"'
         return f'{name}, sheet "{self.reading.sheet}"' if self.reading.sheet else name
 
-    def stamp(self) -> tuple[int, ...] | None:
+    def stamp(self) -> Stamp | None:
         """Changes when the file does, without reading it. None if it cannot be reached."""
         try:
             status = Path(self.path).stat()
         except OSError:
             return None
-        return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+        return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
     def exists(self) -> bool:
         return self.stamp() is not None
@@ -80,7 +90,7 @@ class Data(Record, frozen=True):
     def paths(self) -> list[Path]:
         return [Path(file.path) for file in self.each_file()]
 
-    def stamps(self) -> list[tuple[int, ...] | None]:
+    def stamps(self) -> list[Stamp | None]:
         return [file.stamp() for file in self.each_file()]
 
     def with_each_file(self, change: Callable[[DataFile], DataFile]) -> "Data":
@@ -132,6 +142,8 @@ class Data(Record, frozen=True):
                     break
             elif isinstance(step, ResolveDoubled):
                 follows = isinstance(other, SumPeriods | Join)
+            elif isinstance(step, Recode):  # Markets are renamed so that they match.
+                follows = isinstance(other, Join) and other.by == step.output()
             else:
                 follows = isinstance(step, CountRows) and isinstance(other, Join)
             place = number if follows else place
@@ -153,20 +165,38 @@ class Join(StepRecord, frozen=True, tag="join"):
     source_period: Period | None = None
     ends: bool = False
     source_ends: bool = False
-    split_by: str | None = None  # A column of the source whose values each get a column.
-    splits: tuple[str, ...] | None = None  # Those values when the step was made, to notice new ones.
+    split_by: str | tuple[str, ...] | None = None  # Columns of the source. Each combination of values gets a column.
+    splits: tuple[str, ...] | None = None  # Those combinations when the step was made, to notice new ones.
     by: str | None = None  # With `source_by`: columns, such as region, that must match too.
     source_by: str | None = None
     add_rows: bool = False  # Several rows of the source for one period are added up.
     blank_is_zero: bool = False  # Blank cells, and periods left out between the source's first and last.
     outside_is_zero: bool = False
+    absent_is_zero: bool = False  # For values of `by` that the source lacks.
+    skip_totals: bool = False  # With `add_rows`: rows that add up the others are not added again.
+
+    def split_columns(self) -> tuple[str, ...]:
+        return (self.split_by,) if isinstance(self.split_by, str) else self.split_by or ()
 
     def inputs(self) -> tuple[str, ...]:
         return (*time_columns(self.time), *filter(None, [self.by]))
 
     def source_inputs(self) -> tuple[str, ...]:
-        keys = filter(None, [self.split_by, self.source_by or self.by])
+        keys = filter(None, [*self.split_columns(), self.by and (self.source_by or self.by)])
         return (*time_columns(self.source_time), *self.sums, *self.averages, *keys)
 
 
-Step = Recode | MarkMissing | Bands | Order | DefineOutcome | Filter | ResolveDoubled | CountRows | SumPeriods | Join
+Step = (
+    Recode
+    | MarkMissing
+    | Bands
+    | Order
+    | Compute
+    | Cross
+    | DefineOutcome
+    | Filter
+    | ResolveDoubled
+    | CountRows
+    | SumPeriods
+    | Join
+)

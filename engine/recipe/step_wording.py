@@ -3,9 +3,11 @@
 from engine.recipe.data import Join, Step
 from engine.recipe.steps import (
     Bands,
+    Compute,
     Condition,
     ConditionStep,
     CountRows,
+    Cross,
     DefineOutcome,
     Filter,
     MarkMissing,
@@ -20,6 +22,7 @@ from engine.text.phrases import listed, quoted
 
 COMPARISONS = {">=": "is at least", ">": "is over", "<=": "is at most", "<": "is under"}
 DATE_COMPARISONS = {">=": "is on or after", ">": "is after", "<=": "is on or before", "<": "is before"}
+OPERATORS = {"sum": "+", "difference": "−", "ratio": "÷", "product": "×"}
 DOUBLED_ACTIONS = {"last": "keep the last row", "sum": "add the rows up", "drop": "drop all of the rows"}
 
 
@@ -34,6 +37,11 @@ def describe_step(step: Step) -> str:
             return f'Cut "{step.column}" into bands{_into(step.into)}: {listed(step.labels or step.cuts, 8)}'
         case Order():
             return f'Order "{step.column}"{_into(step.into)}: {listed(step.levels, 6)}'
+        case Compute():
+            formula = f" {OPERATORS[step.operation]} ".join(f'"{name}"' for name in step.columns)
+            return f'Compute "{step.into}" as {formula if step.times == 1 else f"({formula}) × {step.times:,.15g}"}'
+        case Cross():
+            return f"Cross {quoted(step.columns)}{_into(step.into)}"
         case DefineOutcome():
             return f'"{step.into}" is Yes where {describe_conditions(step)}'
         case Filter():
@@ -45,8 +53,11 @@ def describe_step(step: Step) -> str:
         case SumPeriods():
             return f"Total {quoted((*step.sums, *step.averages))} by {_period(step)}{_within(step.by)}"
         case Join():
-            figures = step.splits or (*step.sums, *step.averages)
-            return f"Join {quoted(figures)} by date, from {listed((file.title() for file in step.source.files), 2)}"
+            figures = quoted((*step.sums, *step.averages))
+            if step.split_by:
+                figures = f"{'a column' if step.source.across else figures} for each {quoted(step.split_columns())}"
+            keys = f'date and "{step.by}"' if step.by else "date"
+            return f"Join {figures} by {keys}, from {listed((file.title() for file in step.source.files), 2)}"
 
 
 def describe_conditions(step: ConditionStep) -> str:

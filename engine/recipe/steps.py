@@ -7,7 +7,9 @@ from engine.recipe.base import Level, Record, Time, time_columns
 
 Period = Literal["hour", "day", "week", "month", "quarter", "year"]
 Weekday = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+Operation = Literal["sum", "difference", "ratio", "product"]
 
+BLANK = "(blank)"  # Among the codes that are labelled, it stands for an empty cell.
 PARTIAL_COLUMN = "partial_period"
 
 
@@ -17,7 +19,11 @@ class StepRecord(Record, frozen=True, tag_field="step"):
         raise NotImplementedError
 
     def amounts(self) -> tuple[str, ...]:
-        """The inputs that it compares with a limit, in which a code such as 99 would pass for a large value."""
+        """The inputs that it takes as amounts, in which a code such as 99 would pass for a large value."""
+        return ()
+
+    def named_values(self) -> tuple[Level, ...]:
+        """The cells' values that it lists."""
         return ()
 
     def output(self) -> str | None:
@@ -44,6 +50,9 @@ class Recode(ColumnStep, frozen=True, tag="recode"):
     labels: dict[str, str | None] = {}
     keep_others: bool = False
 
+    def named_values(self) -> tuple[Level, ...]:
+        return (*self.labels, *filter(None, self.labels.values()))
+
     def only_clears_codes(self) -> bool:
         """Whether it turns a few codes among amounts into zero or missing, as for 88 days of illness."""
         changed = {label for code, label in self.labels.items() if label != code}
@@ -52,6 +61,9 @@ class Recode(ColumnStep, frozen=True, tag="recode"):
 
 class MarkMissing(ColumnStep, frozen=True, tag="missing"):
     codes: tuple[Level, ...] = ()
+
+    def named_values(self) -> tuple[Level, ...]:
+        return self.codes
 
 
 class Bands(ColumnStep, frozen=True, tag="bands"):
@@ -74,6 +86,36 @@ class Bands(ColumnStep, frozen=True, tag="bands"):
 
 class Order(ColumnStep, frozen=True, tag="order"):
     levels: tuple[Level, ...] = ()
+
+    def named_values(self) -> tuple[Level, ...]:
+        return self.levels
+
+
+class DerivingStep(StepRecord, frozen=True):
+    """Makes the column `into` from two or more `columns`."""
+
+    into: str
+    columns: tuple[str, ...]
+
+    def inputs(self) -> tuple[str, ...]:
+        return self.columns
+
+    def output(self) -> str:
+        return self.into
+
+
+class Compute(DerivingStep, frozen=True, tag="compute"):
+    """A difference or a ratio takes each later column from the first. The result is multiplied by `times`."""
+
+    operation: Operation = "sum"
+    times: float = 1.0
+
+    def amounts(self) -> tuple[str, ...]:
+        return self.columns
+
+
+class Cross(DerivingStep, frozen=True, tag="cross"):
+    """A group for each combination of the columns' values."""
 
 
 class OneOf(Record, frozen=True, tag="one_of", tag_field="test"):
@@ -106,6 +148,10 @@ class ConditionStep(StepRecord, frozen=True):
     def amounts(self) -> tuple[str, ...]:
         return tuple(condition.column for condition in self.conditions if isinstance(condition, Threshold))
 
+    def named_values(self) -> tuple[Level, ...]:
+        listings = (each for each in self.conditions if isinstance(each, OneOf))
+        return tuple(value for each in listings for value in (*each.values, *(each.others or ()), *each.unknown))
+
 
 class DefineOutcome(ConditionStep, frozen=True, tag="outcome"):
     """Makes a column of "Yes" and "No", missing where the answers given do not settle it."""
@@ -136,6 +182,9 @@ class ResolveDoubled(SeriesStep, frozen=True, tag="doubled"):
     action: Literal["sum", "last", "drop"] = "last"
     sums: tuple[str, ...] = ()
 
+    def amounts(self) -> tuple[str, ...]:
+        return self.sums if self.action == "sum" else ()
+
 
 class PeriodStep(SeriesStep, frozen=True):
     """Makes a new table, whose time column has the name of `time`, or "date" if that was in parts."""
@@ -165,3 +214,6 @@ class SumPeriods(PeriodStep, frozen=True, tag="sum"):
 
     def inputs(self) -> tuple[str, ...]:
         return (*super().inputs(), *self.sums, *self.averages)
+
+    def amounts(self) -> tuple[str, ...]:
+        return (*self.sums, *self.averages)

@@ -6,6 +6,7 @@ from engine.recipe.base import BasisSize, Count, Level, Record, Replicates, Time
 
 # A number on the time column's own scale, or an ISO date or month.
 Moment = float | str
+Answer = Literal["yes", "no", "missing"]
 
 
 class Factor(Record, frozen=True):
@@ -42,6 +43,7 @@ class Survey(Record, frozen=True):
     change_to: Moment | None = None  # None is the last.
     bootstrap: Replicates = 0
     seed: Count = 1
+    answers: dict[str, Answer] = {}  # What the outcome's values other than `event` count as.
 
     def columns(self) -> tuple[str, ...]:
         """The columns in use, each once."""

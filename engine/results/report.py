@@ -45,3 +45,4 @@ class Results:
     sources: tuple[Source, ...]
     seconds: Mapping[str, float]
     parts: Mapping[str, Report] = field(default_factory=dict)
+    withheld: Mapping[str, str] = field(default_factory=dict)  # Text that no export may quote, and what to say instead.

@@ -38,6 +38,9 @@ def run_repeated(
     if regions is not None:
         dataset = dataset.restricted(regions.codes >= 0, f'No value for "{by}"')
         labels = {int(code): regions.categories[code] for code in np.unique(regions.codes[dataset.keep])}
+        labels = {code: dataset.withheld.get(label, label) for code, label in labels.items()}
+    if analysis.survey and not analysis.survey.totals:
+        _refuse_unsettled(analysis, dataset)
     parts = list(_parts(analysis, labels))
     if not parts:
         raise InputError("no_regions", f'"{by}" has no values in the rows kept. Choose another column.', "repeat.by")
@@ -61,10 +64,29 @@ def run_repeated(
     return compare(reports, failures, dataset), reports
 
 
+def _outcomes(analysis: Analysis) -> list[Outcome]:
+    survey, counts = analysis.survey, analysis.counts
+    first = Outcome(survey.outcome, survey.event, survey.answers) if survey else Outcome(counts.count if counts else "")
+    distinct: dict[object, Outcome] = {}
+    for outcome in (first, *analysis.repeat.outcomes):
+        distinct.setdefault((outcome.column, outcome.event), outcome)
+    return list(distinct.values())
+
+
+def _refuse_unsettled(analysis: Analysis, dataset: Dataset) -> None:
+    """On all regions together, since one that lacks "Never" would take its "Not reported" for the other answer."""
+    from engine.survey.inputs.outcome import settle_answers
+
+    for place, outcome in enumerate(_outcomes(analysis)):
+        try:
+            settle_answers(dataset, outcome, "repeat.outcomes" if place else "survey.event")
+        except InputError as error:
+            if error.note.code == "unsettled_values":  # Any other problem fails only its own part.
+                raise
+
+
 def _parts(analysis: Analysis, regions: dict[int | None, str]) -> Iterator[_Part]:
-    first = Outcome(analysis.survey.outcome, analysis.survey.event) if analysis.survey else None
-    first = Outcome(analysis.counts.count) if analysis.counts else first
-    outcomes = list(dict.fromkeys(filter(None, (first, *analysis.repeat.outcomes))))
+    outcomes = _outcomes(analysis)
     for outcome in outcomes:
         shares_column = sum(other.column == outcome.column for other in outcomes) > 1
         title = f"{outcome.column} = {outcome.event}" if shares_column else outcome.column
@@ -87,6 +109,7 @@ def _for_outcome(analysis: Analysis, outcome: Outcome) -> Analysis:
         survey,
         outcome=outcome.column,
         event=outcome.event,
+        answers=outcome.answers,
         factors={name: survey.factors[name] for name in staying(survey.factors)},
         numbers=staying(survey.numbers),
         interactions=tuple(pair for pair in survey.interactions if staying(pair) == pair),

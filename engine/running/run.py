@@ -5,13 +5,15 @@ from dataclasses import replace
 import scipy.linalg  # noqa: F401  Loads scipy's own BLAS, so that the limit below reaches it.
 from threadpoolctl import ThreadpoolController
 
-from engine.common.problems import InputError
+from engine.common.problems import InputError, Note
+from engine.data.checks.stray_text import has_contact_details
 from engine.data.dataset import Dataset
 from engine.data.loading import load_dataset
-from engine.data.profiling.sentinel_codes import suspect_notes
 from engine.recipe.analysis import Analysis, Repeat
 from engine.results.report import Report, Results
+from engine.running.doubts import role_notes, stop_on_doubts
 from engine.running.repeats import run_repeated
+from engine.text.phrases import withholding
 from engine.work import Work
 
 _LIBRARIES = ThreadpoolController()
@@ -21,6 +23,8 @@ def run(analysis: Analysis, work: Work) -> Results:
     if not (analysis.survey or analysis.counts):
         raise InputError("no_model", 'The analysis has no model. Choose a question, or add "survey" or "counts".')
     dataset = load_dataset(analysis.data, analysis.columns(), work)
+    notes = tuple(dict.fromkeys((*dataset.notes, *role_notes(analysis, dataset))))
+    stop_on_doubts(notes, analysis)
     parts: dict[str, Report] = {}
     # Small systems solve faster on one thread, and results then never depend on the number of cores.
     with _LIBRARIES.limit(limits=1):
@@ -28,9 +32,17 @@ def run(analysis: Analysis, work: Work) -> Results:
             report = _analyse(analysis, dataset, None, work)
         else:
             report, parts = run_repeated(analysis, dataset, _analyse, work)
-    suspects = suspect_notes(analysis, dataset)
-    report = replace(report, notes=(*dataset.notes, *suspects, *report.notes))
-    return Results(analysis, report, dataset.sources, dict(work.seconds), parts)
+    for each in (report, *parts.values()):
+        stop_on_doubts(each.notes, analysis)
+    named = filter(has_contact_details, analysis.named_values())
+    withheld = {**dict.fromkeys(named, "a cell's text"), **dataset.withheld}
+
+    def finished(report: Report, *earlier: Note) -> Report:
+        given = (note.given(analysis.confirmed) for note in (*earlier, *report.notes))
+        return replace(report, notes=tuple(replace(n, message=withholding(n.message, withheld)) for n in given))
+
+    parts = {name: finished(part) for name, part in parts.items()}
+    return Results(analysis, finished(report, *notes), dataset.sources, dict(work.seconds), parts, withheld)
 
 
 def _analyse(analysis: Analysis, dataset: Dataset, pooled: Dataset | None, work: Work) -> Report:

@@ -83,7 +83,7 @@ def estimate(
 
 def _records_key(dataset: Dataset, settings: Survey) -> tuple[object, ...]:
     factors = [(name, factor.keep_unknown) for name, factor in settings.factors.items()]
-    outcome = (settings.outcome, settings.event, settings.frequency, settings.totals)
+    outcome = (settings.outcome, settings.event, settings.answers, settings.frequency, settings.totals)
     design = (settings.weight, settings.strata, settings.cluster)
     return dataset.key, outcome, design, settings.time, factors, settings.numbers, settings.interactions, settings.steps
 

@@ -1,6 +1,6 @@
 """Wording that messages and findings share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 def listed(items: Iterable[object], most: int = 5) -> str:
@@ -27,3 +27,10 @@ def confidence_label(confidence: float) -> str:
 
 def p_phrase(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+
+def withholding(text: str, withheld: Mapping[str, str]) -> str:
+    """With each private text, and any quotation marks around it, replaced by the words that stand for it."""
+    for private in sorted(withheld, key=len, reverse=True):
+        text = text.replace(f'"{private}"', private).replace(private, withheld[private])
+    return text

@@ -69,7 +69,7 @@ class AnalysisFiles(QObject):
     def save(self, elsewhere: bool = False) -> bool:
         finish_typing()
         path = self._document.path
-        if path and not elsewhere and checksum(path) not in (None, self._document.checksum):
+        if path and not elsewhere and self._document.checksum and checksum(path) not in (None, self._document.checksum):
             question = f'"{path.name}" has been changed in another window or program since you opened or saved it here.'
             answers = {Role.AcceptRole: "Save a copy…", Role.DestructiveRole: "Replace it", Role.RejectRole: "Cancel"}
             answer = ask(self._window, question, "Replacing it discards those changes.", answers)

@@ -29,6 +29,7 @@ class ResultsPane(QWidget):
         self.view = ResultsView(worker, self)
         self.notice = ProblemLabel()
         self._go = button("Show me", "Go to the setting concerned.", self._go_to_setting)
+        self._confirm = button("The data are right", "Goes on with them as they are, and records that.", self._settle)
         self._empty = label("", "hint")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
@@ -36,6 +37,7 @@ class ResultsPane(QWidget):
         top = across(self._top)
         top.addWidget(self.notice, 1)
         top.addWidget(self._go, 0, Qt.AlignmentFlag.AlignTop)
+        top.addWidget(self._confirm, 0, Qt.AlignmentFlag.AlignTop)
         layout = downward(self, margins=(8, 10, 10, 6))
         layout.addWidget(self._top)
         layout.addWidget(self.view, 1)
@@ -63,6 +65,7 @@ class ResultsPane(QWidget):
         self.notice.show_note(note)
         self._top.setVisible(note is not None)
         self._go.setVisible(bool(note and note.setting))
+        self._confirm.setVisible(bool(runner.problem and runner.problem.confirmation))
         self._empty.setText("Working on it…" if runner.running else "Results appear here, and follow your settings.")
         self._show_view()
 
@@ -86,6 +89,11 @@ class ResultsPane(QWidget):
     def _go_to_setting(self) -> None:
         if self.notice.note:
             self.setting_wanted.emit(self.notice.note.setting)
+
+    def _settle(self) -> None:
+        if self._runner.problem:
+            self._document.confirm(self._runner.problem)
+            self._runner.run(asked=False)
 
     def _retitle(self, name: str, title: str) -> None:
         analysis = self._document.analysis

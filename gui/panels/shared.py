@@ -54,17 +54,6 @@ def time_editor() -> Editor:
     return Converted(parts, _split, _join)
 
 
-def event_options(column: Callable[[Context], str]) -> Options:
-    """The share beside each value shows whether 1 or 2 is the code for "yes"."""
-
-    def options(context: Context) -> Mapping[Any, str]:
-        levels = context.levels(column(context))
-        total = sum(levels.values()) or 1
-        return {level: f"{level}  ({rows / total:.0%} of rows)" for level, rows in levels.items()}
-
-    return options
-
-
 def automatic_or_ticked(automatic: Mapping[Any, str], options: Options) -> Editor:
     return Either(fixed(automatic), "Those that I tick", lambda _: (), Ticks(options))
 

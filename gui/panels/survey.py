@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from engine.recipe.analysis import Analysis
+from engine.recipe.analysis import Analysis, Outcome
 from engine.recipe.survey import AgeStandard, Factor
 from gui.panels import shared
 from gui.panels.context import Context, columns, fixed, is_category, is_number, is_quantity
@@ -15,7 +15,7 @@ from gui.panels.editors.compound import Converted, Either, Part, Parts
 from gui.panels.editors.rows import Rows, column_list
 from gui.panels.editors.simple import Check, Name, Number
 from gui.panels.form import Field, Section
-from gui.panels.paths import with_value
+from gui.panels.outcome_values import OutcomeValues
 from gui.panels.time_points import time_points
 
 _SELECTION = {"auto": "Let Driftline test each one", "as_published": "The published procedure (over-selects)"}
@@ -58,15 +58,20 @@ def _interaction_row() -> Editor:
 
 
 def _outcome_row() -> Editor:
-    event = Choice(shared.event_options(lambda context: context.whole.column))
-    return Parts(
-        [Part("column", "", Name())],
-        [Part("event", "counts as yes", event, "Counts as yes", shown=lambda context: not context.survey.totals)],
+    parts = Parts(
+        [Part("0.column", "", Name())],
+        [Part("0", "counts as yes", OutcomeValues(), "Counts as yes", shown=lambda context: not context.survey.totals)],
     )
+    return Converted(parts, lambda outcome: (outcome,), lambda whole: whole[0])
 
 
 def _event_editor() -> Editor:
-    return Choice(shared.event_options(lambda context: context.survey.outcome))
+    editor: Converted = Converted(
+        OutcomeValues(),
+        lambda survey: Outcome(survey.outcome, survey.event, survey.answers),
+        lambda outcome: replace(editor.value, event=outcome.event, answers=outcome.answers),
+    )
+    return editor
 
 
 def _factors_editor() -> Editor:
@@ -104,7 +109,7 @@ def _age_standard_editor() -> Editor:
 
 def _ask_for_the_event(before: Context, after: Context) -> Analysis:
     """The code for "yes" differs between columns, so the old one must not carry over unnoticed."""
-    return with_value(after.analysis, "survey.event", None)
+    return replace(after.analysis, survey=replace(after.survey, event=None, answers={}))
 
 
 def _forget_removed(before: Context, after: Context) -> Analysis:
@@ -118,7 +123,7 @@ def _forget_removed(before: Context, after: Context) -> Analysis:
 def survey_sections() -> list[Section]:
     main = [
         Field("survey.outcome", lambda: column_choice(lambda column: column.distinct == 2), then=_ask_for_the_event),
-        Field("survey.event", _event_editor, shown=lambda context: not context.survey.totals),
+        Field("survey.event", _event_editor, path="survey", shown=lambda context: not context.survey.totals),
         Field("survey.time", shared.time_editor),
         Field("survey.factors", _factors_editor, then=_forget_removed),
         Field("survey.numbers", lambda: column_list(is_quantity), then=_forget_removed),

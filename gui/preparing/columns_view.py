@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from engine.data.summary import ColumnSummary
 from engine.text.phrases import counted, listed
+from gui.panels.levels import hint, listed_values, with_code
 from gui.preparing import jobs
-from gui.preparing.cell_table import CellTable
-from gui.preparing.levels import hint, listed_values, with_code
+from gui.widgets.cell_table import CellTable
 from gui.widgets.labels import describe, label
 
 _ROOM_FOR_ALL = 320

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QGridLayout, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from engine.data.profiling.proposals import look_yearly, year_in_name
+from engine.common.problems import Note
+from engine.data.profiling.proposals import is_call_log, look_yearly, year_in_name
 from engine.recipe.data import Across, DataFile
 from engine.text.phrases import counted
 from gui.document import Document
@@ -15,17 +16,21 @@ from gui.preparing import jobs
 from gui.preparing.dialogs.across import AcrossDialog
 from gui.preparing.dialogs.file import FileDialog
 from gui.preparing.dialogs.join import JoinDialog
+from gui.preparing.dialogs.series import CountDialog
 from gui.preparing.dialogs.years import YearsDialog
 from gui.preparing.file_list import FileList
 from gui.preparing.page import RecipePage
 from gui.preparing.rows_view import RowsView
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
+from gui.widgets.layouts import across
 from gui.widgets.note_list import NoteList
+from gui.widgets.problem_label import ProblemLabel
 from gui.widgets.tab_order import tab_in_layout_order
 from gui.worker import Worker
 
 _SIDE_WIDTH = 400
+_IS_A_LOG = Note("call_log", "Each row seems to be one call. Count them, or join the media figures, which does it too.")
 
 
 class DataPage(RecipePage):
@@ -38,11 +43,17 @@ class DataPage(RecipePage):
         self._every_row.toggled.connect(self.refresh)
         self.files.currentRowChanged.connect(self._enable)
         self.files.itemActivated.connect(self._open_settings)
+        self._count = button("Count the calls…", "Turns the log into a count for each period.", self._count_calls)
+        self._log_offer = QWidget(self)
+        offer, says = across(self._log_offer), ProblemLabel()
+        says.show_note(_IS_A_LOG)
+        offer.addWidget(says, 1)
+        offer.addWidget(self._count)
         self._lay_out()
         self.refresh()
 
     def add_files(self, paths: Sequence[Path]) -> None:
-        self.import_files(paths, self._append)
+        self.import_files(paths, self._append, self.data.files)
 
     def refresh(self) -> None:
         notes = self.notes()
@@ -61,6 +72,7 @@ class DataPage(RecipePage):
             kept = int(dataset.keep.sum())
             rows = counted(len(dataset), "row") + (f", of which {kept:,} are kept" if kept < len(dataset) else "")
             self._size.setText(f"{rows}; {counted(len(dataset.variables), 'column')}")
+        self._log_offer.setVisible(self.suits("counts") and bool(self.review and is_call_log(self.review.columns)))
         self._enable()
 
     def _lay_out(self) -> None:
@@ -81,27 +93,26 @@ class DataPage(RecipePage):
             button("How it is read…", "Reopens the import wizard for this file.", self._reread),
             self._settings,
         ]
-        combining = [
-            button("Survey years…", "Gives each file its year.", self._set_years),
-            button("Join media figures…", "Brings in another file's figures by date.", self.join_files),
-            self._across,
-        ]
-        self._for_any = [next_year, *combining]
+        years = button("Survey years…", "Gives each file its year.", self._set_years)
+        join = button("Join media figures…", "Brings in another file's figures by date.", self.join_files)
+        combining = [years, join, self._across]
+        self._for_any = {next_year: "survey", years: "survey", join: "counts", self._across: None}
         side = QWidget(self)
         side.setMaximumWidth(_SIDE_WIDTH)
         left = QVBoxLayout(side)
         left.setContentsMargins(0, 0, 0, 0)
         left.addWidget(label("Files", "heading"))
-        left.addLayout(_in_pairs([add, next_year]))
+        left.addLayout(_in_a_row([add, next_year]))
         left.addWidget(self.files, 1)
         left.addLayout(_in_pairs(self._for_selected))
         left.addWidget(label("Combine", "heading"))
-        left.addLayout(_in_pairs(combining))
+        left.addLayout(_in_a_row(combining))
         top, right, both = QHBoxLayout(), QVBoxLayout(), QHBoxLayout(self)
         top.addWidget(label("Rows", "heading"))
         top.addWidget(self._size, 1)
         top.addWidget(self._every_row)
         right.addLayout(top)
+        right.addWidget(self._log_offer)
         right.addWidget(self.note_list)
         right.addWidget(self.rows, 1)
         both.setSpacing(14)
@@ -113,11 +124,15 @@ class DataPage(RecipePage):
         entry = self.files.selected()
         for each in self._for_selected:
             each.setEnabled(entry is not None)
-        for each in self._for_any:
+        for each, question in self._for_any.items():
+            each.setVisible(self.suits(question))
             each.setEnabled(bool(self.data.files))
         _retitle(self._replace, "Locate…" if entry and not entry.file.exists() else "Replace…")
         _retitle(self._settings, "Columns and codes…" if not entry or entry.join is None else "Edit the join…")
         _retitle(self._across, "Undo columns into rows" if self.data.across else "Columns into rows…")
+
+    def _count_calls(self) -> None:
+        self.add_step(CountDialog.first_draft(self.review.columns if self.review else (), None), CountDialog)
 
     def _choose_and_add(self) -> None:
         self.add_files(self.choose_files("Choose data files"))
@@ -136,7 +151,7 @@ class DataPage(RecipePage):
             # Last year's names are the likeliest, but its recodes are never assumed.
             self._confirm(replace(file, year=year, rename=self.data.files[-1].rename), len(self.data.files), files[1:])
 
-        self.import_files(self.choose_files("Choose next year's file")[:1], confirm)
+        self.import_files(self.choose_files("Choose next year's file")[:1], confirm, self.data.files)
 
     def _confirm(self, file: DataFile, place: int, further: tuple[DataFile, ...] = ()) -> None:
         before, after = self.data.files[:place], self.data.files[place + 1 :]
@@ -202,12 +217,12 @@ class DataPage(RecipePage):
             last = replace(last, known_sheets=book.known_sheets, read_new_sheets=book.read_new_sheets)
             self.change(entry.replaced_by(self.data, (*others, last)), "change how a file is read")
 
-        self.import_files([Path(entry.file.path)], keep, entry.file.reading)
+        self.import_files([Path(entry.file.path)], keep, reading=entry.file.reading)
 
     def _turn(self) -> None:
         def show(layout: tuple[jobs.Columns, Across, bool]) -> None:
-            columns, across, _ = layout
-            dialog = AcrossDialog(self.worker, self.data, across, columns, self)
+            columns, turning, _ = layout
+            dialog = AcrossDialog(self.worker, self.data, turning, columns, self)
             dialog.accepted.connect(lambda: self.change(replace(self.data, across=dialog.draft), "turn columns"))
             dialog.open()
 
@@ -223,6 +238,14 @@ def _in_pairs(buttons: Sequence[QPushButton]) -> QGridLayout:
         grid.addWidget(each, *divmod(place, 2))
         grid.setColumnStretch(place % 2, 1)
     return grid
+
+
+def _in_a_row(buttons: Sequence[QPushButton]) -> QBoxLayout:
+    """Which leaves no hole where one is hidden."""
+    row = across()
+    for each in buttons:
+        row.addWidget(each, 1)
+    return row
 
 
 def _retitle(control: QPushButton, text: str) -> None:

@@ -43,6 +43,7 @@ class FileEntry:
             "joined by date": self.join is not None,
             f'sheet "{file.reading.sheet}"': file.reading.sheet,
             "and sheets added later": file.read_new_sheets and file.year is None,
+            "without rows of earlier files": file.skip_copies,
             f"year {file.year or 0:g}": file.year,
             f"{counted(len(file.rename), 'column')} renamed": file.rename,
             f"{counted(len(file.recode), 'column')} recoded": file.recode,

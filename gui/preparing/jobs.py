@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from engine.common.problems import Note
 from engine.data.summary import ColumnSummary
-from engine.recipe.data import Across, Data, DataFile
+from engine.recipe.data import Across, Data, DataFile, Join
 from engine.recipe.reading import Reading
 from engine.work import Work
 
 if TYPE_CHECKING:
+    from engine.data.profiling.join_proposal import JoinProposal
     from engine.data.profiling.review import Review
 
 Columns = tuple[ColumnSummary, ...]
@@ -62,3 +63,15 @@ def changes_between(old: Data, new: Data, model_columns: Sequence[str], work: Wo
     from engine.data.profiling.review import changes_between
 
     return changes_between(old, new, model_columns, work)
+
+
+def propose_join(data: Data, join: Join, is_new: bool, work: Work) -> "JoinProposal":
+    from engine.data.profiling.join_proposal import propose_join
+
+    return propose_join(data, join, is_new, work)
+
+
+def read_alike(path: Path, known: Sequence[DataFile], work: Work) -> tuple[DataFile, ...]:
+    from engine.data.profiling.review import read_alike
+
+    return read_alike(path, known, work)

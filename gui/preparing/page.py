@@ -21,6 +21,7 @@ from gui.importing.wizard import FILE_FILTER, ImportWizard
 from gui.preparing import jobs
 from gui.preparing.dialogs.join import JoinDialog
 from gui.preparing.dialogs.step import StepDialog
+from gui.questions import question_of
 from gui.worker import Worker
 
 if TYPE_CHECKING:
@@ -53,7 +54,12 @@ class RecipePage(QWidget):
 
     def notes(self) -> list[Note]:
         latest = self.checked or self.review
-        return [*filter(None, [self.problem]), *(latest.notes if latest else ())]
+        notes = (note.given(self.document.analysis.confirmed) for note in (latest.notes if latest else ()))
+        return [*filter(None, [self.problem]), *notes]
+
+    def suits(self, question: str | None) -> bool:
+        """Whether to offer what belongs to that question alone. Until one is chosen, everything is on offer."""
+        return question is None or question_of(self.document.analysis) in (None, question)
 
     def change(self, data: Data, label: str) -> None:
         self.document.change(replace(self.document.analysis, data=data), label)
@@ -84,22 +90,28 @@ class RecipePage(QWidget):
         return choose_sources(self, title, working_folder(self.document), FILE_FILTER)
 
     def import_files(
-        self, paths: Sequence[Path], done: Callable[[tuple[DataFile, ...]], None], reading: Reading | None = None
+        self,
+        paths: Sequence[Path],
+        done: Callable[[tuple[DataFile, ...]], None],
+        known: Sequence[DataFile] = (),
+        reading: Reading | None = None,
     ) -> None:
-        """Runs the wizard on each file in turn. Cancelling it keeps those already done."""
+        """Runs the wizard on each file that is unlike those before it, `known` included. Cancel keeps those done."""
 
         def proceed(rest: Sequence[Path], found: tuple[DataFile, ...]) -> None:
+            def take(files: tuple[DataFile, ...]) -> None:
+                return proceed(rest[1:], found + files) if files else ask()
+
+            def ask() -> None:
+                wizard = ImportWizard(self.worker, rest[0], reading or Reading(), self)
+                wizard.accepted.connect(lambda: self.fetch(partial(jobs.files_for, rest[0], wizard.readings()), take))
+                wizard.rejected.connect(lambda: proceed((), found))
+                wizard.finished.connect(wizard.deleteLater)
+                wizard.open()
+
             if not rest:
                 return done(found) if found else None
-            wizard = ImportWizard(self.worker, rest[0], reading or Reading(), self)
-            wizard.accepted.connect(
-                lambda: self.fetch(
-                    partial(jobs.files_for, rest[0], wizard.readings()), lambda more: proceed(rest[1:], found + more)
-                )
-            )
-            wizard.rejected.connect(lambda: proceed((), found))
-            wizard.finished.connect(wizard.deleteLater)
-            return wizard.open()
+            return self.fetch(partial(jobs.read_alike, rest[0], (*known, *found)), take) if known or found else ask()
 
         proceed(paths, ())
 
@@ -116,26 +128,26 @@ class RecipePage(QWidget):
         """A step never goes after one that fails, since it may be what mends that one."""
         failing = self.review.steps_done if self.review and self._step_fails() else len(self.data.steps)
 
-        def add(steps: Sequence[Step]) -> None:
+        def add(steps: Sequence[Step], replaced: int) -> None:
             place = min(self.data.place_for(steps[-1]), failing)
-            self.change(self.data.with_steps(place, place, steps), "add a step")
+            self.change(self.data.with_steps(place - replaced, place, steps), "add a step")
 
         self._open(min(self.data.place_for(draft), failing), draft, dialog, add)
 
     def edit_step(self, place: int, dialog: Callable[..., StepDialog[Any]]) -> None:
-        def change(steps: Sequence[Step]) -> None:
-            self.change(self.data.with_steps(place, place + 1, steps), "change a step")
+        def change(steps: Sequence[Step], replaced: int) -> None:
+            self.change(self.data.with_steps(place - replaced, place + 1, steps), "change a step")
 
         self._open(place, self.data.steps[place], dialog, change)
 
     def _open(
-        self, place: int, draft: Step, make: Callable[..., StepDialog[Any]], done: Callable[[Sequence[Step]], None]
+        self, place: int, draft: Step, make: Callable[..., StepDialog[Any]], done: Callable[[Sequence[Step], int], None]
     ) -> None:
         before = self.data.before(place)
 
         def show(columns: jobs.Columns) -> None:
             dialog = make(self.worker, before, draft, columns, self)
-            dialog.accepted.connect(lambda: done(dialog.steps()))
+            dialog.accepted.connect(lambda: done(dialog.steps(), dialog.replaces))
             dialog.open()
 
         self.fetch(partial(jobs.columns, before, ()), show)

@@ -10,10 +10,10 @@ from engine.recipe.data import Join
 from engine.recipe.step_wording import describe_step
 from gui.document import Document
 from gui.preparing import jobs
-from gui.preparing.cell_table import CellTable
 from gui.preparing.columns_view import ColumnsView
 from gui.preparing.dialogs.bands import BandsDialog
 from gui.preparing.dialogs.conditions import FilterDialog, OutcomeDialog
+from gui.preparing.dialogs.deriving import ComputeDialog, CrossDialog
 from gui.preparing.dialogs.join import JoinDialog
 from gui.preparing.dialogs.missing import MissingDialog
 from gui.preparing.dialogs.order import OrderDialog
@@ -23,6 +23,7 @@ from gui.preparing.dialogs.step import StepDialog
 from gui.preparing.marked_list import MarkedList
 from gui.preparing.page import RecipePage
 from gui.widgets.buttons import button
+from gui.widgets.cell_table import CellTable
 from gui.widgets.labels import describe, label
 from gui.widgets.note_list import NoteList
 from gui.widgets.tab_order import tab_in_layout_order
@@ -35,6 +36,8 @@ _ON_A_COLUMN: _Dialogs = {
     steps.MarkMissing: MissingDialog,
     steps.Bands: BandsDialog,
     steps.Order: OrderDialog,
+    steps.Compute: ComputeDialog,
+    steps.Cross: CrossDialog,
     steps.DefineOutcome: OutcomeDialog,
     steps.Filter: FilterDialog,
 }
@@ -44,6 +47,9 @@ _ON_A_SERIES: _Dialogs = {
     steps.SumPeriods: SumDialog,
 }
 _DIALOGS = _ON_A_COLUMN | _ON_A_SERIES | {Join: JoinDialog}
+# The steps that belong to one question alone.
+_QUESTION_OF: dict[type, str] = dict.fromkeys((BandsDialog, OrderDialog, CrossDialog, OutcomeDialog), "survey")
+_QUESTION_OF |= dict.fromkeys((*_ON_A_SERIES.values(), JoinDialog), "counts")
 
 
 class PreparePage(RecipePage):
@@ -52,7 +58,7 @@ class PreparePage(RecipePage):
         self.steps, self.columns = MarkedList(self), ColumnsView(self)
         self.note_list = NoteList(self, most_height=130)
         self.accounting = CellTable(["What happened", "Change", "Rows left"])
-        self._none_yet = label("No steps yet. Select a column to label, band or filter it.", "hint")
+        self._none_yet = label("No steps yet. Select a column to work on.", "hint")
         self._count_all = button("Count every row", "Reads this column from every file in full.", self._count, "link")
         describe(self.steps, "Steps", "The steps are replayed in this order whenever the files change.")
         describe(self.accounting, "Rows accounted for", "The model then leaves out rows with a missing value.")
@@ -74,31 +80,27 @@ class PreparePage(RecipePage):
             self.columns.show_columns(columns)
         lines = latest.accounting.rows() if latest and latest.accounting else []
         self.accounting.show_rows([(line["step"], _change(line), int(line["rows"])) for line in lines])
+        self._offer_steps()
         self._enable()
 
     def _lay_out(self) -> None:
-        menu = QMenu(self)
-        for dialogs in (_ON_A_COLUMN, _ON_A_SERIES):
-            menu.addSeparator()
-            for dialog in dialogs.values():
-                menu.addAction(f"{dialog.title}…", partial(self._add, dialog))
-        menu.addAction(f"{JoinDialog.title}…", self.join_files)
-        self._add_button = button("Add a step", "Every kind of step, those for calls too.", lambda: None, "menu")
-        self._add_button.setMenu(menu)
+        self._menu = QMenu(self)
+        self._add_button = button("Add a step", "Every kind of step for this question.", lambda: None, "menu")
+        self._add_button.setMenu(self._menu)
         self._for_step = [
             button("Edit…", "Changes the selected step.", self._edit),
             button("Up", "Does the selected step earlier.", partial(self._move, -1)),
             button("Down", "Does the selected step later.", partial(self._move, 1)),
             button("Remove", "Removes the selected step.", self._remove),
         ]
-        self._for_column = [
-            button(f"{each.title}…", each.introduction, partial(self._add, each)) for each in _ON_A_COLUMN.values()
-        ]
-        actions = QGridLayout()
-        for place, each in enumerate(self._for_column):
-            actions.addWidget(each, *divmod(place, 2))
+        self._for_column = {
+            each: button(f"{each.title}…", each.introduction, partial(self._add, each))
+            for each in _ON_A_COLUMN.values()
+        }
+        self._actions = QGridLayout()
+        self._offered: list[type[StepDialog[Any]]] = []
         self.columns.detail.insertWidget(2, self._count_all)
-        self.columns.detail.addLayout(actions)
+        self.columns.detail.addLayout(self._actions)
         top, controls, side = QHBoxLayout(), QHBoxLayout(), QVBoxLayout()
         top.addWidget(label("Steps", "heading"), 1)
         top.addWidget(self._add_button)
@@ -118,12 +120,30 @@ class PreparePage(RecipePage):
         both.addLayout(side, 5)
         tab_in_layout_order(self)
 
+    def _offer_steps(self) -> None:
+        offered = [each for each in _DIALOGS.values() if self.suits(_QUESTION_OF.get(each))]
+        if offered == self._offered:
+            return
+        self._offered = offered
+        self._menu.clear()
+        for dialog in offered:
+            self._menu.addAction(
+                f"{dialog.title}…", self.join_files if dialog is JoinDialog else partial(self._add, dialog)
+            )
+        for control in self._for_column.values():
+            self._actions.removeWidget(control)
+            control.hide()
+        for place, control in enumerate(self._for_column[each] for each in offered if each in self._for_column):
+            self._actions.addWidget(control, *divmod(place, 2))
+            control.show()
+        tab_in_layout_order(self)
+
     def _enable(self) -> None:
         row, column = self.steps.currentRow(), self.columns.current()
         allowed = (row >= 0, row > 0, 0 <= row < self.steps.count() - 1, row >= 0)
         for each, enabled in zip(self._for_step, allowed, strict=True):
             each.setEnabled(enabled)
-        for each in self._for_column:
+        for each in self._for_column.values():
             each.setEnabled(column is not None)
         self._add_button.setEnabled(bool(self._shown_columns))
         self._count_all.setVisible(bool(column and column.sampled))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QTableView, QWidget
 
-from gui.preparing.cell_table import HEADER_STYLE
+from gui.widgets.cell_table import HEADER_STYLE
 from gui.widgets.labels import describe
 
 if TYPE_CHECKING:

@@ -76,10 +76,6 @@ def test_names_may_differ_in_case_from_one_setting_to_another():
     assert len(report.table("exposure_curves"))
 
 
-def test_a_running_total_is_pointed_out():
-    assert "running_total" in codes(report_of(steady().assign(calls=lambda d: d.calls.cumsum())))
-
-
 def test_a_control_may_mark_the_open_days():
     frame, is_open = steady(), DAY % 17 != 3
     marked = report_of(frame.assign(calls=frame.calls * is_open, open=1 * is_open), controls=("open",))

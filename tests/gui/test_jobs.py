@@ -1,11 +1,15 @@
 """The two jobs that Driftline is for, from messy simulated files to a fitted model, by clicks alone."""
 
+from itertools import chain
+
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from scipy.special import expit
 
+from engine.data.loading import load_dataset
+from engine.work import Work
 from tests.gui.preparing.hands import InDialog, cells, page_says, select, select_last, step_on, tick, write
 from tests.gui.user import wait_until
 
@@ -46,7 +50,7 @@ def test_who_is_being_left_behind(user, tmp_path):
     last = years[2022].rename(columns={"SEX": "SEXVAR"})
     last.assign(_RFSMOK3=last._RFSMOK3.replace({1: 2, 2: 1})).to_csv(paths[3], index=False)
 
-    with user.answering(paths[:3], *["wizard"] * 3):
+    with user.answering(paths[:3], "wizard"):
         user.click("Who is being left behind? Choose my data…")
     dialog = InDialog(user)
     assert [year for _, year in cells(dialog.control("Years"))] == ["2019", "2020", "2021"]
@@ -61,7 +65,8 @@ def test_who_is_being_left_behind(user, tmp_path):
     dialog = step_on(user, "_RFSMOK3", "Define an outcome")
     dialog.type("New column", "smoker")
     tick(dialog.control("Condition: 1: values"), "2", "Yes")
-    assert 'Say how "9"' in dialog.says()
+    assert 'Say how "1" and "9"' in dialog.says()
+    tick(dialog.control("Condition: 1: values"), "1", "No")
     tick(dialog.control("Condition: 1: values"), "9", "Unknown")
     dialog.confirm()
 
@@ -157,9 +162,7 @@ def test_did_the_campaign_work(user, tmp_path):
         user.click("Join media figures…")
     dialog = InDialog(user)
     assert "more than one row for" in dialog.says()
-    dialog.choose("Doubled dates there", "Keep the last")
-    assert '"TV" is missing for' in dialog.says()
-    dialog.click("Blank or unlisted dates")
+    dialog.choose("Doubled dates in the calls", "Keep the last")
     assert f'"TV" totals {points.TV.sum():,} in' in dialog.says()
     assert f"and {points.TV.sum():,} after joining" in dialog.says()
     dialog.confirm()
@@ -188,3 +191,51 @@ def test_did_the_campaign_work(user, tmp_path):
     assert f'"TV" totals {2 * points.TV.sum():,} in' in page_says(user)
     user.click("3  Model")
     assert run(user).report.table("impact").where(exposure="TV")["extra"][0] == pytest.approx(extra, rel=0.02)
+
+
+def write_flowchart(path, points):
+    """Market, channel and metric down the rows, each market named once, with a total for each month."""
+    book = openpyxl.Workbook()
+    months = points.groupby(points.index.to_period("M"))
+    weeks = [[*(week.date() for week in part.index), f"{month.strftime('%b %Y')}"] for month, part in months]
+    book.active.append(["Market", "Channel", "Metric", *chain(*weeks)])
+    for market in points:
+        figures = np.concatenate([[*part[market], part[market].sum()] for _, part in months]).tolist()
+        book.active.append([f"{market} DMA", "TV", "GRPs", *(each or None for each in figures)])
+        book.active.append([None, "TV", "Spend", *(50 * each or None for each in figures)])
+    book.save(path)
+
+
+def test_a_call_log_and_a_flowchart_become_a_series_for_each_market(user, tmp_path):
+    rng = np.random.default_rng(3)
+    weeks = pd.date_range("2024-01-07", periods=20, freq="7D")
+    points = pd.DataFrame((rng.random((20, 2)) < 0.5) * rng.integers(100, 400, (20, 2)), weeks, ["North", "South"])
+    times = weeks[0] + pd.to_timedelta(np.sort(rng.integers(0, 140 * 1440, 5000)), "min")
+    log = pd.DataFrame({"Call ID": range(5000), "Start": times, "Area": rng.choice(["North", "South", "Isle"], 5000)})
+    log[log.Start < weeks[16]].to_csv(tmp_path / "log.csv", index=False)
+    log[log.Start >= weeks[16]].to_csv(tmp_path / "log, later.csv", index=False)
+    write_flowchart(tmp_path / "plan.xlsx", points)
+
+    with user.answering(tmp_path / "log.csv", "wizard"):
+        user.click("Did the campaign work? Choose my data…")
+    wait_until(lambda: user.window.document.analysis.data.files)
+    user.wait()
+    assert user.control("Count the calls…")
+    with user.answering(tmp_path / "plan.xlsx", "wizard"):
+        user.click("Join media figures…")
+    InDialog(user).confirm()
+    with user.answering(tmp_path / "log, later.csv"):
+        user.click("Add files…")
+    wait_until(lambda: len(user.window.document.analysis.data.files) == 2)
+    user.click("3  Model")
+    user.wait()
+
+    analysis = user.window.document.analysis
+    assert (analysis.counts.count, analysis.counts.spend) == ("calls", {"TV GRPs": "TV Spend"})
+    series = load_dataset(analysis.data, ["Area", "calls", "TV GRPs", "TV Spend"], Work())
+    frame = pd.DataFrame({name: variable.values for name, variable in series.variables.items()})
+    totals = frame.groupby("Area", observed=True)[["calls", "TV GRPs", "TV Spend"]].sum()
+    assert totals["calls"].to_dict() == log.Area.value_counts().to_dict()
+    assert totals["TV GRPs"].to_dict() == {"Isle": 0, **points.sum()}
+    assert totals["TV Spend"].sum() == 50 * points.sum().sum()
+    assert not frame.isna().any(axis=None)

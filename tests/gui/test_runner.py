@@ -1,5 +1,7 @@
 """Results follow the settings."""
 
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -89,3 +91,12 @@ def test_results_are_not_exported_once_the_file_has_changed_on_disk(user, survey
         user.menu("Export Excel")
     assert "have changed" in messages[0]
     assert user.results().report.table("fit")["rows_used"][0] == 3000
+
+
+def test_run_notices_a_file_whose_size_and_times_are_the_same(user, survey, tmp_path, monkeypatch):
+    before, path, stat = odds_ratio(user), tmp_path / "survey.csv", Path.stat
+    status = path.stat()
+    path.write_text(path.read_text().replace("Yes,Male", "No ,Male", 300))
+    monkeypatch.setattr(Path, "stat", lambda self, **options: status if self == path else stat(self, **options))
+    user.menu("Run")
+    assert odds_ratio(user) < 0.8 * before

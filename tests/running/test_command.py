@@ -1,9 +1,15 @@
 """The `driftline` command and the analysis file."""
 
 import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
 
 import pytest
 
+from engine.common.saving import save_files
 from engine.recipe.storage import load_analysis, save_analysis
 from main import main
 from tests.survey.simulated import survey
@@ -76,12 +82,14 @@ def test_outputs_are_all_written_or_none(analysis, tmp_path, capsys, target):
     assert (tmp_path / "survey.csv").read_bytes() == before
 
 
-def test_a_code_for_missing_among_numbers_is_pointed_out(analysis, tmp_path, capsys):
+def test_a_code_for_missing_among_numbers_stops_until_it_is_confirmed(analysis, tmp_path, capsys):
     frame = survey(3000)
     frame.assign(bmi=frame.bmi.round().where(frame.index > 20, 999)).to_csv(tmp_path / "survey.csv", index=False)
     analysis.write_text(json.dumps(RECIPE | {"survey": RECIPE["survey"] | {"numbers": ["bmi"]}}))
+    assert main(["run", str(analysis)]) == 2
+    assert 'add "suspect_codes: bmi = 999" to "confirmed"' in capsys.readouterr().err
+    analysis.write_text(json.dumps(json.loads(analysis.read_text()) | {"confirmed": ["suspect_codes: bmi = 999"]}))
     assert main(["run", str(analysis)]) == 0
-    assert 'Check: "bmi" holds 999' in capsys.readouterr().out
 
 
 def test_sas_day_counts_are_not_taken_for_excel_dates(analysis, tmp_path, capsys):
@@ -91,3 +99,59 @@ def test_sas_day_counts_are_not_taken_for_excel_dates(analysis, tmp_path, capsys
     analysis.write_text(json.dumps(RECIPE | {"survey": None, "counts": {"count": "calls", "time": "day"}}))
     assert main(["run", str(analysis)]) == 2
     assert "SAS and Stata count days from 1960" in capsys.readouterr().err
+
+
+def test_data_that_other_files_stand_in_for_are_not_overwritten(analysis, tmp_path):
+    before = (tmp_path / "survey.csv").read_bytes()
+    survey(4000).to_csv(tmp_path / "new.csv", index=False)
+    assert main(["run", str(analysis), "--data", str(tmp_path / "new.csv"), "--out", str(tmp_path / "survey.csv")]) == 2
+    assert (tmp_path / "survey.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".driftline"])
+def test_an_edited_example_is_kept(tmp_path, capsys, suffix):
+    for _ in range(2):
+        main(["example", "quitline", str(tmp_path)])
+    assert len(list(tmp_path.iterdir())) == 2
+    (edited := tmp_path / f"simulated_quitline{suffix}").write_text("mine")
+    main(["example", "quitline", str(tmp_path)])
+    assert edited.read_text() == "mine"
+    assert load_analysis(Path(capsys.readouterr().out.splitlines()[-1])).data.paths()[0].stem == "simulated_quitline_2"
+
+
+def test_a_closed_pipe_gets_a_sentence(analysis, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, Path(__file__).parents[2] / "main.py", "inspect", tmp_path / "survey.csv"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    (message,) = done.stderr.splitlines()
+    assert (done.returncode, message.startswith("The output could not be written")) == (2, True)
+
+
+def test_a_draft_that_a_kill_left_is_cleared(analysis, tmp_path, monkeypatch):
+    with monkeypatch.context() as killed:
+        killed.setattr(Path, "replace", lambda *_: None)
+        killed.setattr(Path, "unlink", lambda *_: None)
+        save_files({tmp_path / "results.json": b"half"})
+    assert len(list(tmp_path.glob(".*.tmp"))) == 1
+    tables(analysis)
+    assert not list(tmp_path.glob(".*.tmp"))
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+def test_no_export_quotes_a_stray_cell(qapp, analysis, tmp_path, corrected):
+    stray, frame = "Jo Example 555-0100-22", survey(3000)
+    frame.assign(bmi=frame.bmi.astype(object).mask((frame.index == 40) & (not corrected), stray)).to_csv(
+        tmp_path / "survey.csv", index=False
+    )
+    data = RECIPE["data"] | {"steps": [{"step": "missing", "column": "bmi", "codes": [stray]}]}
+    analysis.write_text(json.dumps(RECIPE | {"data": data, "survey": RECIPE["survey"] | {"numbers": ["bmi"]}}))
+    outputs = {"--out": "r.xlsx", "--briefing": "r.docx", "--json": "r.json"}
+    assert main(["run", str(analysis), *(f"{option}={tmp_path / name}" for option, name in outputs.items())]) == 0
+    assert "Jo Example" not in (tmp_path / "r.json").read_text()
+    for name in ("r.xlsx", "r.docx"):
+        with zipfile.ZipFile(tmp_path / name) as archive:
+            text = b"".join(map(archive.read, archive.namelist()))
+        assert b"Jo Example" not in text
+        assert corrected or b"the text in row 42" in text

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from engine.data.profiling.proposals import is_call_log, is_identifier
 from engine.data.summary import ColumnSummary
 from engine.recipe.base import Time, TimeParts
 from engine.recipe.counts import Counts
+from engine.text.vocabulary import mentions_total, unit_named
 
 _COUNTS = r"calls?|counts?|visits?|admissions?|arrivals?|deaths?|cases|contacts?|registrations?|referrals?|events"
 _EXPOSURES = r"tarps?|grps?|trps?|ratings?|impressions|ads?|adverts?|advertising|campaign|ban"
@@ -15,7 +17,10 @@ _CALENDAR = r"year|yr|month|quarter|week|weekday|day|hour|index|id"
 
 
 def propose_counts(columns: Sequence[ColumnSummary]) -> Counts:
-    numbers = [column for column in columns if column.kind == "number" and column.distinct > 1]
+    """Nothing is proposed for a call log, which has no count until its rows are counted."""
+    if is_call_log(columns):
+        return Counts()
+    numbers = [each for each in columns if each.kind == "number" and each.distinct > 1 and not is_identifier(each)]
     names = [column.name for column in numbers]
     spends = named(names, _SPEND)
     others = [name for name in names if name not in spends]
@@ -23,8 +28,10 @@ def propose_counts(columns: Sequence[ColumnSummary]) -> Counts:
     if not named(exposures, r"tarps?|grps?|trps?"):  # Spots and rating points are one campaign counted twice.
         exposures = named(others, f"{_EXPOSURES}|{_WEAKER_EXPOSURES}")
     exposures = [name for name in exposures if name not in named(exposures, _COUNTS)]
+    parts = [name for name in exposures if not mentions_total(name)]
+    exposures = parts if len(parts) > 1 else exposures  # "All channels" would count them twice.
     whole = [each.name for each in numbers if each.whole and float(each.minimum or 0) >= 0 and each.distinct > 2]
-    whole = [name for name in whole if name not in (*exposures, *spends)]
+    whole = [name for name in whole if name not in (*exposures, *spends) and not unit_named(name)]
     counts = named(whole, _COUNTS) or [name for name in whole if name not in named(whole, _CALENDAR)]
     return Counts(
         count=counts[0] if counts else "",

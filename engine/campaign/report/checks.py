@@ -63,9 +63,6 @@ def _series_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
     if (regression.design.counts % 1).any():
         message = f'"{settings.count}" has fractions. If it is a rate, give the counts and a population column instead.'
         yield _warning("fractional_counts", message, "count")
-    if (np.diff(regression.design.counts) >= 0).all():
-        message = f'"{settings.count}" never falls. If it is a running total, give each {period}\'s own count instead.'
-        yield _warning("running_total", message, "count")
     if settings.basis_size and estimation.fitted.specification.basis_size < settings.basis_size:
         message = f"The series supports only {estimation.fitted.specification.basis_size} B-splines a curve."
         yield Note("basis_reduced", message, "counts.basis_size")

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from engine.common.arrays import Integers
-from engine.common.problems import InputError, Note, concerning
+from engine.common.problems import InputError, Note, concerning, doubt
 from engine.common.saving import checksum
+from engine.data.checks.stray_text import stray_texts
 from engine.data.combining.new_sheets import is_like, new_sheets, sheet_notes
+from engine.data.combining.overlap import overlaps
 from engine.data.combining.stacking import blank, new_codes, stack
 from engine.data.combining.wide_to_long import columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
@@ -23,7 +24,7 @@ from engine.reading.tables import read_table
 from engine.recipe.data import YEAR_COLUMN, Across, Data, DataFile
 from engine.results.report import Source
 from engine.text.names import name_key
-from engine.text.phrases import listed, quoted
+from engine.text.phrases import counted, quoted
 from engine.work import Work
 
 
@@ -72,16 +73,19 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
     accounting: Counter[str] = Counter()
     for part in parts:
         accounting.update(part.accounting)
-    return Dataset(
+    dataset = Dataset(
         variables,
         np.ones(sum(lengths), bool),
         in_files(titles, [part.row_numbers for part in parts]),
         tuple(accounting.items()),
         sources=tuple(dict.fromkeys(Source(Path(part.file.path).name, part.sha256) for part in parts)),
-        notes=(*_repeats(parts), *_condensed(parts), *notes),
+        notes=(*_condensed(parts), *notes),
         header=tuple(_shared_names(part.header for part in parts)),
         sampled=not all(part.complete for part in parts),
     )
+    if columns is not None:
+        dataset = replace(dataset, withheld=stray_texts(dataset))
+    return dataset if dataset.sampled else _without_copies(dataset, parts)
 
 
 def forget_changed_files(data: Data, work: Work) -> None:
@@ -142,17 +146,20 @@ def _read_part(
     variables = {renames.get(name, name): each for name, each in variables.items() if name not in displaced}
     header, row_numbers = tuple(renames.get(name, name) for name in table.header), table.row_numbers
     accounting = {ROWS_READ: len(row_numbers) + sum(count for _, count in table.left_out), **dict(table.left_out)}
+    notes = list(table.notes)
     if across:
-        variables, rows = columns_into_rows(variables, across, file.title())
+        variables, rows, remarks = columns_into_rows(variables, across, file.title())
+        notes += remarks
         accounting["Columns turned into rows"] = len(row_numbers) - len(rows)
         header, row_numbers = tuple(variables), row_numbers[rows]
     for name, meanings in file.recode.items():
         if own := _match(name, variables):
-            variables[own] = variables[own].recoded(variables[own].look_up(meanings, variables[own].labelled_texts))
+            variable = variables[own].with_gaps_named([code for code, meaning in meanings.items() if meaning])
+            variables[own] = variable.recoded(variable.look_up(meanings, variable.labelled_texts))
     if file.year is not None and (columns is None or _match(YEAR_COLUMN, columns)):
         year = Variable(np.full(len(row_numbers), float(file.year)))
         variables[_match(YEAR_COLUMN, variables) or YEAR_COLUMN] = year
-    notes = [replace(note, setting=setting) for note in table.notes]
+    notes = [replace(note, setting=setting) for note in notes]
     if file.sha256 and table.sha256 and file.sha256 != table.sha256:
         changed = f'"{Path(file.path).name}" has changed since this analysis was last run and saved.'
         notes.append(Note("file_changed", changed, setting, "warning"))
@@ -226,20 +233,20 @@ def _condensed(parts: Sequence[_FileTable]) -> Iterator[Note]:
             yield replace(first, message=f"{first.message} Likewise in {len(others):,} more files or sheets.")
 
 
-def _repeats(parts: Sequence[_FileTable]) -> list[Note]:
-    """The same table twice would count every row twice."""
-    copies: dict[tuple[str, bytes], list[_FileTable]] = {}
-    for part in parts:
-        if part.sha256:
-            copies.setdefault((part.sha256, msgspec.json.encode(part.file.reading)), []).append(part)
-    return [
-        Note(
-            "same_file",
-            f"{listed(part.file.title() for part in same)} are the same table, so its rows count more than once. "
-            "Remove or replace one on the Data page.",
-            same[-1].setting,
-            "warning",
+def _without_copies(dataset: Dataset, parts: Sequence[_FileTable]) -> Dataset:
+    """Rows that an earlier file has too are left out where the user has said so, and otherwise asked about."""
+    dated = any(part.file.year is not None for part in parts)
+    compared = [each for name, each in dataset.variables.items() if not (dated and name == YEAR_COLUMN)]
+    copies = np.zeros(len(dataset), bool)
+    for earlier, later, rows in overlaps(compared, [len(part.row_numbers) for part in parts]):
+        first, second = "the other files" if earlier is None else parts[earlier].file.title(), parts[later].file.title()
+        if parts[later].file.skip_copies:
+            copies[rows] = True
+            continue
+        message = (
+            f"{counted(len(rows), 'row')} of {second} are also in {first}, and would count more than once. On the Data "
+            "page, remove the file, or select it and have Columns and codes leave those rows out."
         )
-        for same in copies.values()
-        if len(same) > 1
-    ]
+        subject = f"{first} and {second}".replace('"', "")
+        dataset = dataset.noting(doubt("overlap", subject, message, parts[later].setting))
+    return dataset.of_rows(np.flatnonzero(~copies), "Also in an earlier file") if copies.any() else dataset

@@ -10,7 +10,6 @@ from engine.common.problems import Note
 from engine.data.levels import level_key
 from engine.data.variable import Variable, code_type, text_values
 from engine.text.names import category_key
-from engine.text.numbers import is_suppression_mark
 from engine.text.phrases import quoted
 from engine.timing.date_parts import dates_from_numbers
 
@@ -23,11 +22,14 @@ def stack(parts: Sequence[Variable]) -> Variable:
     if any(part.kind == "date" for part in parts):
         parts = [_as_dates(part) for part in parts]
     elif any(part.kind == "number" and not part.missing.all() for part in parts):
-        parts = [_as_numbers(part) for part in parts]
-    suppressed = None
+        # Beside files of numbers, a file of little but "<5" holds suppressed numbers, and not categories.
+        parts = [part.as_suppressed_numbers() if part.kind == "text" else part for part in parts]
+    suppressed = marks = None
     if any(part.suppressed is not None for part in parts):
         masks = [np.zeros(len(part.values), bool) if part.suppressed is None else part.suppressed for part in parts]
         suppressed = np.concatenate(masks)
+        texts = [blank(len(part.values)) if part.marks is None else Variable(part.marks) for part in parts]
+        marks = _stack_text(texts, False, False).categories
     labels = _shared_labels(parts)
     # A part with no values at all has no type of its own.
     filled = [part for part in parts if not part.missing.all()] or parts[:1]
@@ -38,7 +40,7 @@ def stack(parts: Sequence[Variable]) -> Variable:
         )
     dtype = np.asarray(filled[0].values).dtype
     values = [np.asarray(part.values) if part in filled else np.full(len(part.values), None, dtype) for part in parts]
-    return Variable(np.concatenate(values), suppressed, labels)
+    return Variable(np.concatenate(values), suppressed, labels, marks=marks)
 
 
 def blank(rows: int) -> Variable:
@@ -68,14 +70,6 @@ def _as_dates(part: Variable) -> Variable:
         return part
     dates = Variable(dates_from_numbers(np.asarray(part.values)), part.suppressed)
     return dates if np.array_equal(dates.missing, part.missing) else part
-
-
-def _as_numbers(part: Variable) -> Variable:
-    """Beside files of numbers, a file of little but "<5" holds suppressed numbers, and not categories."""
-    if part.kind != "text" or part.labels or not any(marks := [*map(is_suppression_mark, part.texts)]):
-        return part
-    rest = part.recoded([None if mark else text for text, mark in zip(part.texts, marks, strict=True)])
-    return replace(rest, suppressed=part.rows_with(np.array(marks))) if rest.kind == "number" else part
 
 
 def _shared_labels(parts: Sequence[Variable]) -> dict[str, str] | None:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import mode
 
 import numpy as np
 
 from engine.common.arrays import Integers
-from engine.common.problems import InputError
+from engine.common.problems import InputError, Note
 from engine.data.combining.stacking import blank, stack
 from engine.data.variable import Variable, text_values
 from engine.recipe.data import Across
@@ -54,10 +55,18 @@ def likely_to_stay(headers: Sequence[str]) -> tuple[str, ...]:
 
 def columns_into_rows(
     variables: Mapping[str, Variable], across: Across, title: str
-) -> tuple[dict[str, Variable], Integers]:
+) -> tuple[dict[str, Variable], Integers, list[Note]]:
     """One row for each row and period, and one column for each thing measured. Also gives each new row's old place."""
     staying = set(map(name_key, across.keep))
     headers = {name: _split_header(name) for name in variables if name_key(name) not in staying}
+    notes = []
+    if totals := _subtotals({name: split for name, split in headers.items() if split}, variables, title):
+        notes.append(Note("total_columns", f"{title}: {quoted(totals)} add up other columns, and are left out."))
+        variables = {name: variable for name, variable in variables.items() if name not in totals}
+        headers = {name: split for name, split in headers.items() if name not in totals}
+    if filled := _filled_down({name: each for name, each in variables.items() if name not in headers}):
+        notes.append(Note("filled_down", f"{title}: each label in {quoted(filled)} also covers the blanks under it."))
+        variables = {**variables, **filled}
     strays = [name for name, split in headers.items() if not split and not variables[name].missing.all()]
     measures = _by_measure([(*split, variables[name]) for name, split in headers.items() if split], title)
     if strays or not measures:
@@ -74,7 +83,52 @@ def columns_into_rows(
     turned[across.time] = _period_column(periods, across.time).take(np.repeat(np.arange(len(periods)), count))
     for name, by_period in zip(names[1:], measures.values(), strict=True):
         turned[name] = stack([by_period.get(period) or blank(count) for period in periods])
-    return turned, rows
+    return turned, rows, notes
+
+
+def _length_class(period: str) -> int:
+    """0 for a day or a week, then 1 for a month, 2 for a quarter and 3 for years."""
+    if any(pattern.fullmatch(period) for pattern in _PERIODS[:4]) or re.search(r"w|^\d{5,}$|^\d\d?$", period, re.I):
+        return 0
+    if span := re.fullmatch(rf"({_YEAR}) ?(?:[-–/]|to) ?(\d+)", period):  # "2011-12" is taken for a month.
+        return 3 if int(span[2]) > 12 else 1
+    return 3 if re.fullmatch(_YEAR, period) else 2 if "q" in period.lower() else 1
+
+
+def _subtotals(headers: Mapping[str, tuple[str, str]], variables: Mapping[str, Variable], title: str) -> list[str]:
+    """Columns for longer periods, such as months among weeks, which must add up a run of their neighbours."""
+    classes = {name: _length_class(period) for name, (period, _) in headers.items()}
+    usual = mode(classes.values()) if classes else 0
+    longer = [name for name in headers if classes[name] > usual]
+    names = [name for name in headers if variables[name].kind == "number"]
+    figures = {name: np.nan_to_num(np.asarray(variables[name].values)) for name in names}
+
+    def adds_up(name: str) -> bool:
+        sides = names[: names.index(name)][::-1], names[names.index(name) + 1 :]
+        runs = (np.cumsum([figures[each] for each in side if each not in longer], axis=0) for side in sides)
+        return any(np.allclose(total, figures[name], rtol=1e-3) for run in runs for total in run)
+
+    totals = [name for name in longer if name in names and adds_up(name)]
+    may_be_years = usual == 1 and not any(re.search("[a-z]", period, re.I) for period, _ in headers.values())
+    if not may_be_years and (odd := [name for name in longer if name not in totals]):
+        raise InputError(
+            "mixed_periods",
+            f"In {title}, {quoted(odd)} covers a longer period than the other columns, and is not their sum. "
+            "Correct the heading, or choose it as a column that stays.",
+        )
+    return totals
+
+
+def _filled_down(staying: Mapping[str, Variable]) -> dict[str, Variable]:
+    """Labels that are written once at the top of each block, as a market is over its channels."""
+    labels = [(name, each) for name, each in staying.items() if each.kind == "text"]
+    filled = {}
+    for name, variable in labels[:-1]:
+        written = np.flatnonzero(~variable.missing)
+        blocks = np.diff(written, append=len(variable.values))
+        if len(written) and written[0] == 0 and blocks.min() > 1 and not labels[-1][1].missing.any():
+            filled[name] = variable.take(np.repeat(written, blocks))
+    return filled
 
 
 def _by_measure(columns: Sequence[tuple[str, str, Variable]], title: str) -> dict[str, dict[str, Variable]]:

@@ -1,6 +1,5 @@
 """Every prepared column, summarised for the window."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.common.arrays import Flags, Floats, Integers
+from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError
+from engine.data.checks.sentinel_codes import missing_codes, zero_codes
 from engine.data.dataset import Dataset
 from engine.data.levels import level_number, level_text
 from engine.data.loading import prepare
@@ -18,14 +18,14 @@ from engine.data.summary import MOST_LEVELS, ColumnSummary
 from engine.data.variable import Variable
 from engine.reading.values.categories import are_codes
 from engine.recipe.data import Data
+from engine.recipe.steps import BLANK
 from engine.text.vocabulary import is_non_answer
 from engine.timing.calendar import period_of
 from engine.work import Work
 
 _MOST_BYTES_IN_FULL = 40_000_000
+_FEWEST_LOGGED_TIMES = 10
 _PACKED = {".gz": 15, ".zip": 15, ".xlsx": 2, ".xlsb": 2, ".ods": 2}  # Roughly, how much larger they are as text.
-_MISSING_CODE = re.compile(r"-\d|-?(7+|9+|9+[78])(\.9+)?|9+00")
-_ZERO_CODES = (88, 888)
 
 
 def catalogue(data: Data, work: Work, complete: Collection[str] = ()) -> tuple[ColumnSummary, ...]:
@@ -78,6 +78,11 @@ def summarise(dataset: Dataset, name: str) -> ColumnSummary:
         suppressed=0 if variable.suppressed is None else int((variable.suppressed & dataset.keep).sum()),
         sampled=dataset.sampled,
     )
+    gaps = {BLANK: summary.missing - summary.suppressed}
+    if variable.marks is not None and variable.suppressed is not None:
+        marks = Variable(variable.marks)
+        gaps |= zip(marks.texts, marks.counts(variable.suppressed & dataset.keep).tolist(), strict=True)
+    summary = replace(summary, gaps={text: count for text, count in gaps.items() if count})
     if not len(values):
         return summary
     if len(values) <= MOST_LEVELS:
@@ -89,7 +94,9 @@ def summarise(dataset: Dataset, name: str) -> ColumnSummary:
         return replace(summary, categorical=bool(summary.levels), likely_missing=_non_answers(candidates))
     if variable.kind == "date":
         first, last = map(Variable(values).cell, (0, -1))
-        return replace(summary, minimum=first, maximum=last, period=period_of(values))
+        return replace(
+            summary, minimum=first, maximum=last, period=period_of(values), scattered=_are_scattered(values, counts)
+        )
     whole = bool(np.all(values == np.rint(values)))
     extremes = {
         level_text(float(values[place])): int(counts[place])
@@ -104,8 +111,17 @@ def summarise(dataset: Dataset, name: str) -> ColumnSummary:
         whole=whole,
         categorical=bool(summary.levels) and (len(summary.codes) == summary.distinct or (are_codes(values))),
         likely_missing=_non_answers(summary.levels or extremes, values),
-        likely_zero=_zero_codes(values) if summary.levels else (),
+        likely_zero=tuple(map(level_text, zero_codes(values))) if summary.levels else (),
     )
+
+
+def _are_scattered(times: Dates, counts: Integers) -> bool:
+    """In a table, most times have the usual number of rows, and follow the last after the usual gap."""
+    if len(times) < _FEWEST_LOGGED_TIMES:
+        return False
+    gaps = np.diff(times).astype(float)
+    regular = (counts[1:] == np.bincount(counts).argmax()) & np.isclose(gaps, np.median(gaps), rtol=0.15)
+    return bool(regular.mean() < 0.5)
 
 
 def _tally(variable: Variable, rows: Flags) -> tuple[NDArray[Any], Integers]:
@@ -128,22 +144,7 @@ def _with_levels(summary: ColumnSummary, dataset: Dataset, variable: Variable) -
 
 def _non_answers(counts: Mapping[str, int], values: Floats | None = None) -> dict[str, int]:
     """Labels such as "Refused", and codes such as 7, 99 or -9 that stand apart from the other values."""
-    suspects = {text: float(text) for text in counts if _MISSING_CODE.fullmatch(text)}
     if values is None:
-        values = np.array([number for text in counts if (number := level_number(text)) is not None])
-    # 88 often means "none", so it is not suggested, but it does not hide the 77 below it either.
-    ordinary = values[~np.isin(values, [*suspects.values(), *_ZERO_CODES])]
-    apart = {text for text, code in suspects.items() if _stands_apart(code, ordinary)}
-    return {text: count for text, count in counts.items() if text in apart or is_non_answer(text)}
-
-
-def _zero_codes(values: Floats) -> tuple[str, ...]:
-    """Such a code stands in for a 0 that the column lacks."""
-    codes = [value in _ZERO_CODES or (value >= 77 and _MISSING_CODE.fullmatch(level_text(value))) for value in values]
-    ordinary = values[~np.array(codes, bool)]
-    found = (code for code in _ZERO_CODES if code in values and 0 not in values and _stands_apart(code, ordinary))
-    return tuple(map(str, found))
-
-
-def _stands_apart(code: float, ordinary: Floats) -> bool:
-    return bool(code and len(ordinary) and (code > 1.15 * ordinary.max() + 0.5 or code < 0 <= ordinary.min()))
+        values = np.unique([number for text in counts if (number := level_number(text)) is not None])
+    codes = set(map(level_text, missing_codes(values)))
+    return {text: count for text, count in counts.items() if text in codes or is_non_answer(text)}

@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import product
 from pathlib import Path
 
+from engine.data.levels import place_key
 from engine.data.summary import ColumnSummary
 from engine.recipe.base import Time, TimeParts
 from engine.recipe.data import DataFile
+from engine.text.names import name_key
 
 _NO_FIGURE = re.compile(r"(^|[ _])(id|code|period)$|^(year|quarter|month|week|weekday|day|hour)$", re.IGNORECASE)
 _LEVEL = re.compile(r"popul|temp|humid|price|percent|%|averag|(^|[ _])(pop|rate|avg|mean|index|share)($|[ _])", re.I)
 _WEEK_ENDING = re.compile(r"(week|wk)[ _]?end|\bw[/.]?e\b", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_IDENTIFIER = re.compile(r"(?i:(^|[ _])(id|ref|reference|key|phone|zip)|call[ _]?(no\.?|number|#))$|[a-z]I[Dd]$")
+_A_COUNT = re.compile(r"^n$|(?<![a-z])(counts?|volume|number of|calls|visits|cases|contacts|deaths)(?![a-z])", re.I)
+_FLAGS = {"y", "n", "yes", "no", "true", "false", "0", "1"}
+_FEWEST_SERIALS = 20
 _MOST_FIGURES = 12
 
 
@@ -29,6 +36,43 @@ def likely_figures(columns: Sequence[ColumnSummary], skip: Collection[str] = ())
     figures = [each for each in numbers if not _NO_FIGURE.search(each.name)] if len(numbers) <= _MOST_FIGURES else []
     levels = tuple(each.name for each in figures if _LEVEL.search(each.name) or set(each.levels) == {"0", "1"})
     return tuple(each.name for each in figures if each.name not in levels), levels
+
+
+def is_identifier(column: ColumnSummary) -> bool:
+    """By its name, or because its numbers run on one by one."""
+    if _IDENTIFIER.search(column.name):
+        return True
+    if not (column.whole and isinstance(column.minimum, float) and isinstance(column.maximum, float)):
+        return False
+    return column.distinct == column.rows > _FEWEST_SERIALS and column.maximum - column.minimum < 1.1 * column.rows
+
+
+def is_call_log(columns: Sequence[ColumnSummary]) -> bool:
+    """Whether each row is one call: its dates are scattered, and no column holds a count."""
+    dates = next((column for column in columns if column.kind == "date"), None)
+    counts = (each for each in columns if each.kind == "number" and each.distinct > 1 and not is_identifier(each))
+    return bool(dates and dates.scattered) and not any(_A_COUNT.search(each.name) for each in counts)
+
+
+def likely_group(columns: Sequence[ColumnSummary], time: Time) -> str | None:
+    """The column, such as the market, that tells apart rows which mostly share their dates."""
+    dates = next((column for column in columns if column.name == time and column.distinct), None)
+    each_date = dates.rows / dates.distinct if dates else 0
+    groups = (each for each in columns if each.categorical and 1.1 < each_date <= each.distinct)
+    return next((each.name for each in sorted(groups, key=lambda each: (each.kind != "text", each.distinct))), None)
+
+
+def matching_columns(
+    ours: Sequence[ColumnSummary], theirs: Sequence[ColumnSummary]
+) -> list[tuple[ColumnSummary, ColumnSummary]]:
+    """Pairs that share most of their values, whatever their headings, the best first. Codes need one heading too."""
+    shares = []
+    for one, other in product(*([each for each in side if each.levels] for side in (ours, theirs))):
+        if one.kind == other.kind == "text" or (one.categorical and name_key(one.name) == name_key(other.name)):
+            keys = [set(map(place_key, each.levels)) for each in (one, other)]
+            if 2 * (shared := len(keys[0] & keys[1])) >= min(map(len, keys)) and shared and not keys[1] <= _FLAGS:
+                shares.append((shared, one, other))
+    return [(one, other) for _, one, other in sorted(shares, key=lambda each: -each[0])]
 
 
 def says_week_ending(*names: str) -> bool:

@@ -14,12 +14,17 @@ from engine.data.loading import load_dataset, trace
 from engine.data.profiling.catalogue import catalogue, overview, summarise
 from engine.data.profiling.code_changes import difference
 from engine.data.summary import ColumnSummary
+from engine.reading.preview import Preview, Request
+from engine.reading.previewing import preview
 from engine.reading.tables import sheet_names
 from engine.recipe.data import Across, Data, DataFile
 from engine.recipe.reading import Reading
 from engine.results.tables import Table
+from engine.text.names import name_key
 from engine.text.phrases import listed
 from engine.work import Work
+
+_LAYOUTS_TRIED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +59,10 @@ def full_check(data: Data, model_columns: Sequence[str], work: Work) -> Review |
     if not columns and not data.steps:
         return None
     dataset = load_dataset(data, columns, work)
-    return Review(dataset, (), dataset.notes, len(data.steps), _accounting(dataset))
+    # In a few columns, such as only the dates, different files can look alike.
+    judge = dataset if model_columns else present
+    notes = (*(n for n in judge.notes if n.code == "overlap"), *(n for n in dataset.notes if n.code != "overlap"))
+    return Review(dataset, (), notes, len(data.steps), _accounting(dataset))
 
 
 def try_last_steps(data: Data, count: int, work: Work) -> Review:
@@ -93,6 +101,26 @@ def files_for(path: Path, readings: Sequence[Reading], work: Work) -> tuple[Data
     several = len({reading.sheet for reading in readings}) > 1
     sheets = sheet_names(path, work, last.reading.member)
     return (*others, msgspec.structs.replace(last, known_sheets=sheets or None, read_new_sheets=several))
+
+
+def read_alike(path: Path, known: Sequence[DataFile], work: Work) -> tuple[DataFile, ...]:
+    """The file's entries, if the choices made for one of `known` give it the same columns and leave nothing to ask."""
+    for file in list({file.path: file for file in known if file.exists()}.values())[::-1][:_LAYOUTS_TRIED]:
+        old = preview(Path(file.path), Request(file.reading), work)
+        sheet = file.reading.sheet if len(old.sheets) > 1 else None
+        # Where the sheets are months, their names differ, and the wizard's own proposal finds them.
+        is_by_sheet = sum(each.path == file.path for each in known) > 1
+        reading = msgspec.structs.replace(file.reading, sheet=None if is_by_sheet else sheet)
+        new = preview(path, Request(reading), work)
+        if new.readings and _layout(new) == _layout(old) and is_by_sheet == (len(new.readings) > 1):
+            return files_for(path, new.readings, work)
+    return ()
+
+
+def _layout(shown: Preview) -> object:
+    """A question about any column is a difference too."""
+    columns = {name_key(each.name): (each.type, each.problem and each.problem.message) for each in shown.columns}
+    return columns, len(shown.tables), len(shown.members)
 
 
 def propose_across(data: Data, work: Work) -> tuple[tuple[ColumnSummary, ...], Across, bool]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from engine.common.arrays import Dates, Flags, Integers
 from engine.common.problems import InputError, Note
+from engine.data.checks.series import running_total_doubts
 from engine.data.dataset import Dataset
 from engine.data.provenance import in_periods
 from engine.data.steps.dated_rows import DatedRows
@@ -28,10 +29,12 @@ def sum_periods(dataset: Dataset, step: SumPeriods) -> Dataset:
     cells = series.groups * len(periods) + target.number(series.times) - periods[0]
     # Every short period that the long ones hold, whether or not the file has it.
     parts = source.start(source.span(target.start(np.array([periods[0], periods[-1] + 1])))[:-1])
-    figures, partial, notes = {}, np.zeros(size, bool), []
+    figures, partial, notes = {}, np.zeros(size, bool), list[Note]()
     shortfalls: dict[bytes, list[str]] = {}
     for name in (*step.sums, *step.averages):
         numbers, suppressed = series.figures(name)
+        if name in step.sums:
+            notes += running_total_doubts(name, series.times, numbers)
         recorded = suppressed | ~np.isnan(numbers)
         due = _due(parts, series.times[recorded], source)
         expected = np.bincount(target.number(parts[due]) - periods[0], minlength=len(periods))

@@ -1,28 +1,34 @@
 """Outcomes and filters. A condition is true, false or unknown, and an unknown never passes as false."""
 
 import operator
+from collections.abc import Iterator
 
 import numpy as np
 
 from engine.common.arrays import Flags
-from engine.common.problems import InputError, Note
+from engine.common.problems import InputError, doubt
 from engine.data.dataset import Dataset
 from engine.data.levels import level_number
 from engine.data.variable import Variable, text_values
 from engine.recipe.step_wording import describe_conditions
 from engine.recipe.steps import Condition, ConditionStep, DefineOutcome, Filter, OneOf, Threshold
+from engine.text.phrases import quoted
+from engine.text.vocabulary import is_non_answer
 from engine.timing.calendar import read_moment
 
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
 
 def define_outcome(dataset: Dataset, step: DefineOutcome) -> Dataset:
-    for problem in _new_codes(dataset, step):
-        advice = f'Edit the step that defines "{step.into}" on the Prepare page, and say how each new one counts.'
+    advice = f'Edit the step that defines "{step.into}" on the Prepare page, and say how each one counts.'
+    for _, problem in _new_codes(dataset, step):
         raise InputError("new_codes", f"{problem} {advice}")
+    for condition in step.conditions:
+        if isinstance(condition, OneOf) and condition.others is None:
+            _refuse_unsettled(dataset, condition, advice)
     true, false = _settle(dataset, step)
-    masks = [mask for name in step.inputs() if (mask := dataset.variable(name).suppressed) is not None]
-    suppressed = np.any(masks, axis=0) & ~true & ~false if masks else None
+    hidden = dataset.suppressed_in(step.inputs())
+    suppressed = None if hidden is None else hidden & ~true & ~false
     codes = 2 * true.view(np.int8) + false.view(np.int8) - 1
     return dataset.with_variable(step.into, Variable(text_values(codes, ["No", "Yes"]), suppressed, ordered=True))
 
@@ -34,8 +40,8 @@ def apply_filter(dataset: Dataset, step: Filter) -> Dataset:
     unsettled = dataset.restricted(~true & ~false, "")
     for name in step.inputs():
         unsettled.refuse_suppressed(name, "")
-    advice = "The filter leaves those rows out. Edit it on the Prepare page to confirm that, or to keep them."
-    notes = [Note("new_codes", f"{problem} {advice}", severity="warning") for problem in _new_codes(dataset, step)]
+    advice = "The filter leaves those rows out. To keep them, edit it on the Prepare page."
+    notes = [doubt("new_codes", subject, f"{problem} {advice}") for subject, problem in _new_codes(dataset, step)]
     wording = describe_conditions(step)
     result = dataset.noting(*notes).restricted(~false, f"Outside the filter: {wording}")
     if unsettled.keep.any():
@@ -45,12 +51,20 @@ def apply_filter(dataset: Dataset, step: Filter) -> Dataset:
     return result
 
 
-def _new_codes(dataset: Dataset, step: ConditionStep) -> list[str]:
-    listings = (each for each in step.conditions if isinstance(each, OneOf) and each.others is not None)
-    found = (
-        dataset.describe_new(each.column, (*each.values, *each.unknown, *(each.others or ()))) for each in listings
-    )
-    return list(filter(None, found))
+def _new_codes(dataset: Dataset, step: ConditionStep) -> Iterator[tuple[str, str]]:
+    for each in step.conditions:
+        if isinstance(each, OneOf) and each.others is not None:
+            yield from dataset.new_values(each.column, (*each.values, *each.unknown, *each.others))
+
+
+def _refuse_unsettled(dataset: Dataset, condition: OneOf, advice: str) -> None:
+    """One value that is not listed can only be No. Among several, some may be no answer at all."""
+    variable = dataset.variable(condition.column)
+    left = ~variable.is_among((*condition.values, *condition.unknown)) & (variable.counts(dataset.keep) > 0)
+    values = [variable.labelled_texts[place] for place in np.flatnonzero(left)]
+    if len(values) > 1 or any(map(is_non_answer, values)):
+        message = f'"{condition.column}" has {quoted(values, 12)}, which may mean No or Unknown. {advice}'
+        raise InputError("unsettled_values", f'{message} In the analysis file, list them in "others" or "unknown".')
 
 
 def _settle(dataset: Dataset, step: ConditionStep) -> tuple[Flags, Flags]:

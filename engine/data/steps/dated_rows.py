@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError
+from engine.data.checks.series import far_date_doubts
 from engine.data.dataset import Dataset
 from engine.data.provenance import in_periods
 from engine.data.variable import Variable
@@ -16,7 +17,7 @@ from engine.text.names import name_key
 from engine.text.phrases import quoted
 from engine.timing.calendar import listed_dates
 
-_MOST_GROUPS = 5000
+MOST_GROUPS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,12 @@ class DatedRows:
             raise InputError("no_dates", f"No row has a date in {quoted(time_columns(time))}. Choose another column.")
         groups = np.zeros(len(rows), np.intp)
         for name in by:  # A missing value is a group too, so that its rows are not lost.
-            levels = dataset.categories(name, "", _MOST_GROUPS)
+            levels = dataset.categories(name, "", MOST_GROUPS)
             groups = Variable(groups * (len(levels.categories) + 1) + levels.codes[rows]).distinct[0].astype(np.intp)
         first_rows = np.empty(groups.max() + 1, np.intp)
         first_rows[groups] = rows
+        if not dataset.sampled:
+            dataset = dataset.noting(*far_date_doubts(dataset, rows, times[rows]))
         return cls(dataset, rows, times[rows], groups, first_rows)
 
     def slots(self, times: Dates | None = None) -> Integers:

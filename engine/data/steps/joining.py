@@ -6,14 +6,17 @@ main data. A period with any day that the other file does not cover has no figur
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note
+from engine.data.checks.double_counting import total_doubts, totals_and_parts
+from engine.data.checks.sentinel_codes import code_doubts
 from engine.data.dataset import Dataset
-from engine.data.levels import level_key
 from engine.data.steps.dated_rows import DatedRows
+from engine.data.steps.matching import matches, new_split_doubts, splits
 from engine.data.variable import Variable
 from engine.recipe.data import Join
 from engine.recipe.steps import Period
@@ -48,7 +51,7 @@ class _Stretches:
 def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
     source_by = step.by and (step.source_by or step.by)
     main = DatedRows.of(dataset, step.time, [step.by] if step.by else [])
-    other = DatedRows.of(source, step.source_time, [name for name in (source_by, step.split_by) if name])
+    other = DatedRows.of(source, step.source_time, [*filter(None, [source_by]), *step.split_columns()])
     title = listed((file.title() for file in step.source.files), 2)
     period = (
         step.period or ("day" if dataset.sampled else None) or require_period(main.times, "the main data", _SAY_WHICH)
@@ -64,7 +67,7 @@ def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
     if not step.add_rows and (doubled := other.describe_doubled(source_starts)):
         raise InputError(
             "doubled_dates",
-            f"There is more than one row for {doubled}. In the join, choose the column that tells them apart, such as "
+            f"There is more than one row for {doubled}. In the join, choose the columns that tell them apart, such as "
             "the channel, or have the rows added up. If a row was entered twice, remove it from the file.",
         )
     span = unit.span(np.array([min(starts.min(), source_starts.min()), max(ends.max(), source_ends.max())]))
@@ -78,36 +81,54 @@ def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
         )
     inside = (np.arange(len(span)) >= given.starts.min()) & (np.arange(len(span)) < given.ends.max())
     zero_if_absent = np.where(inside, step.blank_is_zero, step.outside_is_zero)
-    groups = list(_matching_groups(main, other, step.by, source_by, firsts))
+    groups, notes = matches(main, other, step, title)
+    parts = splits(other, step)
+    notes += new_split_doubts(list(parts), step, title)
 
-    notes = [*_unmatched(main, other, step.by, source_by, title), *_split_notes(other, step, title)]
     result = main.dataset
     uncovered: dict[str, list[str]] = {}
-    for name, column, chosen in _outputs(other, step):
-        if dataset.spelling(name):
+    source_slots, columns = other.slots(source_starts), (*step.sums, *step.averages)
+    for column, (part, chosen) in product(columns, parts.items()):
+        name = part if part and len(columns) == 1 else f"{part} {column}".strip()
+        if result.spelling(name):
             raise InputError("name_taken", f'Both files have a column "{name}". Rename one in its file\'s settings.')
         numbers, suppressed = other.figures(column)
+        average = column in step.averages
+        if step.add_rows and not average:
+            chosen, said = _counted_once(other, column, chosen, source_slots, step)
+            notes += said
         values, hidden = np.full(len(firsts), np.nan), np.zeros(len(firsts), bool)
-        for targets, rows in groups:
-            rows = rows & chosen
-            by_day = _by_day(given[rows], numbers[rows], zero_if_absent, step, column in step.averages)
-            hidden[targets] = wanted[targets].gather(given[rows].spread(suppressed[rows], len(span))) > 0
-            values[targets] = wanted[targets].gather(by_day)
-        if column in step.averages:
+        explained = np.zeros(len(firsts), bool)  # By the note on groups that the source lacks.
+        for main_rows, source_rows in groups:
+            targets = main_rows[firsts]
+            if source_rows is not None:
+                rows = source_rows & chosen
+                by_day = _by_day(given[rows], numbers[rows], zero_if_absent, step, average)
+                hidden[targets] = wanted[targets].gather(given[rows].spread(suppressed[rows], len(span))) > 0
+                values[targets] = wanted[targets].gather(by_day)
+            elif step.absent_is_zero and not average:
+                values[targets] = wanted[targets].gather(np.where(inside | step.outside_is_zero, 0.0, np.nan))
+            else:
+                explained |= targets
+        if average:
             values /= wanted.ends - wanted.starts
         values = np.where(hidden, np.nan, values.round(9))  # Sevenths add back up to the whole figure.
         result = result.with_variable(name, _on_rows(main, values[slots], hidden[slots], len(firsts) < len(slots)))
-        if column in step.sums and not (step.by and len(groups) < len(main.first_rows)):
+        if not average:
             notes.append(_totals_note(name, title, float(np.nansum(numbers[chosen])), float(np.nansum(values))))
-        if len(gaps := np.unique(starts[firsts][np.isnan(values) & ~hidden])):
+        if np.nanmax(numbers[chosen], initial=0) not in values:  # A code that comes through whole is found later.
+            own = other.dataset.of_rows(other.rows[chosen], "")
+            notes += code_doubts(own, column, "", respondents=False)
+        if len(gaps := np.unique(starts[firsts][np.isnan(values) & ~hidden & ~explained])):
             uncovered.setdefault(f"{counted(len(gaps), period)} ({listed_dates(gaps)})", []).append(name)
     notes += (_uncovered_note(names, periods, title) for periods, names in uncovered.items())
     if PERIODS.index(source_period) > PERIODS.index(period):
         spread = f"Each {source_period}'s figures in {title} are shared evenly among its {period}s, which adds no"
         advice = f"information about single {period}s. An analysis by {source_period} is sounder."
         notes.append(Note("spread_figures", f"{spread} {advice}", severity="warning" if step.sums else "info"))
-    return replace(result, sources=tuple(dict.fromkeys((*dataset.sources, *source.sources)))).noting(
-        *source.notes, *_source_rows(other.dataset, title), *notes
+    sources = tuple(dict.fromkeys((*dataset.sources, *source.sources)))
+    return replace(result, sources=sources, withheld={**dataset.withheld, **source.withheld}).noting(
+        *other.dataset.notes, *_source_rows(other.dataset, title), *notes
     )
 
 
@@ -130,55 +151,19 @@ def _by_day(given: _Stretches, numbers: Floats, zero_if_absent: Flags, step: Joi
     return np.where(((rows == 0) & ~zero_if_absent) | (has_blank & (not step.blank_is_zero)), np.nan, totals)
 
 
-def _levels(series: DatedRows, name: str) -> tuple[list[str], Integers]:
-    """A column's levels among the series' rows, and each row's place among them."""
-    levels = series.dataset.categories(name, "", 5000)[series.rows].remove_unused_categories()
-    return list(levels.categories), levels.codes
-
-
-def _outputs(other: DatedRows, step: Join) -> Iterator[tuple[str, str, Flags]]:
-    """Each new column's name, the column that it comes from, and the rows."""
-    columns = (*step.sums, *step.averages)
-    if not step.split_by:
-        yield from ((column, column, np.ones(len(other.rows), bool)) for column in columns)
-        return
-    levels, codes = _levels(other, step.split_by)
-    if (unnamed := codes < 0).any():
-        rows = other.dataset.describe_rows(other.rows[unnamed])
-        raise InputError("no_split", f'"{step.split_by}" is blank in {rows}. Fill it in, or join without splitting.')
-    for column in columns:
-        for place, level in enumerate(levels):
-            yield level if len(columns) == 1 else f"{level} {column}", column, codes == place
-
-
-def _matching_groups(
-    main: DatedRows, other: DatedRows, by: str | None, source_by: str | None, firsts: Integers
-) -> Iterator[tuple[Flags, Flags]]:
-    """The periods of the main data, and the rows of the other file, for each value that both have."""
-    if not (by and source_by):
-        yield np.ones(len(firsts), bool), np.ones(len(other.rows), bool)
-        return
-    (levels, codes), (source_levels, source_codes) = _levels(main, by), _levels(other, source_by)
-    places = {level_key(level): place for place, level in enumerate(source_levels)}
-    for place, level in enumerate(levels):
-        if level_key(level) in places:
-            yield codes[firsts] == place, source_codes == places[level_key(level)]
-
-
-def _unmatched(main: DatedRows, other: DatedRows, by: str | None, source_by: str | None, title: str) -> Iterator[Note]:
-    if by and source_by:
-        ours, theirs = _levels(main, by)[0], _levels(other, source_by)[0]
-        for have, lack, where in ((ours, theirs, "the main data"), (theirs, ours, title)):
-            keys = set(map(level_key, lack))
-            if alone := [level for level in have if level_key(level) not in keys]:
-                message = f'"{by}" is {quoted(alone)} in {where} alone, so no figures are joined there.'
-                yield Note("join_unmatched", message, severity="warning")
-
-
-def _split_notes(other: DatedRows, step: Join, title: str) -> Iterator[Note]:
-    if step.split_by and step.splits is not None and (new := other.dataset.describe_new(step.split_by, step.splits)):
-        advice = f"Each value in {title} becomes a column, which the model uses only once you choose it."
-        yield Note("new_codes", f"{new} {advice}", severity="warning")
+def _counted_once(
+    source: DatedRows, column: str, chosen: Flags, slots: Integers, step: Join
+) -> tuple[Flags, list[Note]]:
+    """The rows to add up. Where one of them is the others' total, it stands for them all."""
+    rows = source.rows[chosen]
+    if not step.skip_totals:
+        advice = "If they are totals, edit the join and have it count them once."
+        return chosen, list(total_doubts(source.dataset, rows, slots[chosen], [column], advice))
+    totals, parts = totals_and_parts(slots[chosen], [source.figures(column)[0][chosen]])
+    once = chosen.copy()
+    once[chosen] = ~parts
+    message = f"The totals in {source.dataset.describe_rows(rows[totals])} are not added to the rows that they sum."
+    return once, [Note("total_rows", message)] if totals.any() else []
 
 
 def _on_rows(main: DatedRows, values: Floats, hidden: Flags, repeated: bool) -> Variable:

@@ -15,10 +15,10 @@ from engine.text.phrases import quoted
 
 
 def recode(dataset: Dataset, step: Recode) -> Dataset:
-    variable = dataset.variable(step.column)
+    variable = dataset.variable(step.column).with_gaps_named([code for code, label in step.labels.items() if label])
     if not step.keep_others:
         advice = "Edit the step that labels its codes on the Prepare page, and say what each new one means."
-        if problem := dataset.describe_new(step.column, step.labels):
+        for _, problem in dataset.new_values(step.column, step.labels):
             raise InputError("new_codes", f"{problem} {advice}")
     others = variable.labelled_texts if step.keep_others else [None] * len(variable.texts)
     order = [] if step.keep_others else [label for label in step.labels.values() if label is not None]

@@ -17,6 +17,7 @@ _US_2000 = {
     **{65: 9410, 70: 8726, 75: 7415, 80: 4900, 85: 4259},
 }
 _OLDEST = 95  # Beyond this, a group counts as open-ended.
+_CHILDHOOD = 11  # A group that ends by this age starts at birth.
 _SETTING = "survey.age_standard"
 
 
@@ -56,5 +57,9 @@ def _age_range(label: str) -> tuple[float, float]:
         return ages[0], min(ages[1] + (not exclusive), _OLDEST)
     if len(ages) == 1 and re.search(r"\+|≥|>|over|older|more|above|plus|up", text):
         return ages[0] + bool(re.search(r"^(>(?!=)|over|older than|above)", text)), _OLDEST
+    if len(ages) == 1 and re.search(r"<|≤|under|less|below|younger", text) and ages[0] <= _CHILDHOOD:
+        return 0, ages[0] + (not exclusive or bool(re.search(r"(and|or) (under|less|below|younger)", text)))
+    if re.fullmatch(r"(aged? )?\d+( ?y(ea)?rs?)?", text):
+        return ages[0], ages[0] + 1
     # "Under 25" has no known start: the survey may begin at 12, 16 or 18.
     return np.nan, np.nan

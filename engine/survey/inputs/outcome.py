@@ -1,6 +1,5 @@
 """Reads the outcome, for respondents' own rows and for aggregated ones."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +7,13 @@ import numpy as np
 from engine.common.arrays import Flags, Floats
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
+from engine.data.levels import level_key
+from engine.data.variable import by_code
+from engine.recipe.analysis import Outcome
 from engine.recipe.survey import Survey
 from engine.survey.inputs.predictors import finite_numbers
-from engine.text.phrases import quoted
+from engine.text.phrases import counted, listed, quoted
 from engine.text.vocabulary import is_non_answer
-
-_YES = ("yes", "y", "true")
-_NO_ANSWER_CODE = re.compile(r"-\d+|[789]|77+|88+|9+[789]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,42 +31,52 @@ def read_outcomes(dataset: Dataset, settings: Survey) -> Outcomes:
     dataset.refuse_suppressed(settings.outcome, "survey.outcome")
     if settings.totals:
         return _events_out_of_totals(dataset, settings.outcome, settings.totals)
+    yes, no = settle_answers(dataset, Outcome(settings.outcome, settings.event, settings.answers), "survey.event")
     categories = dataset.categories(settings.outcome, "survey.outcome")
     codes, levels = np.asarray(categories.codes), list(categories.categories)
-    if settings.event is None:
-        raise InputError(
-            "no_event",
-            f'Choose which value of "{settings.outcome}" counts as the event: it has {quoted(levels)}.',
-            "survey.event",
-        )
-    event = dataset.find_level(settings.outcome, settings.event, "survey.event")
     notes: tuple[Note, ...] = ()
-    if len(levels) > 2:
-        kept = np.bincount(codes[dataset.keep] + 1, minlength=len(levels) + 1)[1:]
-        notes = _check_others(settings.outcome, event, [level for level, n in zip(levels, kept, strict=True) if n])
+    if settings.answers:
+        neither = [level for level in levels if level not in (*yes, *no)]
+        counted_as = {"yes": yes, "no": no, "missing": neither}
+        parts = (f"{quoted(values, 12)} as {answer}" for answer, values in counted_as.items() if values)
+        notes = (Note("outcome_values", f'"{settings.outcome}" counts {"; ".join(parts)}.', "survey.event"),)
     frequency: Floats = np.ones(len(dataset))
     if settings.frequency:
         frequency = _head_counts(dataset, settings.frequency, "survey.frequency")
-    known = (codes >= 0) & ~np.isnan(frequency)
-    return Outcomes(codes == levels.index(event), frequency, known, f"{settings.outcome} = {event}", notes)
+    event, other = (by_code(np.isin(levels, values), codes, False) for values in (yes, no))
+    description = f"{settings.outcome} = {' or '.join(yes)}"
+    return Outcomes(event, frequency, (event | other) & ~np.isnan(frequency), description, notes)
 
 
-def _check_others(column: str, event: str, levels: list[str]) -> tuple[Note, ...]:
-    """Counting refusals as "no" would lower every prevalence, and look plausible."""
-    others = [level for level in levels if level != event]
-    if len(others) < 2:
-        return ()
-    scale = len(levels) > 6 and all(str(number) in levels for number in range(1, 7))  # 7 is then an answer too
-    doubtful = [each for each in others if is_non_answer(each) or (not scale and _NO_ANSWER_CODE.fullmatch(each))]
-    if doubtful or event.casefold() in _YES:
+def settle_answers(dataset: Dataset, outcome: Outcome, setting: str) -> tuple[list[str], list[str]]:
+    """The values that count as yes, and as no. Counting refusals as no would give a plausible, low prevalence.
+
+    No list of words finds every refusal, so only the one other value of a two-valued column is no without being named.
+    """
+    name, categories = outcome.column, dataset.categories(outcome.column, "survey.outcome")
+    levels = list(categories.categories)
+    if outcome.event is None:
+        raise InputError("no_event", f'Choose which value of "{name}" counts as yes: it has {quoted(levels)}.', setting)
+    labels = dataset.variable(name).labels
+    given = {level_key(labels.get(level_key(value), value)): answer for value, answer in outcome.answers.items()}
+    answers = {level: outcome.answers.get(level, given.get(level_key(level))) for level in levels}
+    answers[dataset.find_level(name, outcome.event, setting)] = "yes"
+    counts = dict(
+        zip(levels, np.bincount(categories.codes[dataset.keep] + 1, minlength=len(levels) + 1)[1:], strict=True)
+    )
+    unsettled = [level for level in levels if counts[level] and not answers[level]]
+    if len(unsettled) == 1 and not outcome.answers and not is_non_answer(unsettled[0]):
+        answers[unsettled.pop()] = "no"
+    if unsettled:
+        values = listed((f'"{level}" ({counted(counts[level], "row")})' for level in unsettled), 12)
         raise InputError(
-            "outcome_with_non_answers",
-            f'"{column}" holds {quoted(doubtful or others)}, which would be counted as not "{event}" but may mean '
-            "something else. On the Prepare page, mark non-answers as missing, and merge the rest into two answers.",
-            "survey.outcome",
+            "unsettled_values",
+            f'"{name}" has {values}. Say whether each counts as yes, no or missing: on the Model page, or under '
+            '"answers" in the analysis file.',
+            setting,
         )
-    message = f'In "{column}", "{event}" is the event, and {quoted(others, 12)} all count as no event.'
-    return (Note("several_non_events", message, "survey.event"),)
+    yes, no = ([level for level in levels if answers[level] == answer] for answer in ("yes", "no"))
+    return yes, no
 
 
 def _events_out_of_totals(dataset: Dataset, outcome: str, totals: str) -> Outcomes:

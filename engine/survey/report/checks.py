@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.common.problems import Note
+from engine.common.problems import Note, doubt
 from engine.fitting.bands import two_sided_p
 from engine.recipe.survey import Survey
 from engine.results.tables import Column, Table
@@ -122,7 +122,7 @@ def _one_sided_wave_notes(records: Records) -> Iterator[Note]:
             f"Everyone has the same outcome in {listed(map(periods.label, periods.times[odd]))}, unlike at other "
             "times. Check whether the outcome was coded differently then: the results depend on it."
         )
-        yield Note("one_sided_wave", message, "survey.event", "warning")
+        yield doubt("one_sided_wave", listed(map(periods.label, periods.times[odd]), 50), message, "survey.event")
 
 
 def _design_notes(records: Records, df: float) -> Iterator[Note]:
@@ -138,7 +138,7 @@ def _design_notes(records: Records, df: float) -> Iterator[Note]:
     weights = records.sample.design.weight[records.sample.complete]
     if (heaviest := weights.max() * records.scale / records.weight.sum()) > max(0.05, 100 / records.respondents.sum()):
         message = f"One respondent has {heaviest:.0%} of all the weight, so no result is reliable. Check the weights."
-        yield Note("dominant_weight", message, "survey.weight", "warning")
+        yield doubt("dominant_weight", f"{weights.max():g}", message, "survey.weight")
     periods, period_of_wave = records.timeline.periods()
     n, weight = (np.bincount(period_of_wave[records.wave], each) for each in (records.respondents, records.weight))
     times, mean = periods.times[n >= _THIN_WAVE], (weight / n)[n >= _THIN_WAVE]
@@ -147,4 +147,4 @@ def _design_notes(records: Records, df: float) -> Iterator[Note]:
             f"Weights in {periods.label(times[mean.argmax()])} are on average {mean.max() / mean.min():,.0f} times "
             f"those in {periods.label(times[mean.argmin()])}, which then hardly counts. Put all waves' on one scale."
         )
-        yield Note("uneven_weights", message, "survey.weight", "warning")
+        yield doubt("uneven_weights", periods.label(times[mean.argmin()]), message, "survey.weight")

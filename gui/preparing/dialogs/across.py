@@ -12,8 +12,8 @@ from engine.work import Work
 from gui.panels.editors.base import Editor
 from gui.panels.editors.simple import Text
 from gui.preparing import jobs
-from gui.preparing.cell_table import CellTable
 from gui.preparing.dialogs.base import DraftDialog, Line, Trial, require
+from gui.widgets.cell_table import CellTable
 from gui.worker import Worker
 
 

@@ -13,9 +13,9 @@ from gui.panels.editors.base import Editor
 from gui.panels.editors.simple import Text
 from gui.panels.paths import with_value
 from gui.preparing import jobs
-from gui.preparing.cell_table import CellTable, Typed
 from gui.preparing.dialogs.base import Line, require
 from gui.preparing.dialogs.step import ColumnDialog, column_line, into_line
+from gui.widgets.cell_table import CellTable, Typed
 
 
 class _Cuts(Editor):

@@ -49,12 +49,13 @@ class DraftDialog(QDialog, Generic[Draft]):
     title: str
     introduction: str
     wanted_size = (620, 520)
+    notes_share = 0.25  # Of the height, at most.
 
     def __init__(self, worker: Worker, draft: Draft, columns: Sequence[ColumnSummary], parent: QWidget) -> None:
         super().__init__(parent)
         self.worker, self.draft, self.columns = worker, draft, tuple(columns)
         self.resize(QSize(*self.wanted_size).boundedTo(self.screen().availableSize() * 0.92))
-        self.notes = NoteList(self, most_height=self.height() // 4 + 10)
+        self.notes = NoteList(self, most_height=round(self.height() * self.notes_share) + 10)
         self._accepting = False
         self.trial_delay = QTimer(self, singleShot=True, interval=_TRIAL_DELAY_MS)
         self.trial_delay.timeout.connect(self._try)

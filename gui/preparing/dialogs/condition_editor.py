@@ -13,12 +13,11 @@ from gui.panels.context import Context, is_category
 from gui.panels.editors.base import Editor
 from gui.panels.editors.choice import Choice, column_choice
 from gui.panels.editors.simple import Text
-from gui.preparing.cell_table import CellTable
-from gui.preparing.levels import hint, listed_values, spelled, with_code
+from gui.panels.levels import hint, listed_values, spelled, with_code
 from gui.widgets.buttons import button
+from gui.widgets.cell_table import CellTable
 from gui.widgets.labels import describe
 
-_ROWS_IN_VIEW = 12
 _ONE_OF = "one of"
 _MOST_LISTED_FIRST = 60  # Enough for the codes of every state.
 
@@ -29,15 +28,16 @@ def first_condition(column: ColumnSummary | None) -> Condition:
     return OneOf(column.name if column else "", ())
 
 
-def covering(condition: Condition, column: ColumnSummary | None, ask_suspects: bool) -> Condition:
-    """Lists every value not yet placed as not meeting the condition, but for those that the user must decide."""
+def covering(condition: Condition, column: ColumnSummary | None, for_outcome: bool) -> Condition:
+    """Values not yet placed do not meet the condition. For an outcome, that goes only for the other of two."""
     if not isinstance(condition, OneOf) or not column or not column.levels:
         return condition
     values, others, unknown = (
         spelled(column, each or ()) for each in (condition.values, condition.others, condition.unknown)
     )
-    placed = {*values, *others, *unknown, *(column.likely_missing if ask_suspects else ())}
-    others += [level for level in column.levels if level not in placed]
+    left = [level for level in column.levels if level not in {*values, *others, *unknown}]
+    if not for_outcome or (len(column.levels) == 2 and values and not column.likely_missing):
+        others += left
     return OneOf(condition.column, tuple(values), tuple(others), tuple(unknown))
 
 
@@ -58,11 +58,13 @@ class ConditionEditor(Editor):
         self._column, self._test, self._limit = column_choice(is_category), Choice(_tests), Text("")
         self.grid = CellTable(["Value", "Rows", *(["Yes", "No", "Unknown"] if for_outcome else ["Keep"]), ""])
         self._invert = button("Swap", "Ticks the values that are not ticked, and unticks the rest.", self._swap)
+        self._rest = button("The rest are No", "Ticks No for every value that has no tick.", self._rest_are_no, "link")
         line = QHBoxLayout()
         for widget, stretch in ((self._column, 3), (self._test, 2), (self._limit, 2), (self._invert, 0)):
             line.addWidget(widget, stretch)
         self.stack.addLayout(line)
         self.stack.addWidget(self.grid, 1)
+        self.stack.addWidget(self._rest)
         self._column.edited.connect(lambda name: self.edited.emit(first_condition(self.context.column(name))))
         self._test.edited.connect(self._change_test)
         self._limit.edited.connect(self._change_limit)
@@ -83,6 +85,7 @@ class ConditionEditor(Editor):
         self._limit.setVisible(not listing)
         self.grid.setVisible(listing)
         self._invert.setVisible(listing)
+        self._rest.setVisible(isinstance(condition, OneOf) and bool(condition.values and undecided(condition, column)))
         if isinstance(condition, Threshold):
             ends = [level_text(end) for end in (column.minimum, column.maximum) if end is not None] if column else []
             self._limit.line.setPlaceholderText(" to ".join(ends))
@@ -91,15 +94,13 @@ class ConditionEditor(Editor):
         counts = listed_values(column, condition.values)
         lists = [getattr(condition, name) or () for name in self._lists]
         self._values = list(counts)
-        self.grid.setFixedHeight(
-            (min(len(counts), _ROWS_IN_VIEW) + 1) * self.grid.verticalHeader().defaultSectionSize() + 8
-        )
         self.grid.show_rows(
             [
                 (with_code(column, value), rows, *(value in each for each in lists), hint(column, value))
                 for value, rows in counts.items()
             ]
         )
+        self.grid.fit_height()
 
     def _change_test(self, test: str) -> None:
         limit = self.value.limit if isinstance(self.value, Threshold) else ""
@@ -117,6 +118,9 @@ class ConditionEditor(Editor):
         lists = {name: getattr(self.value, name) or () for name in ("values", "others", "unknown")}
         lists = {name: tuple(each for each in members if each != value) for name, members in lists.items()}
         self.edited.emit(replace(self.value, **(lists | {target: (*lists[target], value)})))
+
+    def _rest_are_no(self) -> None:
+        self.edited.emit(covering(self.value, self.context.column(self.value.column), for_outcome=False))
 
     def _swap(self) -> None:
         if isinstance(self.value, OneOf):

@@ -21,8 +21,8 @@ from gui.panels.editors.base import Editor
 from gui.panels.editors.choice import Choice
 from gui.panels.editors.simple import Check, Number
 from gui.preparing import jobs
-from gui.preparing.cell_table import CellTable, Typed
 from gui.preparing.dialogs.base import DraftDialog, Line, Trial, require
+from gui.widgets.cell_table import CellTable, Typed
 from gui.widgets.labels import describe, label
 from gui.worker import Worker
 
@@ -149,6 +149,7 @@ class FileDialog(DraftDialog[DataFile]):
         """`others` is the recipe without this file."""
         self.matching = _Matching()
         self._needs_year = any(other.year is not None for other in others.files)
+        self._stacked = bool(others.files)
         self._years = {other.year for other in others.files}
         super().__init__(worker, file, (), parent)
         self.setWindowTitle(f"{self.title}: {file.title()}")
@@ -160,6 +161,7 @@ class FileDialog(DraftDialog[DataFile]):
     def lines(self) -> Sequence[Line]:
         year = Number(FIRST_YEAR, LAST_YEAR, decimals=1, none="None")
         sheets = Check("Read sheets that are added to this workbook later")
+        overlap = "For an export that begins with the last one's final days. Only rows that are clearly copies go."
         return [
             Line("year", "Survey year", f'Fills the column "{YEAR_COLUMN}" for this file\'s rows.', year),
             Line(
@@ -168,6 +170,9 @@ class FileDialog(DraftDialog[DataFile]):
                 "They are read as this sheet is.",
                 sheets,
                 lambda: self.draft.known_sheets,
+            ),
+            Line(
+                "skip_copies", "Rows that an earlier file has", overlap, Check("Leave them out"), lambda: self._stacked
             ),
             Line("", "Columns", "", self.matching, wide=True),
         ]

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from engine.recipe.steps import MarkMissing
 from gui.panels.editors.base import Editor
 from gui.panels.editors.simple import Text
-from gui.preparing.cell_table import CellTable
+from gui.panels.levels import hint, listed_values, spelled, with_code
 from gui.preparing.dialogs.base import Line, require
 from gui.preparing.dialogs.step import ColumnDialog, column_line
-from gui.preparing.levels import hint, listed_values, spelled, with_code
+from gui.widgets.cell_table import CellTable
 
 
 class _Codes(Editor):

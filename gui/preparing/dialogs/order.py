@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QHBoxLayout
 from engine.recipe.steps import Order
 from gui.panels.context import is_category
 from gui.panels.editors.base import Editor
-from gui.preparing.cell_table import CellTable
+from gui.panels.levels import spelled
 from gui.preparing.dialogs.base import Line, require
 from gui.preparing.dialogs.step import ColumnDialog, column_line
-from gui.preparing.levels import spelled
 from gui.widgets.buttons import button
+from gui.widgets.cell_table import CellTable
 
 
 class _Levels(Editor):

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QHBoxLayout
 from engine.recipe.steps import Recode
 from gui.panels.context import is_category
 from gui.panels.editors.base import Editor
-from gui.preparing.cell_table import CellTable, Typed
+from gui.panels.levels import hint, spelled, with_code
 from gui.preparing.dialogs.base import Line, require
 from gui.preparing.dialogs.step import ColumnDialog, column_line, into_line
-from gui.preparing.levels import hint, spelled, with_code
 from gui.widgets.buttons import button
+from gui.widgets.cell_table import CellTable, Typed
 
 
 class _Labels(Editor):
@@ -29,7 +29,7 @@ class _Labels(Editor):
 
     def refresh(self) -> None:
         column = self.context.column(self.value.column)
-        counts = (column.levels or column.likely_missing) if column else {}
+        counts = {**(column.levels or column.likely_missing), **column.gaps} if column else {}
         self.grid.show_rows(
             [
                 (with_code(column, code), counts.get(code, 0), Typed(label or ""), label is None, hint(column, code))
@@ -67,10 +67,17 @@ class RecodeDialog(ColumnDialog[Recode]):
         if not (column := self.column(self.draft.column)):
             return self.draft
         given = dict(zip(spelled(column, self.draft.labels), self.draft.labels.values(), strict=True))
-        labels = {code: code for code in column.levels or column.likely_missing} | given
+        labels = {code: code for code in column.levels or column.likely_missing} | dict.fromkeys(column.gaps) | given
         # Among amounts, such as days of illness, a value not seen before is no new code.
         amounts = column.kind == "number" and all(label is None or label[-1:].isdigit() for label in labels.values())
         return replace(self.draft, labels=labels, keep_others=not column.levels or (amounts and not column.categorical))
+
+    def steps(self) -> tuple[Recode]:
+        """Blanks and marks that are left missing need no entry."""
+        column = self.column(self.draft.column)
+        gaps = column.gaps if column else {}
+        labels = {code: label for code, label in self.draft.labels.items() if label or code not in gaps}
+        return (replace(self.draft, labels=labels),)
 
     def check(self) -> None:
         require(self.draft.column, "Choose a column.")

@@ -6,7 +6,7 @@ from typing import TypeVar, get_args
 
 from msgspec.structs import replace
 
-from engine.data.profiling.proposals import likely_figures, likely_time
+from engine.data.profiling.proposals import likely_figures, likely_group, likely_time
 from engine.data.summary import ColumnSummary
 from engine.recipe.base import Time, time_columns
 from engine.recipe.step_wording import DOUBLED_ACTIONS
@@ -138,7 +138,10 @@ class DoubledDialog(_SeriesDialog[ResolveDoubled]):
 
     @classmethod
     def first_draft(cls, columns: jobs.Columns, chosen: ColumnSummary | None) -> ResolveDoubled:
-        return ResolveDoubled(likely_time(columns), sums=likely_figures(columns)[0])
+        """Rows that a column tells apart are parts of a whole, and the last of them is no correction."""
+        time = likely_time(columns)
+        group = likely_group(columns, time)
+        return ResolveDoubled(time, action="sum" if group else "last", sums=likely_figures(columns, [group or ""])[0])
 
     def lines(self) -> Sequence[Line]:
         return [

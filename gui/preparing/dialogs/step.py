@@ -31,6 +31,8 @@ _MOST_LEVELS_SHOWN = 12
 class StepDialog(DraftDialog[Draft]):
     """`data` holds the steps before this one, and `columns` are what they leave."""
 
+    replaces = 0  # How many of the steps just before it give way to its own.
+
     def __init__(self, worker: Worker, data: Data, draft: Draft, columns: jobs.Columns, parent: QWidget) -> None:
         self.data = data
         super().__init__(worker, draft, columns, parent)
@@ -116,7 +118,8 @@ def _doubt(column: ColumnSummary) -> Note:
 def _try(data: Data, count: int, doubts: Sequence[Note], work: Work) -> list[Note]:
     review = jobs.try_last_steps(data, count, work)
     totals_first = sorted(review.notes, key=lambda note: note.code != "join_totals")
-    return [Note("result", _result(review)), *totals_first, *doubts]
+    is_said = any(note.code == "suspect_codes" for note in review.notes)
+    return [Note("result", _result(review)), *totals_first, *(() if is_said else doubts)]
 
 
 def _result(review: "Review") -> str:
@@ -125,6 +128,8 @@ def _result(review: "Review") -> str:
         return f"Result: {counted(int(review.dataset.keep.sum()), 'row')}."
     (column,) = review.columns
     parts = [f"{level}: {count:,}" for level, count in column.levels.items()]
-    if not 0 < len(parts) <= _MOST_LEVELS_SHOWN:
+    if column.mean is not None and not column.categorical:
+        parts = [f"from {column.minimum:.6g} to {column.maximum:.6g}"]
+    elif not 0 < len(parts) <= _MOST_LEVELS_SHOWN:
         parts = [counted(column.distinct, "different value")]
-    return f"Result, in rows.  {'  ·  '.join([*parts, f'missing: {column.missing:,}'])}"
+    return f"Result{', in rows' * column.categorical}.  {'  ·  '.join([*parts, f'missing: {column.missing:,}'])}"

@@ -10,8 +10,8 @@ from engine.data.profiling.proposals import year_in_name
 from engine.recipe.data import YEAR_COLUMN, DataFile
 from gui.panels.editors.base import Editor
 from gui.panels.paths import with_value
-from gui.preparing.cell_table import CellTable, Typed
 from gui.preparing.dialogs.base import DraftDialog, Line, Trial, require
+from gui.widgets.cell_table import CellTable, Typed
 from gui.worker import Worker
 
 

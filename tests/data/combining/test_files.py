@@ -95,7 +95,7 @@ def test_a_changed_a_moved_and_a_repeated_file_are_noticed(tmp_path):
     after = load_dataset(data, ["x"], work)
     assert (len(after), after.key != before.key) == (3, True)
     assert '"a.csv" has changed' in said(after, "file_changed")
-    assert "more than once" in said(load([file, csv(tmp_path / "copy.csv", x=[1, 2, 3])], columns=["x"]), "same_file")
+    assert "more than once" in said(load([file, csv(tmp_path / "copy.csv", x=[1, 2, 3])], columns=["x"]), "overlap")
     path.unlink()
     assert refusal(file, columns=["x"]).code == "file_missing"
 

@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from engine.recipe.storage import load_analysis
 from tests.gui.small_analyses import survey_file
@@ -69,3 +70,14 @@ def test_a_newer_file_is_refused_and_the_open_one_stays(user, survey, tmp_path):
         user.menu("Open…")
     assert "newer Driftline" in messages[0]
     assert survey.path.name == "study.driftline"
+
+
+def test_a_second_window_does_not_discard_what_the_first_saved(user, new_user, survey, tmp_path):
+    second = new_user()
+    second.window.open_paths([survey.path])
+    for each, title in ((user, "First"), (second, "Second")):
+        each.window.document.change(replace(each.window.document.analysis, title=title), "title")
+    user.menu("Save")
+    with second.answering("Save a copy…", tmp_path / "copy.driftline"):
+        second.menu("Save")
+    assert [load_analysis(path).title for path in (survey.path, tmp_path / "copy.driftline")] == ["First", "Second"]

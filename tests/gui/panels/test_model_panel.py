@@ -14,6 +14,7 @@ from engine.recipe.survey import AgeStandard, Factor, Survey
 from gui.panels.counts import counts_sections
 from gui.panels.survey import survey_sections
 from gui.widgets.problem_label import ProblemLabel
+from tests.gui.preparing.hands import cells, tick
 from tests.gui.small_analyses import COUNTS, SURVEY, analysis_of, calls_file, calls_frame, survey_file
 
 # As typed by hand: other spellings, columns that are absent, and values that no control offers.
@@ -72,6 +73,7 @@ def test_every_key_has_a_control(user, name, model):
     sections = survey_sections() if name == "survey" else counts_sections(user.window.worker)
     keys = {f"{name}.{key}" for key in model.__struct_fields__} | {f"repeat.{key}" for key in Repeat.__struct_fields__}
     keys |= set(Analysis.__struct_fields__) - {"format", "data", "survey", "counts", "repeat", "figure_titles"}
+    keys -= {"confirmed", "survey.answers"}  # A button beside the question, and the event's control, set these.
     assert keys <= {field.key for section in sections for field in section.fields}
 
 
@@ -234,3 +236,27 @@ def test_enter_takes_the_only_match_in_a_long_list_and_clears_the_search(user, o
     QTest.keyClick(matches, Qt.Key.Key_Return)
     assert document.analysis.survey.numbers == ("age",)
     assert not user.control("Numbers to adjust for: add").currentText()
+
+
+def test_an_older_analysis_opens_whole_and_asks_once_what_each_value_means(user, open_analysis, tmp_path):
+    frame = pd.read_csv(path := survey_file(tmp_path))
+    frame["smoker"] = frame.smoker.map({"Yes": "Current", "No": "Never"}).mask(frame.age < 30, "Withheld")
+    frame.to_csv(path, index=False)
+    document = open_analysis(analysis_of(path, survey=replace(SURVEY, event="Current")))
+    assert '"Withheld"' in user.window.runner.problem.message
+    table = user.control("Value that counts as yes")
+    assert cells(table)[2][:2] == ["Withheld", f"{(frame.age < 30).sum():,}"]
+    tick(table, "Withheld", "Missing")
+    user.click("The rest are No")
+    assert user.results().report.table("fit")["rows_used"][0] == (frame.age >= 30).sum()
+    assert document.analysis.survey.answers == {"Withheld": "missing", "Never": "no"}
+
+
+def test_a_doubt_stops_the_run_until_it_is_confirmed(user, open_analysis, tmp_path):
+    path = survey_file(tmp_path)
+    pd.read_csv(path).replace({"age": {79: 999}}).to_csv(path, index=False)
+    document = open_analysis(analysis_of(path, survey=replace(SURVEY, numbers=("age",))))
+    assert user.window.runner.results is None
+    user.click("The data are right")
+    assert any(note.message.startswith("Confirmed as right") for note in user.results().report.notes)
+    assert document.analysis.confirmed == ("suspect_codes: age = 999",)

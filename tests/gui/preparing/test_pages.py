@@ -7,8 +7,10 @@ from engine.recipe.analysis import Analysis
 from engine.recipe.data import Data
 from engine.recipe.steps import CountRows, Filter, OneOf, Order, Recode, SumPeriods
 from gui.frame.workbench import Step
+from gui.questions import QUESTIONS, with_model
 from tests.data.preparing import csv, days
 from tests.gui.preparing.hands import InDialog, cells, page_says, select, step_from_menu, step_on, tick, write
+from tests.gui.user import wait_until
 
 
 @pytest.fixture
@@ -186,6 +188,7 @@ def test_a_join_follows_the_media_weeks_and_can_be_edited_and_removed(user, prep
     assert shown_rows(user) == weeks
     user.click("Edit the join…")
     dialog = InDialog(user)
+    dialog.click("Other settings")
     dialog.click("Earlier and later dates")
     dialog.confirm()
     assert shown_rows(user)[-1][-1] == "0"
@@ -220,3 +223,51 @@ def test_a_replacement_named_after_another_year_does_not_take_the_old_one(user, 
         user.click("Replace…")
     InDialog(user).confirm()
     assert document.analysis.data.files == (files[2], files[1])
+
+
+def test_a_column_is_computed_and_two_groups_are_crossed(user, prepare, tmp_path):
+    prepare(csv(tmp_path / "a.csv", cases=[10, 30], people=[2000, 3000], sex=["F", "M"], area=["N", "N"]))
+    dialog = step_on(user, "cases", "Compute a column")
+    dialog.choose("Columns: add", "people")
+    dialog.choose("Compute", "The ratio")
+    dialog.choose("Give it", "Per 1,000")
+    dialog.confirm()
+    assert [row[0] for row in cells(user.control("Values"))] == ["5", "10"]
+    dialog = step_on(user, "sex", "Cross two groups")
+    dialog.choose("Groups: add", "area")
+    dialog.confirm()
+    assert [row[0] for row in cells(user.control("Values"))] == ["F, N", "M, N"]
+    assert [row[0] for row in cells(user.control("Columns"))][-2:] == ["cases ÷ people", "sex by area"]
+
+
+def test_each_question_offers_only_its_own_steps(user, prepare, tmp_path):
+    document = prepare(csv(tmp_path / "a.csv", x=[1, 2], y=0))
+    offered = {}
+    for name, question in QUESTIONS.items():
+        document.change(with_model(document.analysis, question.blank), "question")
+        offered[name] = {action.text() for action in user.control("Add a step").menu().actions()}
+    assert {"Count a call log…", "Join media figures…"} <= offered["counts"] - offered["survey"]
+    assert {"Define an outcome…", "Cross two groups…"} <= offered["survey"] - offered["counts"]
+
+
+def test_only_a_file_of_a_new_layout_meets_the_wizard(user, prepare, tmp_path):
+    document = prepare(csv(tmp_path / "a.csv", x=[1, 2], y=0), page=Step.DATA)
+    alike, unlike = csv(tmp_path / "b.csv", x=[3, 4], y=0), csv(tmp_path / "c.csv", x=[5, 6], z=0)
+    with user.answering([alike.path, unlike.path], "wizard"):
+        user.click("Add files…")
+    wait_until(lambda: len(document.analysis.data.files) == 3)
+
+
+def test_blanks_can_be_labelled_zero(user, prepare, tmp_path):
+    prepare(csv(tmp_path / "a.csv", points=[120, None, None, 80], week=range(4)))
+    dialog = step_on(user, "points", "Label or merge codes")
+    write(dialog.control("Codes"), "(blank)", "Label", "0")
+    dialog.confirm()
+    assert cells(user.control("Values"))[0][:2] == ["0", "2"]
+
+
+def test_markets_are_not_resolved_by_keeping_the_last(user, prepare, tmp_path):
+    file = csv(tmp_path / "a.csv", date=days("2024-01-01", 2) * 2, market=[*"NNSS"], calls=[10, 20, 30, 41])
+    document = prepare(file)
+    step_from_menu(user, "Resolve doubled dates").confirm()
+    assert (document.analysis.data.steps[0].action, document.analysis.data.steps[0].sums) == ("sum", ("calls",))

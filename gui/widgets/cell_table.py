@@ -14,6 +14,7 @@ HEADER_STYLE = (
     " background: palette(window); }"
 )
 _SIZING_ROWS = 60
+_ROWS_IN_VIEW = 12
 _Trigger = QTableWidget.EditTrigger
 
 
@@ -81,6 +82,9 @@ class CellTable(QTableWidget):
             if self.horizontalHeader().sectionResizeMode(column) != QHeaderView.ResizeMode.Stretch:
                 self.resizeColumnToContents(column)
                 self.setColumnWidth(column, min(self.columnWidth(column) + 12, 260))
+
+    def fit_height(self) -> None:
+        self.setFixedHeight((min(self.rowCount(), _ROWS_IN_VIEW) + 1) * self.verticalHeader().defaultSectionSize() + 8)
 
     def selected_rows(self) -> list[int]:
         return sorted(index.row() for index in self.selectionModel().selectedRows())

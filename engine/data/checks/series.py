@@ -1,0 +1,51 @@
+"""Mistyped dates, and running totals."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.common.arrays import Dates, Floats, Integers
+from engine.common.problems import Note, doubt
+from engine.data.dataset import Dataset
+from engine.data.variable import Variable
+from engine.timing.calendar import DAYS, listed_dates
+
+_FAR_DAYS, _FAR_STEPS = 60, 20
+_FEW_DAYS, _FEW_ROWS = 3, 0.01
+_FEWEST_RISES = 10
+_RISES_PER_FALL = 9  # A total for the year to date, by month, rises 11 times for each fall.
+
+
+def far_date_doubts(dataset: Dataset, rows: Integers, times: Dates) -> Iterator[Note]:
+    """A few dates beyond a long gap. They would stretch the series, and fill the gap with zeros or blanks."""
+    numbers = DAYS.number(times)
+    days, counts = np.unique(numbers, return_counts=True)
+    if len(days) <= 2 * _FEW_DAYS:
+        return
+    gaps, far = np.diff(days), np.zeros(len(days), bool)
+    for last in np.flatnonzero(gaps > max(_FAR_DAYS, _FAR_STEPS * np.median(gaps))):
+        for side in (slice(None, last + 1), slice(last + 1, None)):
+            far[side] |= len(days[side]) <= _FEW_DAYS or counts[side].sum() <= _FEW_ROWS * len(times)
+    if far.any() and not far.all():
+        dates, ends = listed_dates(DAYS.start(days[far])), listed_dates(DAYS.start(days[~far][[0, -1]]))
+        yield doubt(
+            "far_dates",
+            dates,
+            f"{dates}, in {dataset.describe_rows(rows[np.isin(numbers, days[far])])}, is far from the other dates, "
+            f"which lie between {ends}. If it is mistyped, correct it, or leave it out with a filter on the dates.",
+        )
+
+
+def running_total_doubts(name: str, times: Dates | Floats, amounts: Floats, setting: str = "") -> Iterator[Note]:
+    """An amount that hardly ever falls, so that one which starts again each month or year is caught too."""
+    known = ~np.isnan(amounts) & ~np.isnan(times)
+    changes = np.diff(np.bincount(Variable(times[known]).distinct[0], amounts[known]))
+    rises, falls = int((changes > 0).sum()), int((changes < 0).sum())
+    if rises >= max(_FEWEST_RISES * (2 if falls else 1), _RISES_PER_FALL * falls):
+        yield doubt(
+            "running_total",
+            name,
+            f'"{name}" {"hardly ever" if falls else "never"} falls, so it may be a running total, which would count '
+            "the same things many times. If it is, use each period's own figure instead.",
+            setting,
+        )
