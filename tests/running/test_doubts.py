@@ -112,6 +112,12 @@ def test_rows_in_two_files_stop_or_count_once(analysis_of, split):
     assert run(once, Work()).report.table("fit")["rows_used"][0] == 900
 
 
+def test_one_sites_log_beside_the_whole_log_stops_but_another_sites_does_not(analysis_of):
+    settings = {"steps": (CountRows("date"),), "counts": Counts("calls", "date")}
+    assert "overlap" in doubts(analysis_of(log()[::3], log(), **settings))
+    assert not doubts(analysis_of(log(1, 1000), log(2, 90_000), **settings))
+
+
 def test_a_day_in_two_logs_of_dates_alone_stops(analysis_of):
     calls = log().assign(date=lambda d: d.date.dt.date.astype(str))
     parts = calls[calls.date <= "2023-01-31"], calls[calls.date >= "2023-01-31"]

@@ -1,8 +1,8 @@
 """Rows that are in two files, as when one export is added twice, or next month's begins with this month's last week.
 
-Two respondents can give the same answers, so one equal row proves nothing. Two things do: a file that opens with a
-long stretch of another's rows, in order; and two files whose rows are the same, in any order, at the times that they
-share.
+Two respondents can give the same answers, so one equal row proves nothing. Three things do: a file that opens with a
+long stretch of another's rows, in order; two files whose rows are the same, in any order, at the times that they share;
+and, where rows seldom repeat, a file whose every row is in another.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from engine.common.arrays import Integers
@@ -23,12 +24,13 @@ _CHANGES = 12  # From one row to the next. Even with four possible rows, so many
 _MOST_TRIED = 50
 _CUT_TIMES = 2  # The first and last that two files share may be only partly in one of them.
 _FEWEST_WHOLE_TIMES = 4
+_PROBES = 50  # Rows of each file that are looked for in the others, before all of them are.
 
 
 class Overlap(NamedTuple):
-    earlier: int | None  # None is all the other files together, as when one holds every site's calls.
-    later: int
-    rows: Integers  # The later file's copies, by their places in the stack.
+    original: int | None  # None is all the other files together, as when one holds every site's calls.
+    copy: int
+    rows: Integers  # Those of the file `copy`, by their places in the stack.
 
 
 def overlaps(variables: Sequence[Variable], lengths: Sequence[int]) -> list[Overlap]:
@@ -38,7 +40,7 @@ def overlaps(variables: Sequence[Variable], lengths: Sequence[int]) -> list[Over
     hashes, bounds = _row_hashes(variables), np.cumsum([0, *lengths])
     times = next((codes for each in variables if (codes := _time_codes(each)) is not None), np.zeros(bounds[-1], int))
     found = sorted([*_in_order(hashes, bounds), *_by_time(hashes, bounds, times)], key=lambda each: len(each.rows))
-    return list({each[:2]: each for each in found}.values())
+    return list({each[:2]: each for each in found}.values()) or list(_contained(hashes, bounds))
 
 
 def _row_hashes(variables: Sequence[Variable]) -> Hashes:
@@ -90,11 +92,24 @@ def _by_time(hashes: Hashes, bounds: Integers, times: Integers) -> Iterator[Over
     for whole in range(len(files)) if np.count_nonzero(np.diff(bounds)) > 2 else ():
         if np.array_equal(2 * sums[whole], everything):
             yield Overlap(None, whole, np.arange(bounds[whole], bounds[whole + 1]))
-    for earlier, later in combinations(range(len(files)), 2):
-        shared = (sums[earlier] > 0) & (sums[later] > 0)
-        same = shared & (sums[earlier] == sums[later])
+    for original, copy in combinations(range(len(files)), 2):
+        shared = (sums[original] > 0) & (sums[copy] > 0)
+        same = shared & (sums[original] == sums[copy])
         differing = int(shared.sum() - same.sum())
         if same.any() and differing <= (_CUT_TIMES if same.sum() >= _FEWEST_WHOLE_TIMES else 0):
-            rows = bounds[later] + np.flatnonzero(same[times[files[later]]])
+            rows = bounds[copy] + np.flatnonzero(same[times[files[copy]]])
             if len(rows) > 1:
-                yield Overlap(earlier, later, rows)
+                yield Overlap(original, copy, rows)
+
+
+def _contained(hashes: Hashes, bounds: Integers) -> Iterator[Overlap]:
+    """As one site's log is in the whole state's. The copies are the smaller file's rows, whichever comes first."""
+    files = [hashes[start:end] for start, end in pairwise(bounds)]
+    probes = [set(rows[:: len(rows) // _PROBES].tolist()) if len(rows) >= _PROBES else set() for rows in files]
+    wanted = np.fromiter(set().union(*probes), np.uint64)
+    for whole, rows in enumerate(files):
+        held = set(pd.unique(rows[pd.Series(rows).isin(wanted)]).tolist())
+        for part, own in enumerate(files):
+            is_likely = len(own) < len(rows) and len(probes[part]) > _PROBES // 2 and probes[part] <= held
+            if is_likely and 2 * len(pd.unique(rows)) > len(rows) and pd.Series(own).isin(rows).all():
+                yield Overlap(whole, part, np.arange(bounds[part], bounds[part + 1]))
