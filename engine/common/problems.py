@@ -41,6 +41,21 @@ class InputError(Exception):
         self.note = Note(code, message, setting, "error", confirmation)
 
 
+@dataclass(frozen=True)
+class Question(Note):
+    """`cause` is the message without its advice, for a place that offers the answers itself."""
+
+    cause: str = ""
+
+
+class Ambiguity(InputError):
+    """Input that has two readings, between which only the user can choose."""
+
+    def __init__(self, code: str, cause: str, advice: str) -> None:
+        super().__init__(code, f"{cause} {advice}")
+        self.note = Question(code, self.note.message, severity="error", cause=cause)
+
+
 class Cancelled(Exception):
     """Raised by a progress listener to stop the work."""
 

@@ -12,19 +12,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
-from engine.common.problems import InputError, Note
+from engine.common.problems import InputError, Note, concerning
 from engine.data.levels import level_key, level_text
 from engine.data.provenance import Origins, in_files
 from engine.data.summary import MOST_LEVELS, ColumnKind
 from engine.data.variable import Variable, by_code
+from engine.reading.source import Totals
 from engine.recipe.base import Level, Time, TimeParts
+from engine.recipe.reading import ColumnReading
 from engine.results.report import Source
 from engine.text.names import category_key, name_key
 from engine.text.numbers import parse_numbers
 from engine.text.phrases import counted, listed, quoted, withholding
-from engine.timing.date_parts import dates_from_numbers, refuse_doubtful_serials
-from engine.timing.times import part_numbers, period_starts, times_from_text, unpack_times
-from engine.timing.years import FIRST_YEAR, LAST_YEAR
+from engine.text.vocabulary import says_ending
+from engine.timing.financial_years import financial_years, runs_as_financial
+from engine.timing.times import as_dates, financial_starts, is_financial, part_numbers, period_starts, read_times
 
 ROWS_READ = "Rows read"
 
@@ -47,6 +49,8 @@ class Dataset:
     header: tuple[str, ...] = ()  # The files' columns, loaded or not.
     sampled: bool = False
     withheld: Mapping[str, str] = field(default_factory=dict)  # Stray cells' text, and what to say instead.
+    totals: tuple[Totals, ...] = ()  # See totals.py.
+    time_clues: Mapping[str, ColumnReading] = field(default_factory=dict)  # By the name_key of a column.
     _remembered: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -144,26 +148,38 @@ class Dataset:
             setting,
         )
 
-    def times(self, time: Time, setting: str) -> NDArray[Any]:
-        """Numbers stay numbers, and a span of years is its midpoint. Any other period is the date that it starts."""
+    def times(self, time: Time, setting: str, strict: bool = True) -> NDArray[Any]:
+        """Numbers stay numbers, and a span of years is its midpoint. Any other period is the date that it starts.
+
+        If `strict`, numbers must look like years or numbered periods.
+        """
         if isinstance(time, TimeParts):
-            return self._remember(time, lambda: self._from_parts(time, setting))
-        return self._remember(("times", time), lambda: self._from_column(time, setting))
+            return self._remember(time, lambda: self._from_parts(time, setting, strict))
+        return self._remember(("times", time, strict), lambda: self._from_column(time, setting, strict))
 
     def dates(self, time: Time, setting: str) -> Dates:
         """As `times`, but numbers must be dates too: years, Excel's serial numbers, or 20200131."""
-        times = self.times(time, setting)
-        if times.dtype.kind == "M" or isinstance(time, TimeParts):
+        times = self.times(time, setting, strict=False)
+        if times.dtype.kind == "M":
             return times
-        variable = self.variable(time)
-        numbers = times_from_text(variable.texts, time) if variable.kind == "text" else variable.distinct[1]
-        if np.all((numbers >= FIRST_YEAR) & (numbers <= LAST_YEAR) & (numbers % 1 == 0)):
-            dates = period_starts(numbers, np.ones_like(numbers), "month")
-        else:
-            refuse_doubtful_serials(time, numbers, setting)
-            dates = dates_from_numbers(numbers)
+        name = time if isinstance(time, str) else time.year
+        with concerning(setting):
+            dates = as_dates(self._time_table(name, False), self.variable(name).texts, name, self._clues(name))
         advice = "Choose a column of dates, or a year column with a month, quarter or week column."
-        return self._remember(("dates", time), lambda: self.converted(time, dates, "a date", advice, setting))
+        return self._remember(("dates", name), lambda: self.converted(name, dates, "a date", advice, setting))
+
+    def dated_by_end(self, time: Time) -> bool:
+        """Whether each date is the last day of its week, and not the first."""
+        ends = self._clues(time).ends if isinstance(time, str) else False
+        return says_ending(str(time)) if ends is None else ends
+
+    def time_labels(self, time: Time) -> dict[float, str]:
+        """The user's own words for times that are used as numbers, such as "2011-12" for 2011.5."""
+        name = time if isinstance(time, str) else time.year
+        if self.kind(name) != "text" or self.times(time, "", strict=False).dtype.kind == "M":
+            return {}
+        times = self._time_table(name, False).tolist()
+        return {time: text for time, text in zip(times, self.variable(name).texts, strict=True) if time == time}
 
     def refuse_suppressed(self, name: str, setting: str) -> None:
         suppressed = self.variable(name, setting).suppressed
@@ -234,33 +250,49 @@ class Dataset:
             )
         return by_code(table, codes, None)
 
-    def _from_column(self, name: str, setting: str) -> NDArray[Any]:
-        variable, table = self.variable(name, setting), None
-        if variable.kind == "text":
-            table = times_from_text(variable.texts, name)
-        elif variable.kind == "number" and np.fmax.reduce(np.asarray(variable.values), initial=0) > LAST_YEAR:
-            table = unpack_times(variable.distinct[1], name)
-        if table is None:
+    def _clues(self, name: str) -> ColumnReading:
+        return self.time_clues.get(name_key(name), ColumnReading())
+
+    def _time_table(self, name: str, strict: bool) -> NDArray[Any]:
+        """For each distinct value."""
+        variable = self.variable(name)
+        values = variable.texts if variable.kind == "text" else variable.distinct[1]
+        return read_times(values, name, self._clues(name), strict)
+
+    def _from_column(self, name: str, setting: str, strict: bool) -> NDArray[Any]:
+        variable = self.variable(name, setting)
+        with concerning(setting):
+            table = None if variable.kind == "date" else self._time_table(name, strict)
+        if table is None or table is variable.distinct[1]:
             return np.asarray(variable.values)
         advice = "Correct those cells, or leave out their rows with a filter on the Prepare page."
         return self.converted(name, table, "a date or a year", advice, setting)
 
-    def _from_parts(self, time: TimeParts, setting: str) -> NDArray[Any]:
+    def _from_parts(self, time: TimeParts, setting: str, strict: bool) -> NDArray[Any]:
         parts = [(part, name) for part, name in msgspec.structs.asdict(time).items() if name and part != "year"]
         if not parts:
-            return self.times(time.year, setting)
+            return self.times(time.year, setting, strict)
         if len(parts) > 1:
             raise InputError("time_parts", "Give the year with only one of month, quarter and week.", setting)
         ((part, name),) = parts
-        tables = []
-        for each_part, each_name in (("year", time.year), (part, name)):
-            tables.append(part_numbers(self.variable(each_name, setting).texts, each_part))
+        year, clues = self.variable(time.year, setting), self._clues(time.year)
+        tables = [part_numbers(year.texts, "year"), part_numbers(self.variable(name, setting).texts, part)]
+        pairs = year.distinct[0], self.variable(name).distinct[0]
+        financial = is_financial(year.texts, time.year, clues)
+        financial = financial or (part == "month" and runs_as_financial(*map(by_code, tables, pairs, [np.nan] * 2)))
+        tables[0] = financial_years(year.texts, clues) if financial else tables[0]
+        for each_part, each_name, table in zip(("year", part), (time.year, name), tables, strict=True):
             advice = "Choose another column, or mark those codes as missing on the Prepare page."
-            self.converted(each_name, tables[-1], f"a {each_part.removeprefix('epi_')}", advice, setting)
+            self.converted(each_name, table, f"a {each_part.removeprefix('epi_')}", advice, setting)
         # One date for each pair of distinct values. Code -1 picks the added NaN.
         years, numbers = np.meshgrid(*(np.append(table, np.nan) for table in tables), indexing="ij")
-        starts = period_starts(years, numbers, part)
-        pairs = self.variable(time.year).distinct[0], self.variable(name).distinct[0]
+        with concerning(setting):
+            names = time.year, name
+            starts = (
+                financial_starts(years, numbers, part, names, clues)
+                if financial
+                else period_starts(years, numbers, part)
+            )
         impossible = np.isnat(starts) & ~np.isnan(years + numbers)
         if impossible.any() and (rows := impossible[pairs] & self.keep).any():
             raise InputError(

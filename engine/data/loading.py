@@ -19,6 +19,7 @@ from engine.data.steps.deriving import compute, cross
 from engine.data.steps.duplicate_dates import resolve_doubled
 from engine.data.steps.joining import join
 from engine.data.steps.recoding import cut_into_bands, mark_missing, order_levels, recode
+from engine.data.totals import without_totals
 from engine.recipe import steps
 from engine.recipe.data import Data, Join, Step
 from engine.text.names import name_key
@@ -82,12 +83,13 @@ def trace(recipe: Sequence[Step], columns: Collection[str] | None) -> tuple[list
 def _apply(dataset: Dataset, step: Step, data: Data, setting: str, work: Work) -> Dataset:
     with concerning(setting):
         if isinstance(step, Join):
-            source = prepare(step.source, step.source_inputs(), work)
+            source = without_totals(prepare(step.source, step.source_inputs(), work))
             if step.add_rows:
                 advice = "In the join, tick it under “A column for each”."
                 refuse_mixed_units(_labels(step.source, work), source, step.source_inputs(), advice)
             result = join(dataset, step, source)
         else:
+            dataset = without_totals(dataset) if isinstance(step, steps.SeriesStep) else dataset
             if isinstance(step, steps.ResolveDoubled) and step.action == "sum":
                 refuse_mixed_units(_labels(data, work), dataset, step.by, "Keep the rows of one of them first.")
             result = _ACTIONS[type(step)](dataset, step)

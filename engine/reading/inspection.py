@@ -21,7 +21,7 @@ def inspect(path: Path, sheet: str | None = None) -> dict[str, Any]:
         file = open_file(path, None, work)
         reader = file.reader(reading, None, False, work)
         columns = reader.columns(None, reading, work)
-        tables = len(Tables(file.grid(reading, False, work)).found) if isinstance(reader, GridReader) else 1
+        tables = len(Tables(file.grid(reading, False, work), work).found) if isinstance(reader, GridReader) else 1
     notes = [*reader.notes, *(note for column in columns.values() for note in (column.problem, *column.notes) if note)]
     return {
         "tables": tables,

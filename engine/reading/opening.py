@@ -1,5 +1,6 @@
 """An open file, kept in the cache for as long as it is unchanged on disk, with whatever has been read from it."""
 
+import dataclasses
 import hashlib
 import zipfile
 import zlib
@@ -45,7 +46,9 @@ def plain_errors(path: Path) -> Iterator[None]:
             message = f"It could not be opened ({error.strerror}). Check that it is in {path.parent}, and not locked."
             raise InputError("cannot_open", message) from error
     except InputError as error:
-        raise InputError(error.note.code, f'"{path.name}": {error}', "data") from error
+        named = InputError(error.note.code, f'"{path.name}": {error}', "data")
+        named.note = dataclasses.replace(error.note, message=str(named), setting="data")  # A question stays one.
+        raise named from error
 
 
 def open_file(path: Path, member: str | None, work: Work) -> "OpenFile":
@@ -66,14 +69,14 @@ class OpenFile:
 
         return self._kept.get("workbook", None, lambda: Workbook(self.contents, work))
 
-    def grid(self, reading: Reading, sample: bool, work: Work) -> CellGrid:
+    def grid(self, reading: Reading, sample: bool, work: Work, wanted: Collection[str] | None = None) -> CellGrid:
         if self.contents.format == "workbook":
             book = self.workbook(work)
             return book.grid(choose_sheet(book, reading.sheet, work)[0], work)
         return self._kept.get(
             f"grid {sample}",
             (reading.encoding, reading.separator),
-            lambda: TextGrid(self.contents, reading, SAMPLE_ROWS if sample else None, work),
+            lambda: TextGrid(self.contents, reading, wanted, SAMPLE_ROWS if sample else None, work),
         )
 
     def reader(self, reading: Reading, first_wanted: Collection[str] | None, sample: bool, work: Work) -> Reader:
@@ -85,11 +88,15 @@ class OpenFile:
 
     def _new_reader(self, reading: Reading, first_wanted: Collection[str] | None, sample: bool, work: Work) -> Reader:
         most_rows = SAMPLE_ROWS if sample else None
+        if self.contents.format == "parquet":
+            from engine.reading.formats.parquet import ParquetFile
+
+            return PackageReader(ParquetFile(self.contents, most_rows, work), reading, most_rows)
         if self.contents.format not in ("text", "workbook"):
             from engine.reading.formats.sas_spss_stata import PackageFile
 
             return PackageReader(PackageFile(self.contents, reading.encoding, most_rows, work), reading, most_rows)
-        reader = GridReader(self.grid(reading, sample, work), reading, first_wanted, most_rows, work)
+        reader = GridReader(self.grid(reading, sample, work, first_wanted), reading, most_rows, work)
         if self.contents.format == "workbook":
             reader.notes += tuple(choose_sheet(self.workbook(work), reading.sheet, work)[1])
         return reader

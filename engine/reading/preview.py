@@ -37,6 +37,7 @@ class ShownColumn:
     values: tuple[str, ...]
     notes: tuple[Note, ...]
     problem: Note | None
+    ends: bool = False  # Each date is its week's last day.
 
 
 @dataclass
@@ -66,3 +67,4 @@ class Preview:
     row_count: int = 0
     complete: bool = True
     notes: tuple[Note, ...] = ()
+    doubtful_totals: tuple[tuple[str, Note], ...] = ()  # By label.

@@ -1,31 +1,38 @@
 """Reads a file for the import wizard: its cells as they lie, and the table that the current choices make of them."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from engine.common.problems import InputError
+from engine.common.problems import Ambiguity, InputError, Note
 from engine.reading.formats.cells import text_of
 from engine.reading.formats.contents import archive_members
 from engine.reading.formats.delimited import TextGrid
 from engine.reading.formats.grid import CellGrid
+from engine.reading.layout.non_data_rows import REASONS
 from engine.reading.layout.sheets import choose_sheet, data_sheets, other_periods
 from engine.reading.layout.table_detection import FoundTable
-from engine.reading.layout.table_layout import Layout, Tables
+from engine.reading.layout.table_layout import Tables
 from engine.reading.opening import OpenFile, open_file, plain_errors
 from engine.reading.preview import Preview, Request, ShownColumn, ShownRow
 from engine.reading.readers import GridReader, Reader
 from engine.reading.values.categories import are_codes
 from engine.reading.values.type_inference import TypedColumn
-from engine.recipe.reading import ColumnReading, Reading
+from engine.recipe.reading import Reading
 from engine.text.numbers import spell_number
 from engine.text.phrases import listed
+from engine.text.vocabulary import says_financial
 from engine.timing.date_parts import spell_dates
+from engine.timing.financial_years import financial_years, first_month
+from engine.timing.times import read_times
 from engine.work import Work
 
 _MOST_BYTES_IN_FULL = 40_000_000
+_TIME_NAME = re.compile(r"(?i)year|yr|month|quarter|period|date|wave|^[ym]+$")
+_MOST_TIMES = 2000
 _SHOWN_ROWS, _SHOWN_CELLS = 200, 50_000
 
 
@@ -55,10 +62,11 @@ def _fill(shown: Preview, path: Path, request: Request, work: Work) -> None:
     readings = [reading] if shown.kind == "package" else _find_tables(shown, file, reading, request, sample, work)
     reader = file.reader(readings[0], None, sample, work)
     if isinstance(reader, GridReader):
-        shown.rows = _rows(file.grid(reading, sample, work), reader.layout.table, reader.layout)
+        shown.rows = _rows(file.grid(reading, sample, work), work, reader.layout.table, reader)
+        shown.doubtful_totals = tuple((each.labels[0], each.note()) for each in reader.totals if not each.certain)
     columns = _show_columns(shown, file, reader, readings[0], work)
     # Next month's file may be too short to show which of day and month comes first.
-    proven = {name: ColumnReading("date", each.date_format) for name, each in columns.items() if each.date_format}
+    proven = {name: each.clues for name, each in columns.items() if each.clues.date_format}
     readings = [replace(each, columns=each.columns | proven) for each in readings]
     if request.more_sheets is None and request.reading.sheet is None and shown.kind == "workbook":
         shown.more_sheets = other_periods(book, shown.sheet or "", work)
@@ -77,12 +85,9 @@ def _find_tables(
 ) -> list[Reading]:
     grid = file.grid(reading, sample, work)
     if isinstance(grid, TextGrid):
-        shown.rows = _rows(grid)
-        shown.separator = grid.separator
-        grid.load((), None, work)
-        shown.encoding = grid.decoded.encoding or "utf_8"
-    shown.rows = _rows(grid)
-    tables = Tables(grid)
+        shown.separator, shown.encoding = grid.separator, grid.decoded.encoding or "utf_8"
+    shown.rows = _rows(grid, work)
+    tables = Tables(grid, work)
     shown.tables = tuple(f"Row {table.top + 1}: {listed(table.columns, 2)}" for table in tables.found)
     if request.table is not None:
         reading = replace(reading, header=(), table=request.table + 1)
@@ -91,6 +96,7 @@ def _find_tables(
     if request.header_row is not None:
         reading = tables.rule_from_row(request.header_row, table.left, reading)
     elif not reading.header or not tables.headed(reading.header):
+        tables.refuse_doubtful_header(replace(reading, header=(), table=reading.table or 1))
         reading = tables.rule_for(table, reading)
     table = tables.choose(replace(reading, table=reading.table or 1))
     shown.header_row, shown.header_rows = table.top, len(table.heading)
@@ -99,28 +105,28 @@ def _find_tables(
         (at for at, each in enumerate(tables.found) if each.left == table.left and each.top <= table.top < each.stop),
         None,
     )
-    shown.rows = _rows(grid, table)
+    shown.rows = _rows(grid, work, table)
     more = (tables.found[at] for at in request.more_tables if at != shown.table and at < len(tables.found))
     return [reading, *(tables.rule_for(other, reading) for other in more)]
 
 
-def _rows(grid: CellGrid, table: FoundTable | None = None, layout: Layout | None = None) -> list[ShownRow]:
+def _rows(grid: CellGrid, work: Work, table: FoundTable | None = None, reader: Reader | None = None) -> list[ShownRow]:
     """The start of the file, both ends of the table, and the rows that are left out."""
-    width = max(map(len, grid.examined.values()), default=0)
-    reach = max(20, min(_SHOWN_ROWS, _SHOWN_CELLS // (width + 1) // 4))
-    last = int(layout.rows[-1]) if layout else table.stop if table else 0
-    left_out = layout.left_out if layout else {}
-    marked = set(sorted(left_out)[:reach])
+    reach = max(20, min(_SHOWN_ROWS, _SHOWN_CELLS // (grid.width + 1) // 4))
+    last = int(reader.rows[-1]) if reader else table.stop if table else 0
+    reasons = reader.left_out if reader else {}
+    left_out = {int(at): REASONS[why] for why, rows in reasons.items() for at in (*rows[:reach], *rows[-reach:])}
+    near = [np.arange(at - reach, at + reach) for at in (0, table.top if table else 0, last)]
+    places = np.unique(np.concatenate([*near, np.array([*left_out], int)]))
     rows = []
-    for at, cells in grid.examined.items():
-        if at < reach or at in marked or (table and (abs(at - table.top) < reach or abs(at - last) < reach)):
-            texts = tuple(_brief(cell) if isinstance(cell, float) else text_of(cell) for cell in cells)
-            if table and table.top <= at < table.first:
-                rows.append(ShownRow(at + 1, texts, "header", "header"))
-            elif table and (at in left_out or not table.first <= at <= last or not any(texts)):
-                rows.append(ShownRow(at + 1, texts, "unused", left_out.get(at, "").partition(" ")[0]))
-            else:
-                rows.append(ShownRow(at + 1, texts))
+    for at, cells in grid.rows(places[(places >= 0) & (places < grid.row_count)], work).items():
+        texts = tuple(_brief(cell) if isinstance(cell, float) else text_of(cell) for cell in cells)
+        if table and table.top <= at < table.first:
+            rows.append(ShownRow(at + 1, texts, "header", "header"))
+        elif table and (at in left_out or not table.first <= at <= last or not any(texts)):
+            rows.append(ShownRow(at + 1, texts, "unused", left_out.get(at, "").partition(" ")[0]))
+        else:
+            rows.append(ShownRow(at + 1, texts))
     return rows
 
 
@@ -160,7 +166,33 @@ def _column(name: str, column: TypedColumn, reader: Reader, count: int, work: Wo
         ]
     if column.type == "number":
         distinct = pd.unique(column.values[~np.isnan(column.values)])
-        repeated = column.suppressed is None and 2 * len(distinct) <= len(column.values)
+        repeated = column.marks is None and 2 * len(distinct) <= len(column.values)
         codes = (repeated and are_codes(distinct)) or (bool(labels) and all(value in labels for value in distinct))
-    missing = int(pd.isna(column.values).sum())
-    return ShownColumn(name, column.type, codes, missing, tuple(texts), tuple(column.notes), column.problem)
+    missing, problem = int(pd.isna(column.values).sum()), column.problem or _doubt_as_time(name, column)
+    return ShownColumn(
+        name,
+        column.type,
+        codes,
+        missing,
+        tuple(texts),
+        tuple(column.notes),
+        problem,
+        bool(column.clues.ends),
+    )
+
+
+def _doubt_as_time(name: str, column: TypedColumn) -> Note | None:
+    """What a run would ask, if its time were this column."""
+    if column.type == "date" or not (_TIME_NAME.search(name) or says_financial(name)):
+        return None
+    values = pd.Series(column.values).dropna().unique()[:_MOST_TIMES]
+    try:
+        if says_financial(name) and not np.isnan(financial_years([*map(text_of, values)], column.clues)).all():
+            first_month(name, column.clues)
+        if column.type == "number":
+            read_times(np.asarray(values), name, column.clues, strict=False)
+        else:
+            read_times(list(values), name, column.clues)
+    except InputError as error:
+        return error.note if isinstance(error, Ambiguity) else None
+    return None

@@ -1,19 +1,17 @@
 """One table of one file, whose columns are parsed when first asked for and then kept."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from engine.common.arrays import Integers
-from engine.common.problems import InputError, Note
+from engine.common.problems import Note
 from engine.reading.formats.cells import RawColumn
 from engine.reading.formats.grid import CellGrid
-from engine.reading.layout.table_layout import Layout, Tables
+from engine.reading.layout.table_layout import Tables, left_out
+from engine.reading.source import Totals
 from engine.reading.values.dialect import Dialect
 from engine.reading.values.type_inference import TypedColumn, type_column
 from engine.recipe.reading import ColumnReading, Reading
@@ -21,6 +19,7 @@ from engine.text.names import matching_names
 from engine.work import Work
 
 if TYPE_CHECKING:
+    from engine.reading.formats.parquet import ParquetFile
     from engine.reading.formats.sas_spss_stata import PackageFile
 
 
@@ -32,7 +31,8 @@ class Reader(ABC):
         self.rows: Integers = np.zeros(0, int)  # By place in the file.
         self.complete = True
         self.notes: tuple[Note, ...] = ()
-        self.left_out: Counter[str] = Counter()
+        self.left_out: Mapping[int, Integers] = {}
+        self.totals: tuple[Totals, ...] = ()
         self.value_labels: Mapping[str, Mapping[Any, str]] = {}
         self._column_notes: Mapping[str, Note] = {}
         self._columns: dict[str, tuple[ColumnReading, TypedColumn]] = {}
@@ -55,43 +55,28 @@ class Reader(ABC):
 
 
 class GridReader(Reader):
-    """`first_wanted` are parsed in the same pass that finds the end of a large text file."""
-
-    def __init__(
-        self, grid: CellGrid, reading: Reading, first_wanted: Collection[str] | None, most_rows: int | None, work: Work
-    ) -> None:
+    def __init__(self, grid: CellGrid, reading: Reading, most_rows: int | None, work: Work) -> None:
         super().__init__()
-        self._grid, self._reading = grid, reading
-        if not grid.scanned:
-            places: list[int] = []
-            decimal = None
-            with suppress(InputError):  # The start of a file may not hold the table. The whole is judged below.
-                self._adopt(Tables(grid).layout(replace(reading, table=reading.table or 1)))
-                places, decimal = self._places(matching_names(self.header, first_wanted)), self.dialect.decimal
-            grid.load(places, decimal, work)
-        self._adopt(Tables(grid).layout(reading))
-        self.complete = grid.complete and len(self.rows) <= (most_rows or len(self.rows))
-        self.rows = self.rows[:most_rows]
-
-    def _adopt(self, layout: Layout) -> None:
-        self.layout, self.header, self.rows = layout, tuple(layout.table.columns), layout.rows
-        self.notes, self.left_out = layout.notes, Counter(layout.left_out.values())
-        records = [row for at, row in layout.table.body.items() if at <= layout.rows[-1] and at not in layout.left_out]
-        self.dialect = Dialect(records, self._reading.decimal, self._grid.separator == ",")
-
-    def _places(self, names: Sequence[str]) -> list[int]:
-        return [self.layout.table.left + self.layout.table.columns[name] for name in names]
+        self._grid, self.layout = grid, (layout := Tables(grid, work).layout(reading))
+        self.header, self.rows = tuple(layout.table.columns), layout.rows[:most_rows]
+        self.notes, self.dialect = layout.notes, layout.body.dialect
+        self.complete = grid.complete and len(self.rows) == len(layout.rows)
+        self.totals = layout.totals if self.complete else ()
+        self.left_out = left_out(layout.reasons, layout.table.first, layout.rows)
 
     def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
-        places = self._places(names)
-        if places and self._grid.separator and len(self._grid.examined) < self._grid.row_count:
-            self._grid.load(places, self.dialect.decimal, work)
-        if places:
-            yield from zip(names, self._grid.cells(places, self.rows), strict=True)
+        table, body = self.layout.table, self.layout.body
+        further = [name for name in names if name not in body.names]
+        columns = self._grid.cells([table.left + table.columns[name] for name in further], None, work)
+        yield from ((name, cells.take(self.rows)) for name, cells in zip(further, columns, strict=True))
+        rows = self.rows - table.first
+        yield from (
+            (name, cells.take(rows)) for name, cells in zip(body.names, body.columns, strict=True) if name in names
+        )
 
 
 class PackageReader(Reader):
-    def __init__(self, file: "PackageFile", reading: Reading, most_rows: int | None) -> None:
+    def __init__(self, file: "PackageFile | ParquetFile", reading: Reading, most_rows: int | None) -> None:
         super().__init__()
         self._file, self._most_rows = file, most_rows
         self.header, self.value_labels, self._column_notes = file.header, file.value_labels, file.notes

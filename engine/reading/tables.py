@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from engine.common.problems import InputError
+from engine.reading.layout.non_data_rows import REASONS
 from engine.reading.opening import open_file, plain_errors
 from engine.reading.source import SourceTable
 from engine.reading.values.type_inference import TypedColumn
@@ -43,12 +44,15 @@ def read_table(
         ),
         header,
         reader.rows + 1,
-        {name: column.suppressed for name, column in read.items() if column.suppressed is not None},
+        {name: column.marks.codes >= 0 for name, column in read.items() if column.marks is not None},
         {name: read[name].labels(labels) for name, labels in reader.value_labels.items() if name in read},
         tuple(replace(note, message=f"{place}: {note.message}", setting="data") for note in notes),
         "" if sample else file.sha256,
         reader.complete,
-        tuple((f"{reason.capitalize()}s", count) for reason, count in reader.left_out.items()),
+        tuple((f"{REASONS[reason].capitalize()}s", len(rows)) for reason, rows in reader.left_out.items()),
+        reader.totals,
+        {name: column.marks for name, column in read.items() if column.marks is not None},
+        {name: column.clues for name, column in read.items()},
     )
 
 

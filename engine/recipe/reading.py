@@ -7,7 +7,9 @@ from msgspec import Meta
 from engine.recipe.base import Record
 
 ColumnType = Literal["number", "date", "text"]
-DateFormat = Literal["day_first", "month_first", "year_first", "iso_week", "epi_week"]
+DateFormat = Literal[
+    "day_first", "month_first", "year_first", "iso_week", "epi_week", "year_month", "month_year", "local_midnight"
+]
 DecimalMark = Literal[".", ","]
 Separator = Literal[",", ";", "\t", "|", " "]
 TableEnd = Literal["totals_and_notes", "blank_row", "last_row"]
@@ -16,6 +18,9 @@ TableEnd = Literal["totals_and_notes", "blank_row", "last_row"]
 class ColumnReading(Record, frozen=True):
     type: ColumnType | None = None
     date_format: DateFormat | None = None
+    ends: bool | None = None  # Each date is the last day of its week. None goes by the heading.
+    year_start: Annotated[int, Meta(ge=1, le=12)] | None = None  # The first month of a financial year.
+    year_named_by: Literal["end", "start"] = "end"  # Whether 2014/15 is called 2015 or 2014.
 
 
 class Reading(Record, frozen=True):
@@ -33,3 +38,4 @@ class Reading(Record, frozen=True):
     end_text: str | None = None  # The table stops before the first row that starts with this.
     short_rows: bool = False  # Lines of a text file may leave off their last cells.
     columns: dict[str, ColumnReading] = {}
+    totals: dict[str, bool] = {}  # By label: whether rows that seem to add up the others are totals.

@@ -75,7 +75,7 @@ def number_text(column: Column, number: float) -> str:
     if column.kind in DATE_FORMATS:
         return date_text(number, DATE_FORMATS[column.kind])
     if column.kind == "time":
-        return f"{number:.10g}"
+        return dict(column.labels).get(number) or f"{number:.10g}"
     if abs(number) >= 1e12:
         return f"{number:.2e}"
     number *= 1 + 1e-15  # Halves then round away from zero, as in Excel.

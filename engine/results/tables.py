@@ -29,6 +29,7 @@ class Column:
     kind: Kind = "number"
     decimals: int = 2
     detail: bool = False  # Left out of the briefing, whose pages are narrow.
+    labels: tuple[tuple[float, str], ...] = ()  # The user's words for some times, such as "2011-12" for 2011.5.
 
     def limits(self, confidence: float, prefix: str = "") -> tuple["Column", "Column"]:
         """The columns of this one's interval, named "lower" and "upper" after `prefix`."""

@@ -66,7 +66,7 @@ def _counts_notes(counts: Counts, dataset: Dataset, others: list[str], apart: li
     for name in counts.controls:
         sure = list(code_doubts(dataset, name, "counts.controls", respondents=False))
         yield from sure or _weak_signs(dataset, name, "counts.controls", _AS_AMOUNTS)
-    rows, times = np.flatnonzero(dataset.keep), dataset.times(counts.time, "")
+    rows, times = np.flatnonzero(dataset.keep), dataset.times(counts.time, "", strict=False)
     for key in ("count", "spend"):
         for name in roles[key]:
             yield from running_total_doubts(name, times[rows], dataset.numbers(name, "")[rows], f"counts.{key}")

@@ -9,6 +9,7 @@ from engine.common.problems import InputError, Note
 from engine.data.checks.stray_text import has_contact_details
 from engine.data.dataset import Dataset
 from engine.data.loading import load_dataset
+from engine.data.totals import without_totals
 from engine.recipe.analysis import Analysis, Repeat
 from engine.results.report import Report, Results
 from engine.running.doubts import role_notes, stop_on_doubts
@@ -22,7 +23,8 @@ _LIBRARIES = ThreadpoolController()
 def run(analysis: Analysis, work: Work) -> Results:
     if not (analysis.survey or analysis.counts):
         raise InputError("no_model", 'The analysis has no model. Choose a question, or add "survey" or "counts".')
-    dataset = load_dataset(analysis.data, analysis.columns(), work)
+    apart = [analysis.repeat.by] if analysis.repeat.by else []
+    dataset = without_totals(load_dataset(analysis.data, analysis.columns(), work), apart)
     notes = tuple(dict.fromkeys((*dataset.notes, *role_notes(analysis, dataset))))
     stop_on_doubts(notes, analysis)
     parts: dict[str, Report] = {}

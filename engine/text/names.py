@@ -7,19 +7,25 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 _NUMBER = re.compile(r" \(\d+\)$")
+_GARBLED = re.compile(r"[Â-ô][^\x00-\x7f]")  # As in "QuÃ©bec", which is UTF-8 read as Western European.
+_DASH = re.compile(r" ?[-‐‑‒–—−] ?")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff]")
 
 
 def tidy(text: str) -> str:
-    """Without stray spaces, line breaks or characters that cannot be seen."""
+    """Without stray spaces, line breaks, garbled letters or characters that cannot be seen."""
     if not (text.isascii() and text.isprintable()):
+        if _GARBLED.search(text):
+            from ftfy import fix_encoding  # Slow to import, and seldom needed.
+
+            text = fix_encoding(text)
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
 
 
 def category_key(text: str) -> str:
-    """Equal for labels that differ only in case, stray spaces, a full stop at the end or their letters' width."""
-    return unicodedata.normalize("NFKC", tidy(text)).casefold().removesuffix(".")
+    """Equal for labels that differ only in case, stray spaces, a last full stop, or the form of a letter or dash."""
+    return _DASH.sub("-", unicodedata.normalize("NFKC", tidy(text))).replace("’", "'").casefold().removesuffix(".")
 
 
 @lru_cache(4096)

@@ -11,10 +11,12 @@ from engine.text.names import tidy
 
 # As in "412 [p]" or "May 2021 (provisional)".
 FOOTNOTE = r"(?: ?(?:\[[a-z][^\]]*\]|\((?:[a-z]|provisional|revised|preliminary)\)|[*†‡]+))*"
+_FLAGS = r" (?=[a-z])(?-i:b?c?d?e?f?n?p?r?s?u?z?)"  # Eurostat's, as in "892 p" for provisional.
 _UNIT = r"(?:US|A|C|NZ|R)?\$|[€£¥₹]|USD|EUR|GBP|AUD|CAD|CHF|kr\.?"
 _PLAIN_SIGNS = str.maketrans("−–－．，’％", "---.,'%")
 _ACCOUNTING_ZERO = re.compile(rf"(?:{_UNIT})\s*-|-\s+(?:{_UNIT})")  # Excel's Accounting format writes 0 as "$ -".
 _SUPPRESSED = re.compile(
+    rf":{_FLAGS}|"
     r"(?:<=?|≤) ?\d+(?:[.,]\d+)?%?|[*†‡~^#]+|[-–—]+|\.{2,3}|…|:|[xsc]|[\[(][a-z]{1,3}[\])]|\[low\]|n\.?p\.?|dsu"
     r"|suppressed|unreliable|redacted|masked|withheld|confidential",
     re.IGNORECASE,
@@ -30,7 +32,7 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(
         rf"(?P<bracket>\()?(?P<sign>[-+]?)(?:(?P<before>{_UNIT}) *(?P<late_sign>-|(?P<late_bracket>\())?)?"
         rf"(?P<digits>(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?P<power>(?:e[-+]?\d+)?)"
-        rf"(?: ?(?P<after>%|{_UNIT}))?(?(bracket)\))(?(late_bracket)\)){FOOTNOTE}",
+        rf"(?: ?(?P<after>%|{_UNIT}))?(?(bracket)\))(?(late_bracket)\))(?:{_FLAGS})?{FOOTNOTE}",
         re.IGNORECASE,
     )
 

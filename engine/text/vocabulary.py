@@ -1,4 +1,4 @@
-"""The words that tables use for a non-answer, a total and a unit. No list is complete, so these only ever suggest."""
+"""The words that tables use for non-answers, totals, units and periods. No list is complete: they only suggest."""
 
 import re
 from collections.abc import Collection
@@ -9,9 +9,6 @@ _NON_ANSWER = re.compile(
     r"|recorded|reported)|n/a|nan?|null)\b|^(?:\.[a-z]?|-+[a-z]?|\?+|#\w.*)$",
     re.IGNORECASE,
 )
-TOTALS = ("total", "subtotal", "sub-total", "grand total", "sub total", "sum", "i alt", "summa", "summe", "gesamt")
-TOTAL_WORDS = rf"(?:{'|'.join(TOTALS)})s?|total[te]|totaal|totaux|insgesamt|合計|合计"
-_SUMMARY = re.compile(rf"\b(?:{TOTAL_WORDS}|average|mean|median|overall|all)\b", re.IGNORECASE)
 _UNITS = {
     "money": "spend|spent|spending|costs?|budget|dollars|[$£€]",
     "rating points": "grps?|tarps?|trps?|ratings?",
@@ -20,6 +17,12 @@ _UNITS = {
     "clicks": "clicks",
 }
 _MEASURE = re.compile(r"(?:metric|measure|unit|kpi)s?", re.IGNORECASE)
+TOTAL_WORDS = r"(?:grand |sub-? ?)?totals?|sum|i alt|total[te]|totaal|totaux|summ[ae]|(?:ins)?gesamt|合計|合计"
+SUMMARY_WORD = (
+    rf"(?:^|\W)(?:{TOTAL_WORDS}|average|mean|median|overall|all|both|persons|combined|(?:state|nation)wide)(?:\W|$)"
+)
+_ENDING = re.compile(r"w(?:ee)?k(?:[-_ .]+end|end(?:ing|ed|[_ ]?date))|(?<![a-z])(?:w[/.]e|ending)(?![a-z])", re.I)
+_FINANCIAL = re.compile(r"fiscal|financial|(?<![a-z])[sf]?fy(?![a-z])|(?:school|academic|tax)[_ ]?year", re.IGNORECASE)
 
 
 def is_non_answer(text: str) -> bool:
@@ -27,7 +30,7 @@ def is_non_answer(text: str) -> bool:
 
 
 def mentions_total(cell: object) -> bool:
-    return isinstance(cell, str) and bool(_SUMMARY.search(cell))
+    return isinstance(cell, str) and bool(re.search(SUMMARY_WORD, cell, re.IGNORECASE))
 
 
 def unit_named(text: str) -> str | None:
@@ -41,3 +44,13 @@ def tells_units_apart(heading: str, values: Collection[str]) -> bool:
     """Whether a column's values are different measures, as "GRPs" and "Spend" are."""
     units = set(map(unit_named, values))
     return (len(units - {None}) > 1 and None not in units) or (len(values) > 1 and bool(_MEASURE.fullmatch(heading)))
+
+
+def says_ending(heading: str) -> bool:
+    """As in "Week ending" or "w/e", where a date is its period's last day."""
+    return bool(_ENDING.search(heading))
+
+
+def says_financial(heading: str) -> bool:
+    """Of years that need not start in January."""
+    return bool(_FINANCIAL.search(heading))

@@ -1,7 +1,7 @@
 """The one calendar: a run of equal periods, and which run a column of times lies on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -15,6 +15,7 @@ from engine.recipe.steps import Period, Weekday
 from engine.results.tables import Column, Kind
 from engine.text.phrases import listed
 from engine.timing.date_parts import spell_dates
+from engine.timing.years import DAY
 
 Unit = Literal["h", "D", "M", ""]  # numpy's units; "" is for periods that are only numbered
 
@@ -36,6 +37,7 @@ class Calendar:
     step: int = 1
     first: int = 0
     length: int = 0
+    dated_by_end: bool = False  # The user knows each period by its last day.
 
     @classmethod
     def every(cls, period: Period, week_start: Weekday = "Mon") -> "Calendar":
@@ -55,6 +57,14 @@ class Calendar:
             step = int(np.gcd.reduce(gaps))
         first = int(ticks[0] - (ticks[0] - np.bincount(ticks % step).argmax()) % step)
         return cls(unit, step, first, int(ticks[-1] - first) // step + 1)
+
+    def ending_on_its_dates(self) -> "Calendar":
+        """For dates that are each period's last day. Any day of a month stands for that month already."""
+        return (
+            replace(self, first=self.first - self.step + 1, dated_by_end=True)
+            if self.unit == "D" and self.step > 1
+            else self
+        )
 
     def number(self, times: NDArray[Any]) -> Integers:
         """The period that holds each time."""
@@ -109,6 +119,11 @@ class Calendar:
     def starts(self) -> NDArray[Any]:
         return self.edges[:-1]
 
+    @property
+    def labels(self) -> NDArray[Any]:
+        """The time by which the user knows each period, for tables and charts."""
+        return self.edges[1:] - DAY if self.dated_by_end else self.starts
+
     @cached_property
     def weekdays(self) -> Integers:
         """Monday is 0."""
@@ -119,11 +134,11 @@ class Calendar:
         return self.starts.astype("datetime64[h]").astype(np.int64) % 24
 
     def column(self, name: str = "time", title: str = "") -> Column:
-        return Column(name, title or self.period.capitalize(), _KINDS[self.unit], 0)
+        return Column(name, title or self.period.capitalize() + " ending" * self.dated_by_end, _KINDS[self.unit], 0)
 
     def label(self, position: int) -> str:
         """In the form that `covering` reads."""
-        start = self.starts[position]
+        start = self.labels[position]
         return str(np.datetime_as_string(start, "m" if self.unit == "h" else "D") if self.unit else start)
 
     def describe(self, first: int, last: int) -> str:

@@ -10,8 +10,8 @@ from engine.timing.years import DAY, FIRST_YEAR, LAST_YEAR, SECOND
 NO_DATE = np.datetime64("NaT", "s")
 _EXCEL_DAY_ZERO = np.datetime64("1899-12-30", "s")
 _FIRST_SERIAL, _LAST_SERIAL = 10_000, 80_000  # 1927 to 2119; a smaller number is more likely a year or a count.
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 9)}
+MONTHS = str.split("January February March April May June July August September October November December")
+_MONTH_NUMBERS = {name[:length].lower(): number for number, name in enumerate(MONTHS, 1) for length in (3, 9)}
 _MONTH_NUMBERS["sept"] = 9
 MONTH_NAME = f"(?:{'|'.join(sorted(_MONTH_NUMBERS, key=len, reverse=True))})"
 _FIRST_SURE_SERIAL = 29_221  # 1980 in Excel, and 2040 in SAS.
@@ -55,19 +55,18 @@ def spell_dates(dates: Dates) -> list[str]:
     return [str(date).replace("NaT", "").replace("T", " ") for date in (days if daily else dates)]
 
 
-def refuse_doubtful_serials(column: str, values: Floats, setting: str = "") -> None:
+def refuse_doubtful_serials(column: str, values: Floats) -> None:
     if (values >= _FIRST_SERIAL).any() and not (values >= _FIRST_SURE_SERIAL).any():
         raise InputError(
             "doubtful_serials",
             f'The numbers in "{column}" would be dates before 1980 in Excel, but SAS and Stata count days from '
             "1960. Export them as dates or, if they are Excel's, choose the type Date in the import wizard.",
-            setting,
         )
 
 
-def dates_from_numbers(values: Floats) -> Dates:
+def dates_from_numbers(values: Floats, serial_offset: int = 0) -> Dates:
     """From Excel's serial numbers, or from numbers such as 20200131."""
     serial = (values >= _FIRST_SERIAL) & (values <= _LAST_SERIAL)
-    seconds = np.rint(np.where(serial, values, 0) * 86_400).astype(np.int64)
+    seconds = np.rint(np.where(serial, values + serial_offset, 0) * 86_400).astype(np.int64)
     written = calendar_dates(values // 10_000, values // 100 % 100, values % 100)
     return np.where(serial, _EXCEL_DAY_ZERO + seconds * SECOND, written)

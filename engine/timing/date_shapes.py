@@ -1,19 +1,16 @@
-"""Dates written as text, read a shape at a time.
-
-A shape is the text with every digit turned to 9. A million time stamps have only a few shapes, so the patterns are
-matched on those, and numpy then picks the digits out of the same places in every text.
-"""
+"""Dates written as text. The patterns are matched on each shape, and numpy picks the digits out of its texts."""
 
 import re
-from collections.abc import Sequence
-from functools import cache, lru_cache
+import unicodedata
+from functools import cache, lru_cache, reduce
 
 import numpy as np
-import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from engine.common.arrays import Dates, Integers
 from engine.recipe.reading import DateFormat
 from engine.text.numbers import FOOTNOTE
+from engine.text.shapes import Texts
 from engine.timing.date_parts import NO_DATE, calendar_dates, month_number, week_starts
 from engine.timing.years import DAY, SECOND
 
@@ -21,6 +18,7 @@ _NINES = str.maketrans("0123456789０１２３４５６７８９", "9" * 20)
 # Spares most words the patterns below, which are slow to compile.
 _MAY_BE_DATE = re.compile(r"9999|9\W+99?\W+99|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec).*99", re.IGNORECASE)
 _LONGEST = 60
+FIRST_HOUR_EAST = 11  # From this hour on in UTC, it is midnight of the next day somewhere.
 _TEXTS_AT_ONCE = 50_000  # Few enough that no one call keeps the window waiting.
 
 _YEAR, _ANY_YEAR, _SHORT_YEAR = "(?P<year>9999)", "(?P<year>9999|99)", "(?P<year>99)"
@@ -50,7 +48,6 @@ _SELF_EVIDENT = (
 )
 _NUMBERED_WEEK = (f"{_YEAR}[-/ ]?(?P<week>99?)",)
 _BY_FORMAT: dict[DateFormat | None, tuple[str, ...]] = {
-    None: (),
     "day_first": (f"{_DAY}{_GAP}{_MONTH}{_GAP}{_ANY_YEAR}{_CLOCK}",),
     "month_first": (f"{_MONTH}{_GAP}{_DAY}{_GAP}{_ANY_YEAR}{_CLOCK}",),
     "year_first": (f"{_SHORT_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}{_CLOCK}",),
@@ -62,6 +59,8 @@ _DIGITS_ONLY: dict[DateFormat | None, tuple[str, ...]] = {
     "day_first": (f"{_DAY}(?P<month>99){_YEAR}",),
     "month_first": (f"{_MONTH}(?P<day>99){_YEAR}",),
     "year_first": (f"{_YEAR}(?P<month>99)(?P<day>99)?",),
+    "year_month": (f"{_YEAR}[.,]?{_MONTH}", "(?P<year>99?)[-/.,]?(?P<month>99)"),
+    "month_year": (f"{_MONTH}[.,]?{_YEAR}", f"{_MONTH}[-/.,]?{_SHORT_YEAR}"),
 }
 
 
@@ -72,9 +71,13 @@ def _pattern(body: str) -> re.Pattern[str]:
 
 @lru_cache(4096)
 def _match(shape: str, date_format: DateFormat | None, digits_only: bool = False) -> re.Match[str] | None:
-    if len(shape) > _LONGEST or not _MAY_BE_DATE.search(shape):
+    if len(shape) > _LONGEST or not (digits_only or _MAY_BE_DATE.search(shape)):
         return None
-    for body in (*_BY_FORMAT[date_format], *(_DIGITS_ONLY.get(date_format, ()) if digits_only else ()), *_SELF_EVIDENT):
+    for body in (
+        *_BY_FORMAT.get(date_format, ()),
+        *(_DIGITS_ONLY.get(date_format, ()) if digits_only else ()),
+        *_SELF_EVIDENT,
+    ):
         match = _pattern(body).fullmatch(shape)
         if match and ("name" not in match.re.groupindex or month_number(match["name"])):
             return match
@@ -85,30 +88,38 @@ def has_date_shape(text: str) -> bool:
     return bool(_match(text.translate(_NINES), "day_first"))
 
 
-def read_dates(texts: Sequence[str], date_format: DateFormat | None, digits_only: bool = False) -> Dates:
+def read_dates(texts: Texts, date_format: DateFormat | None, digits_only: bool = False) -> Dates:
     """With no format, only the texts that can be read in just one way."""
     dates = np.full(len(texts), NO_DATE)
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        batch = np.array(texts[start : start + _TEXTS_AT_ONCE], dtype=object)
-        codes, shapes = pd.factorize(np.array([text.translate(_NINES) for text in batch], dtype=object))
-        for code, shape in enumerate(shapes):
-            if match := _match(shape, date_format, digits_only):
-                rows = np.flatnonzero(codes == code)
-                digits = batch[rows].astype(f"U{len(shape)}").view(np.int32).reshape(len(rows), -1) & 15
-                dates[start + rows] = _assemble(match, digits, date_format)
+    edges, data = texts.buffers()
+    for example, rows in zip(texts.examples, texts.places_by_shape(), strict=False):
+        shape = example.translate(_NINES)
+        if not (match := _match(shape, date_format, digits_only)):
+            continue
+        written = data[edges[rows[0]] : edges[rows[0] + 1]]
+        places = np.flatnonzero(written - ord("0") < 10)
+        if len(places) != shape.count("9"):  # Its digits are not ASCII.
+            plain = Texts([unicodedata.normalize("NFKC", text) for text in texts.at(rows)])
+            dates[rows] = read_dates(plain, date_format, digits_only) if plain.examples[0].isascii() else NO_DATE
+            continue
+        for part in np.array_split(rows, len(rows) // _TEXTS_AT_ONCE + 1):
+            digits = sliding_window_view(data, len(written))[edges[part]].T[places] & 15
+            dates[part] = _assemble(match, digits, date_format)
     return dates
 
 
 def _assemble(match: re.Match[str], digits: Integers, date_format: DateFormat | None) -> Dates:
+    """`digits` has a row for each digit of the shape, and a column for each text."""
     found = {field: text for field, text in match.groupdict().items() if text}
 
     def number(field: str, absent: int = 0) -> Integers:
         if field not in found:
             return np.array([absent])
-        return digits[:, slice(*match.span(field))] @ 10 ** np.arange(len(found[field]))[::-1]
+        own = digits[match.string.count("9", 0, match.start(field)) :][: len(found[field])]
+        return reduce(lambda left, digit: 10 * left + digit, own, np.zeros(1, np.int32))
 
     year = number("year")
-    if len(found["year"]) == 2:
+    if len(found["year"]) <= 2:
         year = year + np.where(year < 50, 2000, 1900)
     if "week" in found:
         start = week_starts(year, number("week"), date_format == "epi_week" or "epi" in found)
@@ -121,4 +132,6 @@ def _assemble(match: re.Match[str], digits: Integers, date_format: DateFormat | 
     if "half" in found:
         hour = hour % 12 + 12 * (found["half"].lower() == "p")
     day = calendar_dates(year, month, number("day", 1)).astype("datetime64[s]")
+    if date_format == "local_midnight":
+        return np.where(valid, day + (hour >= FIRST_HOUR_EAST) * DAY, NO_DATE)
     return np.where(valid, day + (3600 * hour + 60 * minute + second) * SECOND, NO_DATE)

@@ -1,19 +1,24 @@
 """Settles one date format for a whole column, or says that it cannot."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from engine.common.arrays import Dates
-from engine.common.problems import InputError
+from engine.common.problems import Ambiguity, InputError
 from engine.recipe.reading import DateFormat
 from engine.text.names import name_key
-from engine.timing.date_parts import NO_DATE, month_number
-from engine.timing.date_shapes import has_date_shape, read_dates
-from engine.timing.years import span_midpoint
+from engine.text.shapes import Texts
+from engine.timing.date_parts import NO_DATE, month_number, spell_dates
+from engine.timing.date_shapes import FIRST_HOUR_EAST, has_date_shape, read_dates
+from engine.timing.years import are_spans
 
 _MONTH_AND_NUMBER = re.compile(r"([a-z]{3,9})-(0[1-9]|[12]\d|3[01])", re.IGNORECASE)
+_YEAR_DOT_MONTH = re.compile(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])")
+_MOST_PERIODS = 400
+_IN_UTC = re.compile(r"(?:\dz|utc|gmt|\+00:?(?:00)?)$", re.IGNORECASE)
+_IN_A_FILE = 'or give the column a "date_format" in the analysis file.'
 _SHORT_YEAR = re.compile(r"(?<!\d)\d\d[-/.]\d\d[-/.]\d\d(?!\d)")
 
 
@@ -25,22 +30,26 @@ def _week_format(name: str) -> DateFormat | None:
     return "epi_week" if "epi" in key or "mmwr" in key else "iso_week"
 
 
+def _first_few(texts: Texts) -> list[str]:
+    """Enough of the distinct texts to tell one way of writing periods from another."""
+    return Texts(texts.array[:_MOST_PERIODS].unique()).at()
+
+
 def _extent(dates: Dates) -> int:
     return int(np.ptp(dates[~np.isnat(dates)].view(np.int64)))
 
 
-def possible_readings(texts: Sequence[str], name: str) -> dict[DateFormat | None, Dates]:
+def possible_readings(texts: Texts, name: str) -> dict[DateFormat | None, Dates]:
     """The formats that read the most cells. Under None, if the order of day and month never comes into it."""
-    midpoints = (span_midpoint(text) for text in texts if text[:1].isdecimal())
-    if next(midpoints, np.nan) > 0 and all(each > 0 for each in midpoints):  # 2010-11 and 2011-12 are not months.
+    if are_spans(_first_few(texts)):
         return {None: np.full(len(texts), NO_DATE)}
     evident = read_dates(texts, _week_format(name))
     unread = np.flatnonzero(np.isnat(evident))
-    rest = [texts[index] for index in unread.tolist()]
-    if not any(map(has_date_shape, rest)):
+    rest = texts.take(unread)
+    if not any(map(has_date_shape, rest.examples)):
         return {None: evident}
     orders: list[DateFormat] = ["day_first", "month_first"]
-    if any(map(_SHORT_YEAR.match, rest[:100])):
+    if any(map(_SHORT_YEAR.match, rest.examples)):
         orders.append("year_first")
     tried = {order: read_dates(rest, order) for order in orders}
     counts = {order: np.count_nonzero(~np.isnat(dates)) for order, dates in tried.items()}
@@ -55,36 +64,82 @@ def possible_readings(texts: Sequence[str], name: str) -> dict[DateFormat | None
     return readings or {None: evident}
 
 
-def settle(readings: dict[DateFormat | None, Dates], texts: Sequence[str], name: str) -> Dates:
-    first, *others = readings.values()
-    for other in others:
-        if (differing := np.flatnonzero(first.view(np.int64) != other.view(np.int64))).size:
-            at = differing[0]
-            raise InputError(
+def _unevenness(dates: Dates) -> float:
+    """The longest gap over the shortest."""
+    gaps = np.diff(np.unique(dates[~np.isnat(dates)].astype("datetime64[D]"))).astype(int)
+    return float(gaps.max() / gaps.min()) if len(gaps) else 1
+
+
+def settle_dates(
+    texts: Texts, name: str, file_order: Callable[[], DateFormat | None] = lambda: None
+) -> tuple[Dates, DateFormat | None]:
+    """The dates, and the order of day and month if they needed one. `file_order` is what other columns show."""
+    readings = possible_readings(texts, name)
+    _refuse_days_without_years(_first_few(texts), name)
+    (order, first), *others = readings.items()
+    # Another column's order is not borrowed if it would turn evenly spaced dates into bunches.
+    shown = file_order() if others else None
+    if shown and shown in readings and _unevenness(readings[shown]) <= 3 * min(map(_unevenness, readings.values())):
+        return readings[shown], shown
+    for _, other in others:
+        for at in np.flatnonzero(first.view(np.int64) != other.view(np.int64))[:1]:
+            raise Ambiguity(
                 "ambiguous_date",
-                f'The dates in "{name}" are ambiguous: "{texts[at]}" could be {_in_words(first[at])} or '
-                f"{_in_words(other[at])}. Choose whether the day or the month comes first in the import wizard, "
-                'or give the column a "date_format" in the analysis file.',
+                f'The dates in "{name}" are ambiguous: "{texts.at([at])[0]}" could be {_in_words(first[at])} or '
+                f"{_in_words(other[at])}.",
+                f"Choose whether the day or the month comes first in the import wizard, {_IN_A_FILE}",
             )
-    return first
+    if any(map(_IN_UTC.search, texts.examples)):
+        _refuse_shifted_midnights(first[~np.isnat(first)], name)
+    return first, None if others else order
 
 
-def refuse_half_swapped(texts: Sequence[str], dates: Dates, name: str) -> None:
+def _refuse_shifted_midnights(dates: Dates, name: str) -> None:
+    """Days that start at midnight east of Greenwich are stamped late on the day before, an hour earlier in summer."""
+    minutes = np.unique((dates - dates.astype("datetime64[D]")).astype(np.int64) / 60)
+    late = minutes[minutes > 0]
+    if len(dates) > 2 and len(late) and late[0] >= 60 * FIRST_HOUR_EAST and np.ptp(late) <= 60 and not any(late % 15):
+        example = dates[dates != dates.astype("datetime64[D]")][0]
+        raise Ambiguity(
+            "shifted_midnight",
+            f'The times in "{name}", such as {spell_dates(np.array([example]))[0]} UTC, look like local midnights. '
+            "Each could stand for the day that is written, or for the next.",
+            f'Say which in the import wizard, {_IN_A_FILE} "local_midnight" is the next day, and "year_first" is not.',
+        )
+
+
+def are_years_and_months(texts: Texts) -> bool:
+    """As in 2019.9, 2019.10 and 2019.11. No decimal year is written both as .1 and as .10, or stops at .12."""
+    written = [text for text in _first_few(texts) if text]
+    endings = {text[5:] for text in written}
+    return all(map(_YEAR_DOT_MONTH.fullmatch, written)) and {"10", "11", "12"} <= endings and len(endings) > 5
+
+
+def refuse_lost_october(texts: Texts, name: str) -> None:
+    endings = {text[4:] for text in _first_few(texts)}
+    if {".1", ".9", ".11"} <= endings and ".10" not in endings:
+        raise InputError(
+            "lost_october",
+            f'In "{name}", January (.1) and October (.10) were saved as the same number. Export the column as text.',
+        )
+
+
+def refuse_half_swapped(texts: Texts, dates: Dates, name: str) -> None:
     """Excel, set for another country, swaps day and month where it can and leaves the other dates as text."""
-    converted = np.array([text[4:5] == "-" and text[:4].isdecimal() for text in texts], bool) & ~np.isnat(dates)
+    converted = texts.by_shape(lambda text: text[4:5] == "-" and text[:4].isdecimal()) & ~np.isnat(dates)
     typed = ~converted & ~np.isnat(dates)
-    if not converted.any() or not typed.any() or any(c.isalpha() for c in texts[int(np.argmax(typed))][:8]):
+    if not converted.any() or not typed.any() or any(map(str.isalpha, (first := texts.at([typed.argmax()])[0])[:8])):
         return
     days = (dates.astype("datetime64[D]") - dates.astype("datetime64[M]")).astype(int) + 1
     if days[converted].max() <= 12 < days[typed].min() and np.count_nonzero(converted) > 2:
         raise InputError(
             "half_swapped_dates",
-            f'In "{name}", only the dates after the 12th of a month are text, as "{texts[int(np.argmax(typed))]}" is. '
+            f'In "{name}", only the dates after the 12th of a month are text, as "{first}" is. '
             "A spreadsheet has probably swapped day and month in the others. Open the original export instead.",
         )
 
 
-def refuse_days_without_years(texts: Sequence[str], name: str) -> None:
+def _refuse_days_without_years(texts: Sequence[str], name: str) -> None:
     """Jan-24 is a month. But Jan-01, Jan-02, Jan-03 would be months far apart, or would run on to 2030."""
     months = set()
     for text in texts:

@@ -8,24 +8,100 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.common.arrays import Dates, Floats
-from engine.text.numbers import parse_numbers
-from engine.timing.date_parts import calendar_dates, dates_from_numbers, month_number, week_starts, whole_within
-from engine.timing.dates import possible_readings, refuse_days_without_years, settle
-from engine.timing.years import FIRST_YEAR, LAST_YEAR, span_midpoint
+from engine.common.problems import Ambiguity, InputError
+from engine.recipe.reading import ColumnReading
+from engine.text.numbers import parse_numbers, spell_number
+from engine.text.phrases import listed
+from engine.text.shapes import Texts
+from engine.text.vocabulary import says_financial
+from engine.timing.date_parts import (
+    calendar_dates,
+    dates_from_numbers,
+    month_number,
+    refuse_doubtful_serials,
+    week_starts,
+    whole_within,
+)
+from engine.timing.dates import settle_dates
+from engine.timing.financial_years import financial_quarters, financial_years, first_month, months_into
+from engine.timing.years import FIRST_YEAR, LAST_YEAR, full_years, span_of
 
+_NO_CLUES = ColumnReading()
+_FINANCIAL = re.compile(r"^[SF]?FY[ ']?", re.IGNORECASE)
+_FINANCIAL_QUARTER = re.compile(r"(?=.*q)(?=.*(?:fy|\d\d[-–/]\d\d))", re.IGNORECASE)
+_YEAR_NAME = re.compile(r"year|yr|yy|fy|a[nñ]o|jahr|ann[eé]e|jaar|år", re.IGNORECASE)
+_MOST_PERIODS = 1000  # Numbered 1, 2, 3 and so on.
 _NUMBERED = re.compile(r"(?:q|qtr|quarter|w|wk|week|m|month)?\.? ?(\d\d?)(?:st|nd|rd|th)?(?: quarter)?", re.IGNORECASE)
 _RANGES = {"year": (FIRST_YEAR, LAST_YEAR), "month": (1, 12), "quarter": (1, 4), "week": (1, 53), "epi_week": (1, 53)}
 
 
-def times_from_text(texts: Sequence[str], name: str) -> NDArray[Any]:
-    """Years and spans of years as numbers, or else dates, whichever reads more of them. The rest are missing."""
-    years = np.array([span_midpoint(text) for text in texts], float)
-    years = np.where(np.isnan(years), parse_numbers(texts), years)
+def read_times(
+    values: Sequence[str] | Floats, name: str, clues: ColumnReading = _NO_CLUES, strict: bool = True
+) -> NDArray[Any]:
+    """Distinct values as years or numbers, or else as dates, whichever reads more of them. The rest are missing.
+
+    Numbers that look like no time are refused if `strict`, and those that look like two kinds of time always are.
+    """
+    if isinstance(values, np.ndarray):
+        return _from_numbers(values, name, clues, strict)
+    financial = says_financial(name) or any(map(_FINANCIAL_QUARTER.search, values))
+    if financial and (quarters := financial_quarters(values, name, clues)) is not None:
+        return quarters
+    years = parse_numbers([_FINANCIAL.sub("", text) for text in values])
+    years = np.where([bool(_FINANCIAL.match(text)) for text in values], full_years(years), years)
     if not np.isnan(years).any():
-        return years if (unpacked := unpack_times(years, name)) is None else unpacked
-    refuse_days_without_years(texts, name)
-    dates = settle(possible_readings(texts, name), texts, name)
-    return dates if np.isnat(dates).sum() < np.isnan(years).sum() else years
+        return _from_numbers(years, name, clues, strict)
+    years = np.where(np.isnan(years), [sum(span_of(text)) / 2 for text in values], years)
+    dates = settle_dates(Texts(values), name)[0]
+    return dates if np.isnat(dates).sum() <= np.isnan(years).sum() else years
+
+
+def as_dates(numbers: Floats, texts: Sequence[str], name: str, clues: ColumnReading) -> Dates:
+    """The first days of years, or else the dates that the numbers are. `texts` are how they were written."""
+    if is_financial(texts, name, clues) and not np.isnan(years := financial_years(texts, clues)).all():
+        return months_into(years, np.zeros(len(years)), name, clues)
+    if whole_within(numbers, FIRST_YEAR, LAST_YEAR).all():
+        return period_starts(numbers, np.ones_like(numbers), "month")
+    refuse_doubtful_serials(name, numbers)
+    return dates_from_numbers(numbers)
+
+
+def _from_numbers(numbers: Floats, name: str, clues: ColumnReading, strict: bool) -> NDArray[Any]:
+    if not len(numbers):
+        return numbers
+    if numbers.max() > LAST_YEAR and (unpacked := unpack_times(numbers, name)) is not None:
+        return unpacked
+    if whole_within(numbers, 0, 99).all() and 2 * np.ptp(full_years(numbers)) < np.ptp(numbers):
+        if _YEAR_NAME.search(name):
+            return full_years(numbers)
+        doubt = "could be years with two digits, which pass 2000. If so, put the word year in its heading"
+    elif _hold_months(numbers):
+        doubt = "could hold a year and a month"
+    elif strict and numbers.min() >= _MOST_PERIODS and not FIRST_YEAR <= np.median(numbers) <= LAST_YEAR:
+        doubt = "do not look like years, dates or numbered periods"
+    else:
+        return numbers
+    if clues.type == "number":
+        return numbers
+    raise Ambiguity(
+        "doubtful_time",
+        f'The numbers in "{name}" ({listed(map(spell_number, np.unique(numbers)[[0, -1]]))}, for example) {doubt}.',
+        'Say what they are in the import wizard, or give the column a "date_format" in the analysis file, or the '
+        '"type" "number" to use them as they are.',
+    )
+
+
+def _hold_months(numbers: Floats) -> bool:
+    """As 1912 and 2001 may, or 122019 and 12020, or 2019.12 and 2020.01. Their steps would be far from even."""
+    if (numbers % 1).any():
+        hundredths = np.round(numbers % 1 * 100, 6)
+        parts = np.unique(np.where(hundredths % 10 == 0, hundredths / 10, hundredths))
+        dated = numbers.min() >= FIRST_YEAR and numbers.max() <= LAST_YEAR and len(parts) > 1
+        return bool(dated and whole_within(parts, 1, 12).all() and (parts.max() > 10 or np.ptp(parts) < 4))
+    years, months = np.divmod(numbers, 100)
+    first = whole_within(numbers // 10_000, 1, 12) & whole_within(numbers % 10_000, FIRST_YEAR, LAST_YEAR)
+    first &= np.ptp(numbers // 10_000) > 1  # Days counted from 1900 or 1960 change more slowly.
+    return bool(first.all() or (whole_within(months, 1, 12).all() and np.ptp(years) > 0 and years.max() < 100))
 
 
 def unpack_times(numbers: Floats, name: str) -> NDArray[Any] | None:
@@ -56,7 +132,7 @@ def part_numbers(texts: Sequence[str], part: str) -> Floats:
     found = [_NUMBERED.fullmatch(text) for text in texts]
     named = [month_number(text) if part == "month" else None for text in texts]
     numbers = np.array([int(each[1]) if each else name for each, name in zip(found, named, strict=True)], float)
-    numbers = parse_numbers(texts) if part == "year" else numbers
+    numbers = full_years(parse_numbers(texts)) if part == "year" else numbers
     return np.where(whole_within(numbers, *_RANGES[part]), numbers, np.nan)
 
 
@@ -65,3 +141,21 @@ def period_starts(years: Floats, numbers: Floats, part: str) -> Dates:
     if part.endswith("week"):
         return week_starts(years, numbers, part == "epi_week").astype("datetime64[s]")
     return calendar_dates(years, 3 * numbers - 2 if part == "quarter" else numbers, 1).astype("datetime64[s]")
+
+
+def is_financial(years: Sequence[str], name: str, clues: ColumnReading) -> bool:
+    return bool(
+        clues.year_start or says_financial(name) or any(_FINANCIAL.match(y) or span_of(y)[0] > 0 for y in years)
+    )
+
+
+def financial_starts(years: Floats, numbers: Floats, part: str, names: tuple[str, str], clues: ColumnReading) -> Dates:
+    """Quarters and weeks count from the financial year's start. So do months, if their own heading says so."""
+    year, own = names
+    if part.endswith("week") and first_month(year, clues) > 1:
+        raise InputError("financial_weeks", f'The weeks of the financial years in "{year}" need a column of dates.')
+    if part.endswith("week"):
+        return period_starts(years, numbers, part)
+    if part == "month" and not (says_financial(own) or "period" in own.lower()):
+        return months_into(years, (numbers - first_month(year, clues)) % 12, year, clues)
+    return months_into(years, (numbers - 1) * (3 if part == "quarter" else 1), year, clues)

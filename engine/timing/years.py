@@ -1,21 +1,37 @@
-"""Years, and the shorter units of time."""
+"""Years as people write them: with two digits, or as a span."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
+from engine.common.arrays import Floats
 from engine.text.numbers import FOOTNOTE
 
 FIRST_YEAR, LAST_YEAR = 1800, 2200  # A number outside these is not taken for a year.
 SECOND, DAY = np.timedelta64(1, "s"), np.timedelta64(1, "D")
-_SPAN = re.compile(rf"(?:FY ?)?(\d{{4}}) ?(?:[-–—/_]|to) ?(?:[a-z]+ )?(\d{{4}}|\d\d){FOOTNOTE}", re.IGNORECASE)
+
+_SPAN = re.compile(rf"(?:[SF]?FY ?)?(\d{{4}}) ?(?:[-–—/_]|to) ?(?:[a-z]+ )?(\d{{4}}|\d\d){FOOTNOTE}", re.IGNORECASE)
+_LONGEST_SHORT_SPAN = 10  # Years, where the last has only two digits.
 
 
-def span_midpoint(text: str) -> float:
-    found = _SPAN.fullmatch(text)
-    if not found:
-        return np.nan
-    first, last = int(found[1]), int(found[2])
-    if len(found[2]) == 2:  # "2011-12" is a span only if it ends the next year; "2011-03" is a month.
-        return first + 0.5 if (first + 1) % 100 == last else np.nan
-    return (first + last) / 2 if first <= last else np.nan
+def full_years(years: Floats) -> Floats:
+    """97 is 1997, and 02 is 2002."""
+    return np.where(years < 50, years + 2000, np.where(years < 100, years + 1900, years))
+
+
+def span_of(text: str) -> tuple[float, float]:
+    """The first year and the last. NaN if it cannot be a span."""
+    if found := _SPAN.fullmatch(text):
+        first, last = int(found[1]), int(found[2])
+        length = last - first if last > 99 else (last - first) % 100
+        if (length >= 0 and last > 99) or 0 < length <= _LONGEST_SHORT_SPAN:
+            return first, first + length
+    return np.nan, np.nan
+
+
+def are_spans(texts: Sequence[str]) -> bool:
+    """2001-02 and 2005-08 are spans. But 2001-02 and 2001-03 are months, and so is a lone 2001-05."""
+    spans = {span_of(text) for text in texts if text[:1].isdecimal() and not text.isdecimal()}
+    firsts = {first for first, last in spans if first <= last}
+    return len(firsts) == len(spans) > 1 or (len(spans) == 1 and any(last - first == 1 for first, last in spans))

@@ -1,22 +1,22 @@
 """The second page: what each column holds, and the questions that only the user can answer."""
 
 import html
-from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFormLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget, QWizardPage
+from PySide6.QtWidgets import QFormLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWizardPage
 
 from engine.reading.preview import Preview, ShownColumn, ShownRow
-from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
+from engine.recipe.reading import ColumnType
+from engine.timing.date_parts import MONTHS
 from gui.importing.cell_view import CellView
 from gui.importing.controls import Options, add_row, two_panes, with_automatic
+from gui.importing.questions import QuestionBar
 from gui.importing.session import ImportSession
 from gui.importing.table_page import size_of
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
-from gui.widgets.layouts import across
 from gui.widgets.note_list import NoteList
-from gui.widgets.problem_label import ProblemLabel
 
 _TYPES = {"number": "Number", "text": "Category", "date": "Date"}
 _DATE_FORMATS = {
@@ -26,9 +26,15 @@ _DATE_FORMATS = {
     "year_first": "Year first: 24-01-31, 20240131",
     "iso_week": "ISO week: 2024-05",
     "epi_week": "Epidemiological week: 2024-05",
+    "year_month": "Year, month: 2401, 2024.1",
+    "month_year": "Month, year: 0124, 12024",
+    "local_midnight": "Local midnights, written in UTC",
 }
 _DECIMALS = {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}
-_QUESTIONS = {"ambiguous_date": "Which comes first?", "ambiguous_number": "Which is the decimal mark?"}
+_MONTHS = with_automatic(dict(enumerate(MONTHS, 1)), None)
+_YEAR_NAMES = {"end": "2014/15", "start": "2015/16"}
+_DATE_DOUBTS = ("ambiguous_date", "shifted_midnight")
+_DAYS = {False: "First day", True: "Last day (week ending)"}
 
 
 class ColumnsPage(QWizardPage):
@@ -38,8 +44,8 @@ class ColumnsPage(QWizardPage):
         self._not_needed: set[str] = set()
         self.setTitle("Check the columns")
         self.setSubTitle("This is how the values will be read. Select a column to change its type.")
-        side, answers = self._make_side(), self._make_main()
-        two_panes(self, side, self.cells, self.summary, self.problem, answers, self.cells, self.notes)
+        self._make_main()
+        two_panes(self, self._make_side(), self.cells, self.summary, self.question, self.cells, self.notes)
         session.changed.connect(self._refresh)
 
     def _make_side(self) -> QVBoxLayout:
@@ -54,45 +60,35 @@ class ColumnsPage(QWizardPage):
             self.columns.setColumnWidth(section, self.fontMetrics().horizontalAdvance(widest) + 16)
         self.columns.currentItemChanged.connect(self._show_column)
         describe(self.columns, "Columns", "Select one column, or several with Shift or Ctrl, to change the type.")
-        self.type = Options(self._choose_type)
-        self.date_format = Options(self._choose_date_format)
+        self.type = Options(lambda chosen: self._change(type=chosen, date_format=None))
+        self.date_format = Options(lambda chosen: self._change(type="date", date_format=chosen))
+        self.ends = Options(lambda chosen: self._change(ends=chosen))
+        self.year_start = Options(lambda chosen: self._change(year_start=chosen))
+        self.year_name = Options(lambda chosen: self._change(year_named_by=chosen))
         self.decimal = Options(lambda mark: self._session.choose(decimal=mark))
-        form = QFormLayout()
+        self._form = form = QFormLayout()
         add_row(form, "&Type", self.type, "Codes such as 1, 2, 3 are proposed as a category. Text is a category too.")
         add_row(form, "&Date format", self.date_format, "How the selected column's dates are written.")
+        add_row(form, "A week'&s date is its", self.ends, "Holidays, events and joined files follow this.")
+        add_row(form, "Y&ear starts in", self.year_start, "For a column of financial years, or of their quarters.")
+        add_row(form, "Year 2015 &is", self.year_name, "Whether a financial year is named for its end or its start.")
         add_row(form, "Decimal &mark", self.decimal, "For every column in the file.")
         layout = QVBoxLayout()
         layout.addWidget(self.columns, 1)
         layout.addLayout(form)
         return layout
 
-    def _make_main(self) -> QWidget:
-        """Returns the row of answers."""
-        session = self._session
-        self.summary, self.problem, self.cells = label("", "name"), ProblemLabel(), CellView()
+    def _make_main(self) -> None:
+        self.summary, self.cells = label("", "name"), CellView()
         self.notes = NoteList(self, most_height=110)
         self.cells.setSelectionBehavior(CellView.SelectionBehavior.SelectColumns)
         self.cells.selectionModel().currentColumnChanged.connect(lambda index: self._select(index.column()))
         describe(self.cells, "The values as read", "The first rows. Dates are shown as year-month-day.")
-        self.answers = {
-            "ambiguous_date": (
-                button("Da&y first", "03/04/2020 is 3 April.", lambda: self._answer_dates("day_first")),
-                button("M&onth first", "03/04/2020 is 4 March.", lambda: self._answer_dates("month_first")),
-            ),
-            "ambiguous_number": (
-                button("Decimal &point", "1.234 is just over one.", lambda: session.choose(decimal=".")),
-                button("Decimal &comma", "1,234 is just over one.", lambda: session.choose(decimal=",")),
-            ),
-        }
         self.skip = button("I will not &use this column", "It stops a run only if the run uses it.", self._skip)
-        choices = across(row := QWidget(self))
-        for widget in (*(each for pair in self.answers.values() for each in pair), self.skip):
-            choices.addWidget(widget)
-        choices.addStretch()
-        return row
+        self.question = QuestionBar(self._answer, self.skip)
 
     def isComplete(self) -> bool:
-        return self._session.is_readable and not self._unsettled()
+        return self._session.is_readable and not self._unsettled() and not self._shown.doubtful_totals
 
     def _unsettled(self) -> list[ShownColumn]:
         return [column for column in self._shown.columns if column.problem and column.name not in self._not_needed]
@@ -100,16 +96,20 @@ class ColumnsPage(QWizardPage):
     def _selected(self) -> list[str]:
         return [item.text(0) for item in self.columns.selectedItems() or filter(None, [self.columns.currentItem()])]
 
-    def _choose_type(self, chosen: ColumnType) -> None:
-        self._session.choose_columns(self._selected(), ColumnReading(chosen))
+    def _change(self, **settings: Any) -> None:
+        self._session.choose_columns(self._selected(), **settings)
 
-    def _choose_date_format(self, chosen: DateFormat | None) -> None:
-        self._session.choose_columns(self._selected(), ColumnReading("date", chosen))
-
-    def _answer_dates(self, order: DateFormat) -> None:
-        """One answer serves the whole file."""
-        doubtful = [each.name for each in self._unsettled() if each.problem and each.problem.code == "ambiguous_date"]
-        self._session.choose_columns(doubtful, ColumnReading("date", order))
+    def _answer(self, settings: dict[str, Any]) -> None:
+        """One answer serves every column that has the same question."""
+        if "totals" in settings:
+            answered = {self._shown.doubtful_totals[0][0]: settings["totals"]}
+            self._session.choose(totals=self._session.reading.totals | answered)
+        elif "decimal" in settings:
+            self._session.choose(**settings)
+        else:
+            codes = {each.name: each.problem.code for each in self._unsettled() if each.problem}
+            first = next(iter(codes.values()))
+            self._session.choose_columns([name for name, code in codes.items() if code == first], **settings)
 
     def _skip(self) -> None:
         self._not_needed.update(column.name for column in self._unsettled()[:1])
@@ -121,7 +121,7 @@ class ColumnsPage(QWizardPage):
             self.columns.setCurrentItem(item)
 
     def _type_of(self, column: ShownColumn) -> ColumnType:
-        proposed = "date" if column.problem and column.problem.code == "ambiguous_date" else column.type
+        proposed = "date" if column.problem and column.problem.code in _DATE_DOUBTS else column.type
         proposed = "number" if column.problem and column.problem.code == "ambiguous_number" else proposed
         return self._session.column_choice(column.name).type or ("text" if column.codes else proposed)
 
@@ -166,8 +166,15 @@ class ColumnsPage(QWizardPage):
             return
         column = self._shown.columns[at]
         self.type.show_options(_TYPES, self._type_of(column))
-        self.date_format.show_options(_DATE_FORMATS, self._session.column_choice(column.name).date_format)
-        self.date_format.setEnabled(self._type_of(column) == "date")
+        choice, dated = self._session.column_choice(column.name), self._type_of(column) == "date"
+        self.date_format.show_options(_DATE_FORMATS, choice.date_format)
+        self.date_format.setEnabled(dated)
+        self.ends.show_options(with_automatic(_DAYS, column.ends if choice.ends is None else None), choice.ends)
+        self.year_start.show_options(_MONTHS, choice.year_start)
+        self.year_name.show_options(_YEAR_NAMES, choice.year_named_by)
+        self._form.setRowVisible(self.ends, dated)
+        self._form.setRowVisible(self.year_start, not dated)
+        self._form.setRowVisible(self.year_name, not dated and (choice.year_start or 1) > 1)
         self.cells.selectColumn(at)
         self.notes.show_notes(
             [*column.notes, *(note for each in self._shown.columns if each is not column for note in each.notes)]
@@ -175,14 +182,8 @@ class ColumnsPage(QWizardPage):
 
     def _show_question(self) -> None:
         column = next(iter(self._unsettled()), None)
-        note = self._shown.problem or (column.problem if column else None)
-        if note and note.code in _QUESTIONS:  # The advice that follows its first sentence is for a batch run.
-            message = f"{note.message.rpartition(' Choose ')[0]} {_QUESTIONS[note.code]}"
-            note = replace(note, message=message, severity="warning")
-        self.problem.show_note(note)
-        for code, buttons in self.answers.items():
-            for each in buttons:
-                each.setVisible(bool(note and note.code == code))
+        totals = next((note for _, note in self._shown.doubtful_totals), None)
+        self.question.show_note(self._shown.problem or (column.problem if column else totals))
         self.skip.setVisible(column is not None)
         if column:
             self._select(self._shown.columns.index(column))

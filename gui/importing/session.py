@@ -62,8 +62,9 @@ class ImportSession(QObject):
         alike = (choice for given, choice in self.reading.columns.items() if name_key(given) == name_key(name))
         return self.reading.columns.get(name) or next(alike, ColumnReading())
 
-    def choose_columns(self, names: list[str], choice: ColumnReading) -> None:
-        self.choose(columns={**self.reading.columns, **dict.fromkeys(names, choice)})
+    def choose_columns(self, names: list[str], **settings: Any) -> None:
+        choices = {name: msgspec.structs.replace(self.column_choice(name), **settings) for name in names}
+        self.choose(columns=self.reading.columns | choices)
 
     def stop(self) -> None:
         self._worker.cancel(CHANNEL)

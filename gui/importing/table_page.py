@@ -8,11 +8,11 @@ from engine.reading.preview import Preview
 from engine.text.phrases import counted
 from gui.importing.cell_view import CellView
 from gui.importing.controls import Options, add_row, two_panes, with_automatic
+from gui.importing.questions import QuestionBar
 from gui.importing.session import ImportSession
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe, label
 from gui.widgets.note_list import NoteList
-from gui.widgets.problem_label import ProblemLabel
 
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar ( | )", " ": "Spaces"}
 _ENDS = {
@@ -50,10 +50,11 @@ class TablePage(QWizardPage):
         self.setTitle("Find the table")
         self.setSubTitle("Check that the header and the rows of data are the right ones. Faded rows are left out.")
         self._make_controls(session)
-        self.summary, self.problem, self.cells = label("", "name"), ProblemLabel(), CellView()
+        self.summary, self.cells = label("", "name"), CellView()
+        self.question = QuestionBar(lambda settings: self._choose_header_rows(settings["header_rows"]))
         self.notes = NoteList(self, most_height=110)
         describe(self.cells, "The file's cells", "The file as it is, with the header in bold and unused rows faded.")
-        two_panes(self, self._form, self.cells, self.summary, self.problem, self.cells, self.notes)
+        two_panes(self, self._form, self.cells, self.summary, self.question, self.cells, self.notes)
         session.changed.connect(self._refresh)
         self._show_controls(self._shown)
 
@@ -130,7 +131,7 @@ class TablePage(QWizardPage):
         self._shown = preview
         self._show_controls(preview)
         self.summary.setText(size_of(preview))
-        self.problem.show_note(preview.problem)
+        self.question.show_note(preview.problem)
         self.notes.show_notes(preview.notes)
         self.cells.show_rows(preview.rows, used=preview.table_columns)
         top = next((at for at, row in enumerate(preview.rows) if row.role == "header"), 0)

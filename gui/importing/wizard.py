@@ -13,7 +13,7 @@ from gui.importing.table_page import TablePage
 from gui.widgets.labels import describe
 from gui.worker import Worker
 
-_SUFFIXES = "csv tsv tab txt dat xlsx xlsm xls xlsb ods xpt sas7bdat sav zsav dta gz zip"
+_SUFFIXES = "csv tsv tab txt dat xlsx xlsm xls xlsb ods xpt sas7bdat sav zsav dta parquet gz zip"
 FILE_FILTER = f"Data files ({' '.join(f'*.{suffix}' for suffix in _SUFFIXES.split())});;All files (*)"
 
 _SIZE = QSize(1180, 660)

@@ -120,8 +120,9 @@ def test_time_spelled_as_one_number_is_a_date(name, numbers, expected):
     assert np.datetime_as_string(of(**{name: numbers}).times(name, ""), "D").tolist() == expected
 
 
-def test_other_large_numbers_stay_numbers_and_a_slip_is_named():
+def test_other_large_numbers_are_asked_about_and_a_slip_is_named():
     assert of(time=[201112, 201213]).times("time", "").tolist() == [2011.5, 2012.5]
-    assert of(time=[43831, 43862]).times("time", "").tolist() == [43831, 43862]
+    with pytest.raises(InputError, match="do not look like years"):
+        of(time=[43831, 43862]).times("time", "")
     with pytest.raises(InputError, match='"202013", in row 4'):
         of(time=[202011, 202012, 202013]).times("time", "")

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from engine.common.problems import InputError
-from engine.reading.formats import delimited, workbooks
+from engine.reading.formats import delimited
 from engine.reading.tables import read_table
 from engine.recipe.reading import Reading
 from engine.work import Work
@@ -47,7 +47,5 @@ def files(tmp_path):
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    """Sends files of a few hundred rows down the path of large ones, in several blocks."""
-    monkeypatch.setattr(delimited, "SMALL_BYTES", 2000)
+    """Has a file of a few hundred rows parsed in several blocks."""
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 3000)
-    monkeypatch.setattr(workbooks, "SMALL_CELLS", 0)

@@ -27,6 +27,7 @@ def column(cells, name="x", separator=";"):
         (["1.200,50 €", "3 €"], [1200.5, 3]),
         (["1.5e3", "−2", "+3", "１２"], [1500, -2, 3, 12]),
         (["412 [p]", "7*"], [412, 7]),
+        (["892 p", "7.5 bep", ": c", ":"], [892, 7.5, None, None]),
         (["01", "02", "12"], [1, 2, 12]),
         (["5", "NA", "n/a", ".", ""], [5, None, None, None, None]),
     ],
@@ -61,15 +62,17 @@ def test_suppressed_cells_are_missing_among_numbers_and_categories_among_words(f
 def test_a_stray_word_is_kept_and_named_and_the_numbers_need_no_dialect_later(files, stray):
     text = column(["1.234,5", stray, "2.000", "7"])
     assert np.array_equal(parse_numbers(files.values(text)["x"]), [1234.5, np.nan, 2000, 7], equal_nan=True)
-    assert f'"{stray}" on row 3' in files.notes(text)
+    assert "except on row 3" in files.notes(text)
     assert f'"{stray}" on row 3' in files.refusal(text, columns={"x": ColumnReading("number")}).message
 
 
 def test_numbers_on_different_scales_are_not_mixed(files):
     path = write_xlsx(files.folder / "t.xlsx", [["id", "x"], [1, 0.12], [2, "13%"], [3, 0.14]])
-    assert files.values(path)["x"] == ["0.12", "13%", "0.14"]
-    assert files.values(column(["12%", "0.13", "14%"]))["x"] == ["12%", "0.13", "14%"]
-    assert files.table(column(["$5", "€6", "€7"])).frame["x"].dtype == "category"
+    assert files.values(path)["x"] == [0.12, 0.13, 0.14]
+    assert files.values(column(["12%", "0.13", "14%", "0"]))["x"] == [0.12, 0.13, 0.14, 0]
+    assert files.values(column(["12%", "13", "0.5%"]))["x"] == [12, 13, 0.5]
+    assert files.refusal(column(["12%", "1.2", "14%"])).code == "mixed_units"
+    assert '"$5" on row 2' in files.refusal(column(["$5", "€6", "€7"])).message
 
 
 @pytest.mark.parametrize("cells", [["015438", "15438"], ["07", "7"], ["12345678901234567", "12345678901234568"]])
@@ -180,7 +183,7 @@ def test_the_order_of_day_and_month_is_settled_by_other_columns_or_stops_its_own
 def test_a_date_that_does_not_exist_is_named(files):
     text = column(["30/01/2020", "31/02/2020", "01/03/2020"])
     assert files.values(text)["x"] == ["2020-01-30", "31/02/2020", "2020-03-01"]
-    assert '"31/02/2020" on row 3' in files.notes(text)
+    assert "except on row 3" in files.notes(text)
 
 
 def test_dates_that_a_spreadsheet_half_swapped_are_refused(files):
@@ -199,3 +202,21 @@ def test_weeks_agree_with_the_calendar():
     sundays = week_starts([day.year for day in wednesdays], numbers, True)
     assert sundays.tolist() == [day - datetime.timedelta(1) for day in mondays]
     assert np.isnat(week_starts([2021, 2021, np.nan], [53, 0, 1], False)).all()
+
+
+def test_garbled_letters_and_other_dashes_make_no_new_category(files, as_if_large):
+    assert set(files.values(column(["Québec", "QuÃ©bec", "Québec"]))["x"]) == {"Québec"}
+    assert set(files.values(column(["18-24", "18–24", "18 - 24", "18-24"]))["x"]) == {"18-24"}
+    joined = b"n,place\n" + "1,Québec\n".encode() * 500 + "2,Québec\n".encode("cp1252") * 500
+    assert set(files.values(joined)["place"]) == {"Québec"}
+
+
+def test_lists_of_answers_are_no_sign_of_a_decimal_comma(files):
+    text = "id;weight;reasons\n1;1.050;1,3\n2;1.900;2\n3;1.125;2,4\n"
+    assert files.refusal(text, ["weight"]).code == "ambiguous_number"
+    assert files.values(text, decimal=".") == {
+        "id": [1, 2, 3],
+        "weight": [1.05, 1.9, 1.125],
+        "reasons": ["1,3", "2", "2,4"],
+    }
+    assert files.values(text + "4;2.000;1,2,4\n")["weight"] == [1.05, 1.9, 1.125, 2]

@@ -9,7 +9,7 @@ import pyreadstat
 import pytest
 
 from engine.common.problems import Cancelled
-from engine.reading.formats import delimited, limits
+from engine.reading.formats.limits import Limits
 from engine.reading.inspection import inspect
 from engine.reading.tables import read_table, sheet_names
 from engine.recipe.reading import ColumnReading, Reading
@@ -31,6 +31,7 @@ WRITERS = {
     "sav": lambda path: pyreadstat.write_sav(FRAME, path),
     "zsav": lambda path: pyreadstat.write_sav(FRAME, path, compress=True),
     "dta": lambda path: pyreadstat.write_dta(FRAME, path),
+    "parquet": lambda path: FRAME.to_parquet(path),
     "old.dta": lambda path: FRAME.to_stata(path, write_index=False, version=114),
 }
 WRAPPERS = {
@@ -59,7 +60,7 @@ def test_every_format_reads_alike_in_every_wrapper(files, kind, wrapper):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("kind", ["xlsx", "xls", "xlsb", "ods", "xpt", "sas7bdat", "sav", "dta"])
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "xlsb", "ods", "xpt", "sas7bdat", "sav", "dta", "parquet"])
 def test_a_file_that_is_cut_off_is_refused(files, kind):
     data = written(files, kind).read_bytes()
     assert files.refusal(data[: len(data) // 3 + 1]).code == "damaged_file"
@@ -108,7 +109,7 @@ def test_an_archive_of_several_tables_needs_a_choice(files):
 
 
 def test_an_archive_that_unpacks_to_something_huge_is_refused(files, monkeypatch):
-    monkeypatch.setattr(limits, "HARMLESS_BYTES", 10**6)
+    monkeypatch.setattr(Limits, "of", lambda packed: Limits(10**7, 10**7, 100, 10**6))
     data = b"a,b\n" + b"1,2\n" * 10**6
     assert files.refusal(write_zip(files.folder / "t.zip", {"t.csv": data})).code == "too_large"
     assert files.refusal(gzip.compress(data)).code == "too_large"
@@ -118,7 +119,7 @@ def test_an_archive_that_unpacks_to_something_huge_is_refused(files, monkeypatch
 
 
 def test_too_many_rows_or_a_far_flung_cell_are_refused(files, monkeypatch):
-    monkeypatch.setattr(delimited, "MOST_ROWS", 1000)
+    monkeypatch.setattr(Limits, "of", lambda packed: Limits(1000, 1000, 100, 10**7))
     assert "more than 1,000 rows" in files.refusal(b"a,b\n" + b"1,2\n" * 100_000).message
     far = write_xlsx(files.folder / "far.xlsx", [*ROWS, *[[]] * 5000, {"XFD": 1}])
     assert files.refusal(far).code == "too_large"
@@ -208,3 +209,16 @@ def test_inspect_describes_the_first_table(files):
         {"name": "Site", "type": "text", "missing": 1},
     ]
     assert "suppressed_cells" in [note["code"] for note in report["notes"]]
+
+
+def test_a_stray_cell_is_named_and_stops_only_its_own_sheet(files):
+    path = write_xlsx(files.folder / "t.xlsx", Data=ROWS, Scratch=[["a"], *[[]] * 5000, {"XFD": "x"}])
+    assert files.values(path) == VALUES
+    assert "XFD5002" in files.refusal(path, sheet="Scratch").message
+
+
+def test_a_wide_file_gives_any_column_and_judges_a_row_by_all_of_them(files, as_if_large):
+    rows = [",".join(f"q{n}" for n in range(40)), *[",".join(["1"] * 39 + ["2"])] * 300, "," * 39 + "7", "," * 39]
+    work, path = Work(), files.write("\n".join(rows))
+    assert len(read_table(path, Reading(), ["q0"], work).frame) == 301
+    assert read_table(path, Reading(), ["q39"], work).frame["q39"].sum() == 607

@@ -1,4 +1,4 @@
-"""Only some rows of a large file are examined. Whatever lies deep inside it must be read as in a small one."""
+"""Whatever lies deep inside a file, or across two of its blocks, must be read as it would be near the top."""
 
 import datetime
 
@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from engine.common.problems import InputError
-from engine.reading.formats import delimited, sheet_xml, workbooks
+from engine.reading.formats import delimited, grid, sheet_xml
 from engine.recipe.reading import ColumnReading
 from tests.reading.writers import write_xlsx
 
@@ -56,8 +56,8 @@ def outcome(files, source, **reading):
 
 def both_ways(files, monkeypatch, source, **reading):
     large = outcome(files, source, **reading)
-    monkeypatch.setattr(delimited, "SMALL_BYTES", 10**7)
-    monkeypatch.setattr(workbooks, "SMALL_CELLS", 10**7)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 10**7)
+    monkeypatch.setattr(grid, "FIRST_ROWS", 10**7)
     return large, outcome(files, source, **reading)
 
 

@@ -99,7 +99,7 @@ def test_a_doubtful_first_row_is_kept(files, first):
 def test_total_can_be_a_category(files, last):
     text = "ban,year,smoker,age\nPartial,2020,Yes,41\nNone,2020,No,52\nPartial,2021,No,63\n"
     assert files.values(text + last)["ban"][-1] == "Total"
-    assert '"Total" is kept as a category on row 5' in files.notes(text + last)
+    assert not files.table(text + last).totals
 
 
 @pytest.mark.parametrize(
@@ -285,3 +285,48 @@ def test_ragged_lines_stop_the_read_and_name_the_row(files):
 
 def test_a_file_that_always_leaves_off_last_blanks_is_read(files):
     assert files.values("n,note\n1\n2,late\n3\n4\n") == {"n": [1, 2, 3, 4], "note": [None, "late", None, None]}
+
+
+@pytest.mark.parametrize("note", [",Figures are provisional", "1,Calls before 9 am are not counted here.", "Rows,4,"])
+def test_a_footnote_below_a_gap_is_no_data_in_any_column(files, note):
+    assert files.values(HEADER + DATA + "\n" + note + "\n") == CLEAN
+    words = "year,sex,smoker\n" + "2019,Male,Yes\n2020,Female,No\n" * 3
+    assert len(files.table(words + "\n" + note + "\n").frame) == 6
+
+
+def test_a_repeated_header_starts_a_table_only_if_the_labels_start_again(files):
+    def page(years):
+        return "area,year,n\n" + "".join(f"{area},{year},{year % 7}\n" for year in years for area in ("East", "West"))
+
+    assert files.refusal(page([2019, 2020]) + page([2020, 2019])).code == "several_tables"
+    assert len(files.table(page([2019, 2020]) + page([2021, 2022])).frame) == 8
+
+
+def test_descriptions_under_a_header_and_details_above_it_are_skipped(files):
+    about = ",Men,Women\nUnit,000,000\nType,Original,Original\nFrequency,Quarter,Quarter\nNo. Obs,3,3\nID,A1K,A2C\n"
+    assert files.values(about + "2020-03-01,5,6\n2020-06-01,7,8\n2020-09-01,9,3\n")["Women"] == [6, 8, 3]
+    details = "Population\n\ngender,Total\nage,Aged 16+\n\narea,2019\nAsh,80000\nElm,81000\nOak,95000\n"
+    assert files.values(details) == {"area": ["Ash", "Elm", "Oak"], "2019": [80000, 81000, 95000]}
+
+
+def test_tables_with_no_rows_are_not_counted(files):
+    text = "Page,Views\nHome,5\nAbout,3\n\n# Events\nEvent,Count\n\n\n# Platforms\nPlatform,Count\n"
+    assert files.values(text) == {"Page": ["Home", "About"], "Views": [5, 3]}
+
+
+def test_row_names_with_no_heading_are_a_column(files):
+    assert files.values('"year","age"\n' + "".join(f'"{n}",2019,{n}0\n' for n in range(1, 6)))["age"][-1] == 50
+
+
+@pytest.mark.parametrize("first", ["East,2010\n", "Dose,10,20,30\n"])
+def test_a_row_that_could_be_the_header_or_data_is_asked_about(files, first):
+    text = first + ("North,1750\nWest,2310\n" if first[0] == "E" else "North,5,9,7\nWest,8,2,6\n")
+    assert files.refusal(text).code == "ambiguous_header"
+    assert [len(files.table(text, header_rows=rows).frame) for rows in (0, 1)] == [3, 2]
+
+
+@pytest.mark.parametrize("between", [0, 1, 40])
+def test_rows_between_two_stray_quotation_marks_are_not_lost(files, between):
+    text = 'year,sex,note\n2015,Male,ok\n2015,Male,"said no\n' + "2016,Male,ok\n" * between + "2017,Male,5'10\"\n"
+    assert "on row 3" in files.refusal(text, ["year"]).message
+    assert len(files.table('year,sex,note\n2015,Male,"said no,\nthen yes, twice"\n2016,Male,ok\n').frame) == 2

@@ -46,7 +46,8 @@ def test_order_of_the_rows(frame, design):
 
 @pytest.mark.parametrize("design", [{}, DESIGN])
 def test_unit_of_time(frame, design):
-    assert_same(report(frame, **design), report(frame.assign(year=(frame.year - 1990) * 365.25), **design))
+    days = frame.assign(year=(frame.year - frame.year.min() + 1) * 365.25)
+    assert_same(report(frame, **design), report(days, **design))
 
 
 def test_number_of_threads(frame, monkeypatch):

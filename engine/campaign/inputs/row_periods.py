@@ -40,11 +40,11 @@ def place_rows(dataset: Dataset, time: Time) -> tuple[Calendar, Integers, Intege
         )
     _refuse_doubles(dataset, rows, positions, name_first=False)
     _refuse_long_calendar(dataset, rows, positions)
-    return calendar, rows, positions
+    return calendar.ending_on_its_dates() if dataset.dated_by_end(time) else calendar, rows, positions
 
 
 def _read_times(dataset: Dataset, time: Time) -> NDArray[Any]:
-    times = dataset.times(time, _SETTING)
+    times = dataset.times(time, _SETTING, strict=False)
     if times.dtype.kind != "M":
         known = times[dataset.keep & ~np.isnan(times)]
         if (known % 1 == 0).all() and known.min(initial=np.inf) < 1000:  # Periods numbered 1, 2, 3.

@@ -32,7 +32,7 @@ def description_results(series: Series, count: str) -> Iterator[Table | Figure]:
     # A user's column could be called "time", so the keys are our own.
     keys = dict(zip(variables, ["count", *(f"exposure_{place}" for place in range(1, len(variables)))], strict=True))
     columns = [Column(keys[name], name, decimals=2 * bool(np.nansum(each % 1))) for name, each in variables.items()]
-    block = {"time": calendar.starts[series.positions], **{keys[name]: each for name, each in variables.items()}}
+    block = {"time": calendar.labels[series.positions], **{keys[name]: each for name, each in variables.items()}}
     yield Table.of("series", "The series", "description", [calendar.column(), *columns], [block])
     layers = tuple(Layer("line", "series", "time", keys[name], panel=name) for name in variables)
     caption = f"The count and each exposure in every open {calendar.period}. A break in a line is missing data."

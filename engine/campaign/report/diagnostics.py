@@ -43,7 +43,7 @@ def fitted_results(regression: Regression) -> Iterator[Table | Figure]:
     footnotes = ["The three parts add up to the fitted count. An exposure's later echo is part of the carry-over."]
     if not isinstance(design.family, Additive):
         footnotes.append("The parts multiply in this form, so each is what it adds to those on its right.")
-    block |= {"time": series.calendar.starts[series.positions], "observed": series.counts}
+    block |= {"time": series.calendar.labels[series.positions], "observed": series.counts}
     yield Table.of("fitted", "Observed and fitted counts", "model", columns, [block], footnotes)
     yield FITTED_FIGURE
     layers = tuple(Layer("line", "fitted", "time", name, panel=_PARTS[name]) for name in _PARTS if modelled[name].any())

@@ -45,7 +45,7 @@ def period_tables(
         same = zip(at_once.estimate, *at_once.limits(confidence), strict=True)
         for (name, (first, last)), extra, same_period in zip(periods, totals, same, strict=True):
             row: Row = {"exposure": target.label, "period": name}
-            row |= {"start": calendar.starts[first], "end": calendar.starts[last]}
+            row |= {"start": calendar.labels[first], "end": calendar.labels[last]}
             row |= Interval(*same_period).cells("same_period")
             rows.append(row | rates(Interval(*extra), *amounts(series, target, first, last)))
     if not rows:
@@ -124,7 +124,7 @@ def _counterfactual_table(
         sums = {"with": counts, "extra": estimate, "lower": lower, "upper": upper}
         ends = {"without": estimate, "without_lower": upper, "without_upper": lower}
         sums |= {key: np.maximum(counts - added, 0) for key, added in ends.items()}
-        block: Row = {"exposure": impact.target.label, "time": calendar.starts[groups * span]}
+        block: Row = {"exposure": impact.target.label, "time": calendar.labels[groups * span]}
         blocks.append(block | {key: values / sizes for key, values in sums.items()})
     columns = [
         EXPOSURE,

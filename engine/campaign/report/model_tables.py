@@ -128,7 +128,7 @@ def curve_results(model: Model, specification: Specification, confidence: float,
 def fit_preview(design: Design, coefficients: Floats) -> Report:
     """The fitted counts and the carry-over, part of the way to the fit."""
     series = design.series
-    times = series.calendar.starts[series.positions]
+    times = series.calendar.labels[series.positions]
     means = design.means(coefficients)
     block = {"time": times, "observed": series.counts, "fitted": np.where(design.rows, means, np.nan)}
     columns = [series.calendar.column(), Column("observed", "Observed"), Column("fitted", "Fitted")]
@@ -209,7 +209,7 @@ def _curve(model: Model, term: Term, basis: Floats, shown: Flags, confidence: fl
     estimates, errors = basis @ model.coefficients[columns], uncertainty.errors(basis)
     pointwise = critical_value(confidence, uncertainty.df) * errors
     whole = simultaneous_critical_value(basis, uncertainty.covariance, confidence, seed, uncertainty.df) * errors
-    block = {"time": series.calendar.starts[series.positions[shown]]}
+    block = {"time": series.calendar.labels[series.positions[shown]]}
     block |= Interval.around(estimates, whole).cells("estimate", "band_")
     return block | Interval.around(estimates, pointwise).cells("estimate", "")
 

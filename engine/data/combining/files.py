@@ -19,12 +19,14 @@ from engine.data.combining.wide_to_long import columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
 from engine.data.provenance import in_files
 from engine.data.variable import Variable
-from engine.reading.source import SourceTable
+from engine.reading.source import SourceTable, Totals
 from engine.reading.tables import read_table
 from engine.recipe.data import YEAR_COLUMN, Across, Data, DataFile
+from engine.recipe.reading import ColumnReading
 from engine.results.report import Source
 from engine.text.names import name_key
 from engine.text.phrases import counted, quoted
+from engine.text.vocabulary import says_ending
 from engine.work import Work
 
 
@@ -41,6 +43,8 @@ class _FileTable:
     notes: tuple[Note, ...]
     sha256: str
     complete: bool
+    totals: tuple[Totals, ...]
+    time_clues: Mapping[str, ColumnReading]
 
 
 def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: bool = False) -> Dataset:
@@ -82,6 +86,8 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
         notes=(*_condensed(parts), *notes),
         header=tuple(_shared_names(part.header for part in parts)),
         sampled=not all(part.complete for part in parts),
+        totals=tuple(replace(each, start=sum(lengths[:at])) for at, part in enumerate(parts) for each in part.totals),
+        time_clues={key: clues for part in parts for key, clues in part.time_clues.items() if clues != ColumnReading()},
     )
     if columns is not None:
         dataset = replace(dataset, withheld=stray_texts(dataset))
@@ -147,11 +153,13 @@ def _read_part(
     header, row_numbers = tuple(renames.get(name, name) for name in table.header), table.row_numbers
     accounting = {ROWS_READ: len(row_numbers) + sum(count for _, count in table.left_out), **dict(table.left_out)}
     notes = list(table.notes)
+    totals, clues = table.totals, {name_key(renames.get(name, name)): each for name, each in table.clues.items()}
     if across:
         variables, rows, remarks = columns_into_rows(variables, across, file.title())
         notes += remarks
         accounting["Columns turned into rows"] = len(row_numbers) - len(rows)
-        header, row_numbers = tuple(variables), row_numbers[rows]
+        clues[name_key(across.time)] = ColumnReading(ends=any(map(says_ending, header)) or None)
+        header, row_numbers, totals = tuple(variables), row_numbers[rows], tuple(each.take(rows) for each in totals)
     for name, meanings in file.recode.items():
         if own := _match(name, variables):
             variable = variables[own].with_gaps_named([code for code, meaning in meanings.items() if meaning])
@@ -173,11 +181,15 @@ def _read_part(
         tuple(notes),
         table.sha256,
         table.complete,
+        totals,
+        clues,
     )
 
 
 def _variable(table: SourceTable, name: str) -> Variable:
-    variable = replace(Variable.from_series(table.frame[name]), suppressed=table.suppressed.get(name))
+    variable = replace(
+        Variable.from_series(table.frame[name]), suppressed=table.suppressed.get(name), marks=table.marks.get(name)
+    )
     return variable.with_labels(table.value_labels.get(name, {}))
 
 
@@ -249,4 +261,8 @@ def _without_copies(dataset: Dataset, parts: Sequence[_FileTable]) -> Dataset:
         )
         subject = f"{first} and {second}".replace('"', "")
         dataset = dataset.noting(doubt("overlap", subject, message, parts[later].setting))
-    return dataset.of_rows(np.flatnonzero(~copies), "Also in an earlier file") if copies.any() else dataset
+    if not copies.any():
+        return dataset
+    rows = np.flatnonzero(~copies)
+    totals = tuple(each.among(rows) for each in dataset.totals)
+    return replace(dataset.of_rows(rows, "Also in an earlier file"), totals=totals)

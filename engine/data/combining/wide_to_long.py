@@ -12,11 +12,12 @@ from engine.common.problems import InputError, Note
 from engine.data.combining.stacking import blank, stack
 from engine.data.variable import Variable, text_values
 from engine.recipe.data import Across
+from engine.recipe.reading import ColumnReading
 from engine.text.names import name_key, tidy
 from engine.text.phrases import quoted
 from engine.text.vocabulary import TOTAL_WORDS
 from engine.timing.date_parts import MONTH_NAME
-from engine.timing.times import times_from_text
+from engine.timing.times import read_times
 
 _YEAR = r"(?:19|20)\d\d"
 # The fullest forms come first, so that "5 Jan 2024" is not taken for the year 2024.
@@ -41,6 +42,8 @@ def _split_header(header: str) -> tuple[str, str] | None:
     """The period that a header names and what it measures, as in "2021" and "Men". None if it names no period."""
     for pattern in _PERIODS:
         if found := pattern.search(header):
+            if found[0].isalpha() and re.match(r"[-/ ]\d{3,}", header[found.end() :]):
+                return None  # As in "Jan-193", where a footnote's mark has run into the year.
             rest = _FILLER.sub("", f"{header[: found.start()]} {header[found.end() :]}")
             return found[0], tidy(rest).strip(" -–_:,./")
     return None
@@ -147,7 +150,7 @@ def _by_measure(columns: Sequence[tuple[str, str, Variable]], title: str) -> dic
 
 def _period_column(periods: Sequence[str], name: str) -> Variable:
     """Dates or numbers where all are. Spans, and months or weeks without a year, stay as written."""
-    times = Variable(times_from_text(periods, name))
+    times = Variable(read_times(periods, name, ColumnReading("number")))
     spans = times.kind == "number" and not all(period.isdigit() for period in periods)
     if spans or times.missing.any():
         return Variable(text_values(np.arange(len(periods)), periods), ordered=True)

@@ -60,10 +60,12 @@ def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
 
     # The work is done once for each group and period, however many rows share it.
     unit = Calendar.every("hour") if "hour" in (period, source_period) else DAYS
-    starts, ends = _bounds(main.times, period, step.ends)
+    starts, ends = _bounds(main.times, period, step.ends or dataset.dated_by_end(step.time))
     slots = main.slots(starts)
     firsts = np.unique(slots, return_index=True)[1]
-    source_starts, source_ends = _bounds(other.times, source_period, step.source_ends)
+    source_starts, source_ends = _bounds(
+        other.times, source_period, step.source_ends or source.dated_by_end(step.source_time)
+    )
     if not step.add_rows and (doubled := other.describe_doubled(source_starts)):
         raise InputError(
             "doubled_dates",

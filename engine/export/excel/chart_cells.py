@@ -32,7 +32,8 @@ class ChartCells:
     def of(self, trace: Trace, name: str, log: bool = False) -> str:
         numbers, placed = trace.numbers(name), self._placed[trace.table]
         drawable = np.isfinite(numbers) & ((numbers > 0) | (not log))
-        if (np.diff(trace.rows) == 1).all() and (drawable | np.isnan(numbers)).all():
+        as_they_are = (drawable | np.isnan(numbers)).all() and not trace.table.column(name).labels
+        if (np.diff(trace.rows) == 1).all() and as_they_are:
             return _range(placed.sheet.title, placed.letter(name), placed.first_row + trace.rows[0], len(numbers))
         return self.add(
             trace.table.column(name).title, np.where(drawable, numbers, np.nan), self._addresses(trace, name)
@@ -82,6 +83,8 @@ class ChartCells:
             sheet.print_area = "A1:F1"
 
     def _addresses(self, trace: Trace, name: str) -> list[str]:
+        if trace.table.column(name).labels:  # Those cells hold words.
+            return list(map(repr, trace.numbers(name).tolist()))
         placed = self._placed[trace.table]
         column = f"'{placed.sheet.title}'!{placed.letter(name)}"
         return [f"{column}{row}" for row in (placed.first_row + trace.rows).tolist()]

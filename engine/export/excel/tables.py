@@ -144,7 +144,8 @@ def _xml(column: Column, values: NDArray[Any], rows: slice) -> list[str]:
 
 def holds_number(column: Column, numbers: NDArray[Any]) -> NDArray[np.bool_]:
     """The other cells are blank, or hold text such as ∞."""
-    return np.isfinite(numbers) & ((numbers >= _FIRST_DAY) | (column.kind not in DATE_FORMATS))
+    labelled = np.isin(numbers, [number for number, _ in column.labels])
+    return np.isfinite(numbers) & ((numbers >= _FIRST_DAY) | (column.kind not in DATE_FORMATS)) & ~labelled
 
 
 def _text_xml(text: str) -> str:

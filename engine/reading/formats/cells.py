@@ -1,17 +1,20 @@
 """Cells before they have a type: a row of them for finding the table, and a column of them for reading it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from engine.common.arrays import Dates, Floats, Integers
+from engine.common.arrays import Floats, Integers
 from engine.text.names import name_key, tidy
 from engine.text.numbers import is_missing_mark, is_spreadsheet_error, is_suppression_mark, parse_number, spell_number
+from engine.text.shapes import Texts
 from engine.timing.date_parts import spell_dates
 from engine.timing.date_shapes import has_date_shape
 
@@ -20,6 +23,10 @@ Row = list[Cell]
 Rows = dict[int, Row]  # By place in the file, from 0, and in that order.
 CellKind = Literal["blank", "mark", "word", "date", "year", "number"]
 
+# A cell's kind among many, where a year is a number. Values come last.
+BLANK, MARK, WORD, DATE, NUMBER = range(5)
+_KINDS = {"blank": BLANK, "mark": MARK, "word": WORD, "date": DATE, "year": NUMBER, "number": NUMBER}
+_MOST_SHAPES = 5000  # More are names or free text.
 EXACT_WHOLE_NUMBERS = 10**15  # Longer ones lose their last digits as floats.
 UNCOMPUTED = "#UNCOMPUTED!"  # Stands for a formula that was saved without its value.
 
@@ -38,6 +45,7 @@ def text_of(cell: Cell) -> str:
     return tidy(cell) if isinstance(cell, str) else spell_number(cell)
 
 
+@lru_cache(4096)
 def key_of(cell: Cell) -> str:
     return name_key(text_of(cell))
 
@@ -71,27 +79,31 @@ def kind_of(cell: Cell) -> CellKind:
     return "date" if has_date_shape(text) else "word"
 
 
+def narrowed(codes: Integers, count: int) -> Integers:
+    return codes.astype(np.min_scalar_type(-count - 2), copy=False)
+
+
 @dataclass(frozen=True, eq=False)
 class RawColumn:
     """Each row is a code into `texts`, so that a text is parsed once however often it occurs.
 
-    Code -1 is a cell that was already a number, and is in `numbers`. `texts` may hold repeats.
+    Code -1 is a cell that was already a number, and is in `numbers`.
     """
 
-    texts: list[str]
+    texts: Texts
     codes: Integers
     numbers: Floats | None = None
     are_times: bool = False  # The numbers are seconds since 1970.
 
     @classmethod
-    def of_numbers(cls, numbers: NDArray[Any]) -> "RawColumn":
-        return cls([], np.broadcast_to(np.int8(-1), len(numbers)), numbers.astype(float, copy=False))
+    def of_numbers(cls, numbers: NDArray[Any], are_times: bool = False) -> "RawColumn":
+        return cls(Texts([]), np.full(len(numbers), -1, np.int8), numbers.astype(float, copy=False), are_times)
 
     @classmethod
-    def of_times(cls, times: Dates) -> "RawColumn":
-        seconds = times.astype("datetime64[s]").view(np.int64).astype(float)
-        seconds[np.isnat(times)] = np.nan
-        return replace(cls.of_numbers(seconds), are_times=True)
+    def of_texts(cls, texts: pa.Array) -> "RawColumn":
+        coded = texts.dictionary_encode()
+        codes = narrowed(coded.indices.to_numpy(), len(coded.dictionary))
+        return cls(Texts(coded.dictionary.cast(pa.large_string())), codes)
 
     @classmethod
     def of(cls, values: Sequence[object] | NDArray[np.object_]) -> "RawColumn":
@@ -99,106 +111,90 @@ class RawColumn:
             codes, distinct = pd.factorize(np.asarray(values, dtype=object))
         except TypeError:  # A spreadsheet's error cannot be hashed.
             return cls.of([as_cell(value) for value in values])
-        if pd.api.types.infer_dtype(distinct) == "string" and (codes >= 0).all():
-            return cls(distinct.tolist(), codes.astype(np.int32))
-        distinct = np.append(distinct, np.nan)  # For code -1.
-        others = np.flatnonzero(np.fromiter(map(type, distinct), "O") != np.array(float, "O"))
-        distinct[others] = [as_cell(value) for value in distinct[others]]
-        texts = others[np.array([isinstance(cell, str) for cell in distinct[others]], bool)]
-        text_codes = np.full(len(distinct), -1, np.int32)
-        text_codes[texts] = np.arange(len(texts))
-        return cls(
-            distinct[texts].tolist(), text_codes[codes], np.where(text_codes < 0, distinct, np.nan).astype(float)[codes]
-        )
+        cells = np.array([*map(as_cell, distinct), ""], object)  # The last is for code -1.
+        worded = np.array([isinstance(cell, str) for cell in cells], bool)
+        numbers = None if worded.all() else np.where(worded, np.nan, cells).astype(float)[codes]
+        return cls(Texts(cells[worded].tolist()), np.where(worded, np.cumsum(worded) - 1, -1)[codes], numbers)
 
     @classmethod
-    def joined(cls, parts: Iterable["RawColumn"], size: int) -> "RawColumn":
-        pile = Pile(size)
-        for part in parts:
-            pile.add(part)
-        return pile.cells()
+    def joined(cls, parts: Sequence["RawColumn"]) -> "RawColumn":
+        if len(parts) == 1:
+            return parts[0]
+        sizes = np.cumsum([0, *(len(part.texts) for part in parts)])
+        texts = Texts(pa.concat_arrays([part.texts.array for part in parts]))
+        places: Integers = np.arange(len(texts))
+        if 4 * len(texts) < sum(len(part.codes) for part in parts):  # Otherwise few would merge, and slowly.
+            merged = cls.of_texts(texts.array)
+            texts, places = merged.texts, merged.codes
+        places = narrowed(places, len(texts))
+        codes = [part.spread(places[sizes[at] : sizes[at + 1]], -1) for at, part in enumerate(parts)]
+        stored = any(part.numbers is not None for part in parts)
+        numbers = [part.with_stored(np.full(len(part.texts), np.nan)) for part in parts if stored]
+        return cls(texts, np.concatenate(codes), np.concatenate(numbers) if stored else None)
 
     def take(self, rows: Integers) -> "RawColumn":
-        """Without the texts that only other rows use."""
-        numbers = None if self.numbers is None else self.numbers.take(rows)
-        taken = replace(self, codes=self.codes.take(rows), numbers=numbers)
-        used = taken.counts > 0
-        if used.all():
-            return taken
+        """Without the texts that only other rows use. `rows` ascend."""
+        run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+        chosen = slice(rows[0], rows[-1] + 1) if run else rows
+        taken = replace(self, codes=self.codes[chosen], numbers=None if self.numbers is None else self.numbers[chosen])
+        if run and 2 * len(rows) > len(self.codes):  # It is quicker to count the rows that are left out.
+            ends = np.append(self.codes[: rows[0]], self.codes[rows[-1] + 1 :])
+            vars(taken)["counts"] = self.counts - np.bincount(ends[ends >= 0], None, len(self.texts))
+        if (used := taken.counts > 0).all():
+            return self if len(rows) == len(self.codes) else taken
         codes = taken.spread((np.cumsum(used) - 1).astype(self.codes.dtype), -1)
-        return replace(taken, texts=[self.texts[code] for code in np.flatnonzero(used).tolist()], codes=codes)
+        fewer = replace(taken, texts=self.texts.take(np.flatnonzero(used)), codes=codes)
+        vars(fewer).update(counts=taken.counts[used], **{"kinds": self.kinds[chosen]} if "kinds" in vars(self) else {})
+        return fewer
 
     @cached_property
     def counts(self) -> Integers:
         """How many rows hold each text."""
-        return np.bincount(
-            self.codes if self.numbers is None else self.codes[self.codes >= 0], minlength=len(self.texts)
-        )
+        return np.bincount(self.codes if self.numbers is None else self.codes[self.codes >= 0], None, len(self.texts))
 
     @cached_property
     def stored_count(self) -> int:
         """How many rows hold a number that needs no parsing."""
         return 0 if self.numbers is None else len(self.numbers) - int(np.count_nonzero(np.isnan(self.numbers)))
 
+    @cached_property
+    def kinds(self) -> NDArray[np.int8]:
+        """BLANK, MARK, WORD, DATE or NUMBER, for each row."""
+        if self.texts.shapes.max(initial=0) > _MOST_SHAPES:
+            return self.spread(np.where(self.texts.matching(r"\S"), WORD, BLANK).astype(np.int8), NUMBER)
+        return self.spread(self.texts.by_shape(lambda text: _KINDS[kind_of(text)], np.int8), NUMBER)
+
+    @cached_property
+    def levels(self) -> Integers:
+        """A number from 0 for each row, equal where the cells are, whatever their case and padding."""
+        texts = self.as_texts()
+        return texts.spread(RawColumn.of_texts(pc.utf8_lower(pc.utf8_trim_whitespace(texts.texts.array))).codes, -1)
+
     def spread(self, values: NDArray[Any], otherwise: object) -> NDArray[Any]:
         """From one value for each text to one for each row."""
-        return np.append(values, np.array(otherwise, values.dtype)).take(self.codes)
+        table = np.append(values, np.array(otherwise, values.dtype))
+        if table.itemsize == self.codes.itemsize == 1:  # Several times quicker than numpy, which widens each code.
+            look_up = table[:-1].tobytes().ljust(256, table[-1:].tobytes())
+            return np.frombuffer(bytearray(self.codes.tobytes()).translate(look_up), table.dtype)
+        return table.take(self.codes)
 
     def with_stored(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each row's number or date, from the value of each text and those that are stored."""
         if self.numbers is None:
             return values.take(self.codes)
-        if not self.texts:
-            return self.numbers.astype(values.dtype, copy=False)
-        merged, texts = self.numbers.astype(values.dtype), np.flatnonzero(self.codes >= 0)
-        merged[texts] = values.take(self.codes[texts])
-        return merged
+        return np.where(self.codes < 0, self.numbers.astype(values.dtype), self.spread(values, None))
+
+    def at(self, rows: Integers) -> list[Cell]:
+        codes = self.codes[rows]
+        texts = iter(self.texts.array.take(codes[codes >= 0]).to_pylist())
+        numbers = iter(() if self.numbers is None else self.numbers[rows][codes < 0].tolist())
+        return [next(numbers) if code < 0 else next(texts).strip() for code in codes.tolist()]
 
     def as_texts(self) -> "RawColumn":
         if self.numbers is None:
             return self
-        stored = self.codes < 0
-        codes = self.codes.astype(np.int32)
+        stored, codes = self.codes < 0, self.codes.astype(np.int32)
         extra, distinct = pd.factorize(self.numbers[stored], use_na_sentinel=False)
         codes[stored] = extra + len(self.texts)
-        times = spell_dates(distinct.astype("datetime64[s]")) if self.are_times else None
-        return RawColumn([*self.texts, *(times or map(spell_number, distinct.tolist()))], codes)
-
-
-class Pile:
-    """Joins a column's parts as they arrive. Thousands of parts, if kept until the end, leave their memory in use."""
-
-    def __init__(self, expected_rows: int) -> None:
-        self.size = 0
-        self._texts: list[str] = []
-        self._codes: Integers = np.empty(expected_rows, np.int8)
-        self._numbers: Floats | None = None
-        self._are_times = False
-
-    def add(self, part: RawColumn) -> None:
-        rows = slice(self.size, self.size + len(part.codes))
-        room = len(self._codes) if rows.stop <= len(self._codes) else 2 * rows.stop
-        self._codes = self._refitted(self._codes, room, np.min_scalar_type(-len(self._texts) - len(part.texts) - 2))
-        codes = self._codes[rows]
-        codes[:] = part.codes
-        if part.texts:
-            np.add(codes, len(self._texts), out=codes, where=part.numbers is None or codes >= 0)
-        if self._numbers is None and part.numbers is not None:
-            self._numbers = np.full(self.size, np.nan)
-        if self._numbers is not None:
-            self._numbers = self._refitted(self._numbers, room, self._numbers.dtype)
-            self._numbers[rows] = np.nan if part.numbers is None else part.numbers
-        self._texts += part.texts
-        self._are_times |= part.are_times
-        self.size = rows.stop
-
-    def _refitted(self, array: NDArray[Any], room: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-        if len(array) == room and array.dtype == dtype:
-            return array
-        larger = np.empty(room, dtype)
-        larger[: self.size] = array[: self.size]
-        return larger
-
-    def cells(self) -> RawColumn:
-        numbers = None if self._numbers is None else self._numbers[: self.size]
-        return RawColumn(self._texts, self._codes[: self.size], numbers, self._are_times)
+        spelled = spell_dates(distinct.astype("M8[s]")) if self.are_times else [*map(spell_number, distinct.tolist())]
+        return RawColumn(Texts(pa.concat_arrays([self.texts.array, Texts(spelled).array])), codes)

@@ -10,11 +10,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
 from engine.common.problems import InputError
-from engine.reading.formats.limits import check_unpacked_size
+from engine.reading.formats.limits import Limits, check_unpacked_size
 from engine.text.phrases import quoted
 from engine.work import Work
 
-Format = Literal["text", "workbook", "xport", "sas7bdat", "sav", "dta"]
+Format = Literal["text", "workbook", "xport", "sas7bdat", "sav", "dta", "parquet"]
 
 ZIP = b"PK\x03\x04"
 _SIGNATURES: dict[bytes, Format] = {
@@ -22,6 +22,7 @@ _SIGNATURES: dict[bytes, Format] = {
     b"\xd0\xcf\x11\xe0": "workbook",
     b"HEADER RECORD*******LIB": "xport",
     bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
+    b"PAR1": "parquet",
     b"$FL2": "sav",
     b"$FL3": "sav",
     b"<stata_dta>": "dta",
@@ -74,6 +75,10 @@ class Contents:
     gzipped: bool = False
     member: str | None = None
     format: Format = "text"
+
+    @property
+    def limits(self) -> Limits:
+        return Limits.of(self.packed_size)
 
     @contextmanager
     def open(self, work: Work) -> Iterator[IO[bytes]]:

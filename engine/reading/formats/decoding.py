@@ -1,7 +1,7 @@
 """A text file's bytes as UTF-8, a block at a time."""
 
 import codecs
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 from engine.common.problems import InputError
 from engine.reading.formats.contents import Contents
@@ -14,7 +14,7 @@ _LIKELY = ["utf_8", "utf_16", "cp1252"]
 def detect_encoding(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_LIKELY, threshold=1).best()
+    best = from_bytes(data, cp_isolation=_LIKELY, threshold=100).best()
     if best is None:
         raise _unreadable()
     return best.encoding
@@ -32,19 +32,36 @@ class Decoded:
     """`encoding` stays None for as long as the file is plain ASCII."""
 
     def __init__(self, contents: Contents, encoding: str | None) -> None:
-        self._contents, self.encoding = contents, encoding
+        self._contents, self._chosen, self.encoding = contents, encoding, encoding
 
     def blocks(self, size: int, work: Work) -> Generator[bytes, None, None]:
+        """Whole lines, each ended by a line feed alone."""
+        held = b""
+        for block in self._as_utf8(size, work):
+            block = held + block.replace(b"\0", b"")
+            cut = block.rfind(b"\n") + 1 or block.rstrip(b"\r").rfind(b"\r") + 1
+            whole, held = (block[:cut], block[cut:]) if len(block) >= size / 2 else (b"", block)
+            if whole:
+                yield _with_line_feeds(whole)
+        if held := held.rstrip(b"\r\n"):
+            yield _with_line_feeds(held) + b"\n"
+
+    def _as_utf8(self, size: int, work: Work) -> Iterator[bytes]:
+        """Each block is judged afresh, since files that were joined end to end may differ."""
         decoder = None
         with self._contents.open(work) as stream:
             while block := stream.read(size):
-                if self.encoding is None and not block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                    block += stream.readline(size)  # So that no letter is cut in two.
-                if self.encoding or not block.isascii():
-                    self.encoding = self.encoding or detect_encoding(block)
+                fixed = self._chosen or decoder or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+                block += b"" if fixed else stream.readline(size)  # So that no letter is cut in two.
+                if fixed or not block.isascii():
+                    self.encoding = self.encoding if decoder else self._chosen or detect_encoding(block)
                     try:
-                        decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                        block = decoder.decode(block).encode()
+                        current = decoder or codecs.getincrementaldecoder(str(self.encoding))()
+                        block, decoder = current.decode(block).encode(), current if fixed else None
                     except (UnicodeError, LookupError, TypeError, AttributeError) as error:
                         raise _unreadable() from error
                 yield block.removeprefix(codecs.BOM_UTF8)
+
+
+def _with_line_feeds(text: bytes) -> bytes:
+    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text

@@ -1,174 +1,191 @@
-"""CSV, TSV and other separated text. Python's `csv` splits the examined lines, and pandas parses the plain rest."""
+"""CSV, TSV and other separated text. pyarrow parses every line, a block at a time on two threads."""
 
-import csv
-import io
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from itertools import chain, islice, pairwise
+from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
-from engine.common.arrays import Flags, Integers
-from engine.common.stretches import runs
-from engine.reading.formats.cells import Pile, RawColumn, Rows, cell_at
+from engine.common.arrays import Integers
+from engine.common.problems import InputError
+from engine.reading.formats.cells import RawColumn, cell_at, key_of, kind_of
 from engine.reading.formats.contents import Contents
 from engine.reading.formats.decoding import Decoded
-from engine.reading.formats.grid import FIRST_ROWS, LAST_ROWS, ROWS_BENEATH
-from engine.reading.formats.limits import MOST_COLUMNS, MOST_ROWS, refuse_over
-from engine.reading.formats.lines import Lines
-from engine.reading.formats.plain_lines import PlainParser, Plan
-from engine.reading.formats.separators import find_separator, refuse_other_documents, split_lines, unclosed_quote
+from engine.reading.formats.grid import FIRST_ROWS, JUDGED_COLUMNS, CellGrid
+from engine.reading.formats.limits import refuse_over
+from engine.reading.formats.separators import (
+    find_separator,
+    lacks_corner,
+    refuse_other_documents,
+    split_lines,
+    unclosed_quote,
+)
 from engine.recipe.reading import Reading
+from engine.text.names import name_key
 from engine.work import Work
 
-SMALL_BYTES = 1 << 18  # Every line of a file this small is examined.
 BLOCK_BYTES = 1 << 22
-_PARSING_THREADS = 2
-_MOST_EXPLORED = 100  # Unusual lines in a block that have those beneath them examined too.
+_THREADS = 2
+_HARMLESS_CELLS = 5_000_000
+_CODED_TEXT = pa.dictionary(pa.int32(), pa.large_string())
 
 
-class TextGrid:
-    """With `most_rows`, a large file is read only that far."""
+@dataclass(frozen=True)
+class _Block:
+    columns: list[RawColumn]
+    lengths: Integers
+    lines: int  # More than there are rows, if cells hold line breaks.
+    ends_in_quote: bool
 
-    def __init__(self, contents: Contents, reading: Reading, most_rows: int | None, work: Work) -> None:
-        self.decoded, self._most_rows = Decoded(contents, reading.encoding), most_rows
-        with closing(self.decoded.blocks(SMALL_BYTES, work)) as blocks:
-            start, self.scanned = next(blocks), next(blocks, None) is None
-        text = start.decode()
+
+class TextGrid(CellGrid):
+    """With `most_rows`, it is read only that far. A wide file's further columns wait until they are `wanted`."""
+
+    def __init__(
+        self, contents: Contents, reading: Reading, wanted: Collection[str] | None, most_rows: int | None, work: Work
+    ) -> None:
+        self.decoded, self._contents, self._most_rows = Decoded(contents, reading.encoding), contents, most_rows
+        self.limits = contents.limits
+        with closing(self.decoded.blocks(BLOCK_BYTES // 4, work)) as blocks:
+            text, small = next(blocks, b"").decode(), next(blocks, None) is None
         refuse_other_documents(text)
-        self.separator: str = reading.separator or find_separator(text)
-        self.complete = self.scanned
-        self._plain: dict[int, Pile] = {}  # Columns that are loaded, until `cells` hands them over.
-        self._plain_decimal: str | None = None
-        self.examined = self._split_start(text.replace("\0", "").replace("\r\r\n", "\n"))
-        self.row_count = len(self.examined)
-        widths = Counter(map(len, self.examined.values()))
-        refuse_over(max(widths, default=0), MOST_COLUMNS, "columns")
-        self._expected_rows = 0 if self.scanned or contents.gzipped else contents.size * text.count("\n") // len(start)
-        # Half the estimate, since later lines may be longer. They are counted exactly as they are read.
-        refuse_over(self._expected_rows / 2, MOST_ROWS, "rows")
-        self._widths = {width for width, lines in widths.items() if lines > self.row_count / 50} or {1}
-        self._header_opening = b"" if self.scanned else self._find_header_opening(start)
+        self.separator = reading.separator or find_separator(text)
+        head = list(islice(split_lines(self._regular(text.encode()).decode(), self.separator), FIRST_ROWS))
+        self._corner = self.separator.encode() * lacks_corner(head)
+        self._usual = max(Counter(len(row) for row in head if row).most_common(1), default=(1, 0))[0]
+        self.width = max(map(len, head), default=1)
+        refuse_over(self.width, self.limits.columns, "columns")
+        first = set(range(self.width if small or wanted is None else min(self.width, JUDGED_COLUMNS)))
+        if len(first) < self.width:
+            keys = set(map(name_key, wanted or ()))
+            first |= {at for row in head[:JUDGED_COLUMNS] for at, cell in enumerate(row) if key_of(cell) in keys}
+        blocks_read = list(self._blocks(sorted(first), work))
+        self._kept = dict(zip(sorted(first), self._join(blocks_read), strict=True))
+        self.lengths = np.concatenate([block.lengths for block in blocks_read])
+        self.row_count, self.width = len(self.lengths), int(self.lengths.max(initial=self.width))
+        refuse_over(self.width, self.limits.columns, "columns")
+        if sum(block.lines for block in blocks_read) > self.row_count:
+            self._refuse_swallowed_rows(work)
+        self.landmarks = self._find_landmarks(work)
 
-    def _find_header_opening(self, start: bytes) -> bytes:
-        """How a repeated header would start, unless the lines of data start like that too."""
-        lines = start.splitlines()[:FIRST_ROWS]
-        openings = [line[:8] for line in lines if line.count(self.separator.encode()) + 1 in self._widths]
-        return openings[0] if openings and openings.count(openings[0]) < FIRST_ROWS / 10 else b""
+    def _regular(self, block: bytes) -> bytes:
+        """Without the spaces that pad a line's cells, which would hide a quotation mark or pass for blank cells."""
+        if self.separator == " ":
+            return re.sub(rb"(?m)^ +| +$| +(?= )", b"", block)
+        mark = self.separator.encode()
+        spaced = b'"' in block and mark + b" " in block
+        return re.sub(re.escape(mark) + rb' +"(?!"[^\n' + mark + b"])", mark + b'"', block) if spaced else block
 
-    def _split_start(self, text: str) -> Rows:
-        if self.scanned:
-            *rows, last = split_lines(text.rstrip("\r\n") + "\n\n", self.separator)
-            if last:  # The blank line that was added has been swallowed.
-                raise unclosed_quote()
-            return dict(enumerate(rows))
-        return dict(enumerate(list(islice(split_lines(text, self.separator), FIRST_ROWS + 1))[:-1]))  # It may be cut.
+    def _parse(self, block: bytes, columns: Sequence[int]) -> _Block:
+        """Lines with an unusual number of cells are split apart, and then put back in their places."""
+        odd: list[csv.InvalidRow] = []
+        if (lines := block.count(b"\n")) * (len(columns) + 1) > max(_HARMLESS_CELLS, 2 * len(block)):
+            raise _too_sparse()
+        most_odd = len(block) // 2 if self._contents.size == self._contents.packed_size else len(block) // 40 + 20_000
 
-    def _line_blocks(self, work: Work) -> Iterator[Lines]:
-        rest = b""
-        size = SMALL_BYTES if self._most_rows else BLOCK_BYTES
-        size *= min(4, 1 + max(self._widths) // 100)  # pandas' cost for each call grows with the columns.
-        for block in self.decoded.blocks(size, work):
-            lines = self._lines(rest + block)
-            rest = lines.block[lines.ends[-1] + 1 :] if len(lines.ends) else lines.block
-            if len(rest) > BLOCK_BYTES:
-                raise unclosed_quote()
-            yield lines
-        if rest:
-            lines = self._lines(rest + b"\n")
-            if not len(lines.ends) or lines.ends[-1] + 1 < len(lines.block):
-                raise unclosed_quote()
-            yield lines
+        def set_aside(row: csv.InvalidRow) -> str:
+            odd.append(row)
+            return "skip" if len(odd) <= most_odd else "error"
 
-    def _lines(self, block: bytes) -> Lines:
-        """Rare forms are rewritten as usual ones, so that the count of cells here and pandas' agree."""
-        lines = Lines(block.replace(b"\0", b"") if b"\0" in block else block, self.separator)
-        if lines.has_bare_return():
-            lines = Lines(re.sub(rb"\r+\n|\r(?!$)", b"\n", lines.block), self.separator)
-        if lines.has_stray_quote or self.separator == " ":
-            whole, feed, rest = lines.block.rpartition(b"\n")
-            rewritten = io.StringIO()
-            rows = split_lines((whole + feed).decode(), self.separator)
-            csv.writer(rewritten, delimiter=self.separator, lineterminator="\n").writerows(rows)
-            lines = Lines(rewritten.getvalue().encode() + rest, self.separator)
-        return lines
-
-    def _to_examine(self, lines: Lines, done: int, following: Lines | None) -> Flags:
-        examine = lines.unusual(self._widths, self._header_opening)
-        for line in np.flatnonzero(examine)[:_MOST_EXPLORED]:
-            examine[line : line + ROWS_BENEATH + 2] = True
-        examine[: max(0, FIRST_ROWS - done)] = True
-        if following is None or len(following.ends) < LAST_ROWS:
-            examine[-LAST_ROWS:] = True
-        return examine
-
-    def _set_aside(self, lines: Lines, examine: Flags, done: int, examined: Rows) -> list[memoryview]:
-        """Splits the lines to examine into `examined`, and returns the stretches between them."""
-        view, plain, offset = memoryview(lines.block), [], 0
-        for first, last in runs(examine):
-            start, end = lines.starts[first], lines.ends[last] + 1
-            rows = split_lines(lines.block[start:end].decode(), self.separator)
-            examined.update(zip(range(done + first, done + last + 1), rows, strict=False))
-            plain.append(view[offset:start])
-            offset = end
-        return [*plain, view[offset : lines.ends[-1] + 1]] if len(examine) else []
-
-    def load(self, columns: Collection[int], decimal: str | None, work: Work) -> None:
-        if decimal != self._plain_decimal:
-            self._plain, self._plain_decimal = {}, decimal
-        wanted = [column for column in columns if column not in self._plain and column < max(self._widths)]
-        if self.scanned and (not wanted or len(self.examined) == self.row_count):
-            return
-        first_rows = list(islice(self.examined.values(), ROWS_BENEATH, FIRST_ROWS))
-        plans = {column: Plan.of([str(cell_at(row, column)) for row in first_rows], decimal) for column in wanted}
-        parser = PlainParser(plans, self.separator, max(self._widths), decimal)
-        room = self._most_rows or (self.row_count if self.scanned else int(1.1 * self._expected_rows))
-        piles = {column: Pile(room) for column in wanted}
-        parsing: deque[Future[dict[int, RawColumn]]] = deque()
-
-        def collect(leave: int) -> None:
-            while len(parsing) > leave:
-                for column, part in parsing.popleft().result().items():
-                    piles[column].add(part)
-
-        with ThreadPoolExecutor(_PARSING_THREADS) as pool:
-            for plain, lines, count in self._scan(work):
-                if wanted and count:
-                    parsing.append(pool.submit(parser.parse, plain, lines, count))
-                    collect(leave=_PARSING_THREADS)
-            collect(leave=0)
-        self._plain |= piles
-
-    def _scan(self, work: Work) -> Iterator[tuple[list[memoryview], Lines, int]]:
-        """Gives each block's plain lines and their number, and at the end sets what is known of the whole file."""
-        examined: Rows = {}
-        done = 0
-        for lines, following in pairwise(chain(self._line_blocks(work), [None])):
-            assert lines is not None
-            examine = self._to_examine(lines, done, following)
-            yield self._set_aside(lines, examine, done, examined), lines, int(np.count_nonzero(~examine))
-            done += len(examine)
-            refuse_over(done, MOST_ROWS, "rows")
-            self.complete = following is None
-            if done > (self._most_rows or done):
-                break
-        self.examined, self.row_count, self.scanned = examined, done, True
-
-    def cells(self, columns: Sequence[int], rows: Integers) -> Iterator[RawColumn]:
-        examined = np.fromiter(self.examined, int, len(self.examined))
-        plain_count = self.row_count - len(examined)
-        # A column is held as its plain cells, then its examined ones. This is where each row falls in that.
-        gaps = np.diff(examined, prepend=0, append=self.row_count)
-        places = np.arange(self.row_count)
-        places -= np.repeat(np.arange(len(gaps), dtype=np.int32), gaps)
-        places[examined] = plain_count + np.arange(len(examined))
-        places = places.take(rows)
+        names = [str(column) for column in range(self._usual)]
+        chosen = [names[column] for column in columns if column < self._usual]
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(self._regular(block) + b"\n"),  # A blank last row shows that every quotation closed.
+                csv.ReadOptions(use_threads=False, block_size=len(block) + 2, column_names=names),
+                csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=set_aside),
+                csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(names, _CODED_TEXT),
+                    include_columns=list(dict.fromkeys([*chosen, names[-1]])),
+                ),
+            )
+        except pa.ArrowInvalid as error:
+            raise _too_sparse() from error
+        count = table.num_rows + len(odd) - 1
+        ends_in_quote = bool(odd and odd[-1].number > count) or table[names[-1]][-1].as_py() != ""
+        split = [next(split_lines(row.text, self.separator), []) for row in odd]
+        lengths, order = np.full(count + 1, self._usual, np.int32), np.ones(count + 1, bool)
+        lengths[[row.number - 1 for row in odd]] = list(map(len, split))
+        order[[row.number - 1 for row in odd]] = False
+        places = np.argsort(np.argsort(~order, kind="stable")) if odd else np.zeros(0, int)
+        parsed = []
         for column in columns:
-            pile = self._plain.pop(column, None) or Pile(self.row_count)
-            if pile.size < plain_count:  # The column lies beyond the end of the plain lines.
-                pile.add(RawColumn([""], np.zeros(plain_count, np.int8)))
-            pile.add(RawColumn.of([cell_at(row, column) for row in self.examined.values()]))
-            yield pile.cells().take(places)
+            usual = table[str(column)].combine_chunks() if column < self._usual else pa.repeat("", table.num_rows)
+            cells = RawColumn.of_texts(usual)
+            if odd:
+                cells = RawColumn.joined([cells, RawColumn.of_texts(pa.array([cell_at(row, column) for row in split]))])
+            parsed.append(RawColumn(cells.texts, cells.codes[places[:-1] if odd else slice(-1)]))
+        return _Block(parsed, lengths[:-1], lines, ends_in_quote)
+
+    def _blocks(self, columns: Sequence[int], work: Work) -> Iterator[_Block]:
+        pending: deque[tuple[bytes, Future[_Block]]] = deque()
+        rest, done, rows_before = b"", 0, -1
+        texts = self.decoded.blocks(BLOCK_BYTES, work)
+        with ThreadPoolExecutor(_THREADS) as pool, closing(texts):
+            for text in chain([self._corner + next(texts, b"\n")], texts, [b""] * _THREADS):
+                pending.extend([(text, pool.submit(self._parse, text, columns))] if text else [])
+                if not pending or (text and len(pending) <= _THREADS):
+                    continue
+                text, parsing = pending.popleft()
+                block = self._parse(rest + text, columns) if rest else parsing.result()
+                if block.ends_in_quote:  # The block was cut inside a cell, unless the cell never ends.
+                    if len(block.lengths) == rows_before:
+                        break
+                    rest, rows_before = rest + text, len(block.lengths)
+                    continue
+                rest, done, rows_before = b"", done + len(block.lengths), -1
+                refuse_over(done, self.limits.lines, "rows")
+                yield block
+                if done > (self._most_rows or done):
+                    self.complete = False
+                    return
+        if rest:
+            raise unclosed_quote(f"on row {done + rows_before + 1} ")
+
+    @staticmethod
+    def _join(blocks: Sequence[_Block]) -> list[RawColumn]:
+        return [RawColumn.joined(parts) for parts in zip(*(block.columns for block in blocks), strict=True)]
+
+    def cells(self, columns: Sequence[int], rows: Integers | None, work: Work) -> list[RawColumn]:
+        new = [column for column in columns if column not in self._kept]
+        few = rows is not None and 0 < 2 * len(rows) < self.row_count
+        taken: dict[int, RawColumn] = {}
+        if new and few and rows is not None:  # Not worth keeping every row of those columns for.
+            parts, done = [], 0
+            for block in self._blocks(new, work):
+                own = rows[(rows >= done) & (rows < done + len(block.lengths))] - done
+                parts += [[column.take(own) for column in block.columns]] if len(own) else []
+                if (done := done + len(block.lengths)) > rows[-1]:
+                    break
+            taken = dict(zip(new, map(RawColumn.joined, zip(*parts, strict=True)), strict=True))
+        elif new:
+            self._kept |= zip(new, self._join(list(self._blocks(new, work))), strict=True)
+        return [taken.get(at) or (self._kept[at] if rows is None else self._kept[at].take(rows)) for at in columns]
+
+    def _refuse_swallowed_rows(self, work: Work) -> None:
+        """Between two stray quotation marks, whole rows pass for the lines of one cell."""
+        done = 0
+        for block in self._blocks(range(self._usual), work):
+            for place, column in enumerate(block.columns):
+                rows = np.flatnonzero(column.spread(column.texts.matching(f"\n.*[{self.separator}]"), False))
+                for row, cell, opening in zip(rows, column.at(rows), block.columns[0].at(rows), strict=True):
+                    *whole, last = [line.split(self.separator) for line in str(cell).split("\n")[1:]] or [[""]]
+                    like_rows = [line for line in whole if len(line) >= self._usual] or [last] * (
+                        len(last) == place + 1
+                    )
+                    if 2 * len(like_rows) > len(whole) and kind_of(like_rows[0][0]) == kind_of(opening):
+                        raise unclosed_quote(f"on row {done + row + 1} ")
+            done += len(block.lengths)
+
+
+def _too_sparse() -> InputError:
+    return InputError(
+        "too_large", "Most of its lines are blank, or far shorter than its longest. Delete the stray lines."
+    )

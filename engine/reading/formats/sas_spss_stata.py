@@ -11,8 +11,10 @@ from engine.common.problems import Note
 from engine.reading.formats.cells import RawColumn, as_cell, text_of
 from engine.reading.formats.contents import Contents, damaged, no_rows
 from engine.reading.formats.decoding import detect_encoding
-from engine.reading.formats.limits import MOST_COLUMNS, MOST_ROWS, refuse_over
+from engine.reading.formats.limits import refuse_over
 from engine.text.phrases import listed
+from engine.text.shapes import Texts
+from engine.timing.declared_formats import clock_text, declared_seconds, is_clock_format
 from engine.work import Work
 
 _XPORT_RECORD_BYTES = 80
@@ -36,8 +38,8 @@ class PackageFile:
         if contents.format == "xport" and not contents.gzipped and contents.size % _XPORT_RECORD_BYTES:
             raise damaged("it ends in the middle of a record")
         _, about = self._read(work, metadataonly=True, **({"user_missing": True} if contents.format == "sav" else {}))
-        refuse_over(about.number_rows or 0, MOST_ROWS, "rows")
-        refuse_over(len(about.column_names), MOST_COLUMNS, "columns")
+        refuse_over(about.number_rows or 0, self._contents.limits.records, "rows")
+        refuse_over(len(about.column_names), contents.limits.columns, "columns")
         self.header: tuple[str, ...] = tuple(about.column_names)
         self.value_labels: dict[str, dict[Any, str]] = about.variable_value_labels
         self.notes = dict(_declared_missing(about.missing_ranges))
@@ -65,21 +67,29 @@ class PackageFile:
         return {}
 
     def columns(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
-        columns, _ = self._read(work, usecols=list(names), row_limit=self._most_rows or 0)
+        columns, about = self._read(
+            work, usecols=list(names), row_limit=self._most_rows or 0, disable_datetime_conversion=True
+        )
         for name in names:
             values = columns.pop(name)
-            refuse_over(len(values), MOST_ROWS, "rows")
+            refuse_over(len(values), self._contents.limits.records, "rows")
             if not len(values):
                 raise no_rows()
-            parts = (self._cells(values[at : at + _ROWS_AT_ONCE]) for at in range(0, len(values), _ROWS_AT_ONCE))
-            yield name, RawColumn.joined(parts, len(values))
+            if isinstance(next((value for value in values if value is not None), 0), str):
+                steps = range(0, len(values), _ROWS_AT_ONCE)
+                yield name, RawColumn.joined([self._texts(values[at : at + _ROWS_AT_ONCE]) for at in steps])
+                continue
+            numbers, form = np.fromiter(values, float, len(values)), about.original_variable_types.get(name) or ""
+            seconds = declared_seconds(numbers, form, self._contents.format)
+            if seconds is None and is_clock_format(form):
+                yield name, RawColumn.of([clock_text(number, form) for number in numbers.tolist()])
+            else:
+                yield name, RawColumn.of_numbers(numbers if seconds is None else seconds, seconds is not None)
 
-    def _cells(self, values: Any) -> RawColumn:
-        if isinstance(next((value for value in values if value is not None), 0), float | int):
-            return RawColumn.of_numbers(np.fromiter(values, float, len(values)))
+    def _texts(self, values: Any) -> RawColumn:
         cells = RawColumn.of(values)
-        if self._undeclared and not all(map(str.isascii, cells.texts)):
-            data = [text.encode("latin1") for text in cells.texts]
-            encoding = detect_encoding(b"\n".join(data))
-            return RawColumn([text.decode(encoding) for text in data], cells.codes, cells.numbers)
-        return cells
+        data = [text.encode("latin1") for text in cells.texts.array.to_pylist()] if self._undeclared else []
+        if all(map(bytes.isascii, data)):
+            return cells
+        encoding = detect_encoding(b"\n".join(data))
+        return RawColumn(Texts([text.decode(encoding) for text in data]), cells.codes)

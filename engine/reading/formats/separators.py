@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from engine.common.problems import InputError
@@ -14,6 +14,7 @@ _STATED = re.compile(r'"?sep=(.)"?\s*$', re.IGNORECASE | re.MULTILINE)
 _MARKUP = re.compile(r'\s*(?:%PDF|\{\\rtf|<[?!]|<html|<table|\{\s*"|\[\s*[{\[])', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _OTHER_SEPARATOR = re.compile(r"[,;\t|]")
+_NAMES_ROWS = re.compile(r"(?i)id$|date|day|week|time|name|^no?\b|\s.*\s")  # Then the first column has its heading.
 _SAMPLE_CHARACTERS = 20_000
 _SAMPLE_LINES = 60
 
@@ -27,12 +28,19 @@ def split_lines(text: str, separator: str) -> Iterator[Row]:
         raise unclosed_quote() from error
 
 
-def unclosed_quote() -> InputError:
+def unclosed_quote(where: str = "") -> InputError:
     return InputError(
         "unclosed_quote",
-        'A cell opens with a quotation mark (") that is never closed, or never ends, so the file is cut off or is '
-        "not a table. Export it again, or remove the stray mark.",
+        f'A cell {where}opens with a quotation mark (") that is not closed on its own row, so the rows after it would '
+        "be lost. Remove the stray mark or, if the file is cut off, export it again.",
     )
+
+
+def lacks_corner(rows: Sequence[Row]) -> bool:
+    """R writes a name before each row, and no heading for those names."""
+    header, *body = rows[:-1] if rows[3:] else [[]]  # The last may be cut short.
+    named = all(len(row) == len(header) + 1 for row in body) and len({row[0] for row in body}) == len(body) > 0
+    return named and any(row[-1] != "" for row in body) and not _NAMES_ROWS.search(str(header[0] if header else "id"))
 
 
 def refuse_other_documents(text: str) -> None:
@@ -40,8 +48,8 @@ def refuse_other_documents(text: str) -> None:
     if _MARKUP.match(start) or len(_CONTROL.findall(start)) > 2 + len(start) / 20:
         raise InputError(
             "not_a_table",
-            "It is not a table that Driftline reads. Choose a CSV, text, Excel, OpenDocument, SAS, SPSS or Stata "
-            "file. If it opens in Excel, save it from there as a workbook.",
+            "It is not a table that Driftline reads. Choose a CSV, text, Excel, OpenDocument, SAS, SPSS, Stata or "
+            "Parquet file. If it opens in Excel, save it from there as a workbook.",
         )
 
 

@@ -6,7 +6,9 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from engine.reading.formats.limits import MOST_SHEET_CELLS, refuse_over
+from engine.common.problems import InputError
+from engine.reading.formats.limits import Limits, refuse_over
+from engine.text.phrases import listed
 from engine.work import Work
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
@@ -14,6 +16,8 @@ _CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _NO_VALUE = re.compile(rb"<f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>")
 _MERGED = re.compile(rb"mergeCell ref=[\"']([A-Z]+)(\d+):([A-Z]+)(\d+)")
 _BLOCK_BYTES = 1 << 20
+_CELL_BYTES = 10  # No cell is written in fewer.
+_HARMLESS_CELLS, _MOST_EMPTY = 500_000, 50  # Past so many, a sheet may have 50 empty cells for each that is filled.
 
 Place = tuple[int, int]  # Row and column, from 0.
 
@@ -52,17 +56,26 @@ class SheetXml:
                 yield whole + end
         yield rest
 
-    def refuse_vast(self, work: Work) -> None:
+    def refuse_vast(self, most_cells: int, work: Work) -> None:
         """calamine sets memory aside for the whole rectangle, so one far-flung cell could take all there is."""
+        size = self._archive.getinfo(str(self._part)).file_size if self._archive and self.exists else 0
         stated = _DIMENSION.search(next(self._blocks(), b""))
-        if not stated or math.prod(place + 1 for place in _place(*stated.groups())) <= MOST_SHEET_CELLS:
+        area = math.prod(place + 1 for place in _place(*stated.groups())) if stated else 0
+        if area <= min(most_cells, size // _CELL_BYTES) and (area > 1 or size > Limits.of(0).unpacked_bytes):
             return
-        rows = columns = 0
+        lowest = widest = (b"A", b"1")
+        count = 0
         for block in self._blocks():  # The stated size counts cells that are only formatted, too.
             work.progress()
-            for row, column in (_place(*cell) for cell in _CELL.findall(block)):
-                rows, columns = max(rows, row + 1), max(columns, column + 1)
-            refuse_over(rows * columns, MOST_SHEET_CELLS, "cells up to the sheet's last used row and column")
+            cells = _CELL.findall(block)
+            count, lowest = count + len(cells), cells[-1] if cells else lowest
+            widest = max([widest, *dict(cells).items()], key=lambda cell: (len(cell[0]), cell[0]))
+        area = (_place(*lowest)[0] + 1) * (_place(*widest)[1] + 1)
+        if area > max(_HARMLESS_CELLS, _MOST_EMPTY * count):
+            far = listed(dict.fromkeys(b"".join(cell).decode() for cell in (lowest, widest)))
+            message = f"The sheet is nearly empty, but its cells reach as far as {far}. Delete the stray cell in Excel."
+            raise InputError("too_large", message)
+        refuse_over(area, most_cells, "cells up to the sheet's last used row and column")
 
     def uncomputed_and_merged(self) -> tuple[list[Place], list[tuple[Place, Place]]]:
         """The cells whose formula has no stored value, which would otherwise pass for blank, and the merged ranges.

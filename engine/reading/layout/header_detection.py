@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 
 from engine.reading.formats.cells import CellKind, Row, cell_at, filled, key_of, kind_of, text_of, value_of
 from engine.text.vocabulary import is_non_answer
@@ -15,8 +15,15 @@ _UNIT = re.compile(
     r"|k?g|[cm]?m|°.*|[$£€].*|'?000s?|thousands?|millions?",
     re.IGNORECASE,
 )
+REMARK_OPENING = (
+    r"^\s*(?:(?:foot)?notes?(?: ?\d+)?:|(?:data )?sources?:|#(?: |$)|\*+ ?\w{2,} |©|```|sep=$|end of (?:\w+ )?\w+\W*$)"
+)
 _WEEK = re.compile(r"w(?:ee)?k\b", re.IGNORECASE)
 _PART_OF_YEAR = re.compile(r"(?:q|quarter|w|wk|week) ?\d", re.IGNORECASE)
+
+
+def opens_as_remark(row: Row) -> bool:
+    return bool(row) and isinstance(row[0], str) and bool(re.match(REMARK_OPENING, row[0], re.IGNORECASE))
 
 
 def usual_kinds(rows: Sequence[Row]) -> list[CellKind]:
@@ -72,6 +79,36 @@ def is_data(row: Row, beneath: Sequence[Row]) -> bool:
     """For a table's first row, which is taken as its header unless it plainly is not."""
     likeness = Likeness.of(row, beneath)
     return not likeness.unlike and not counts_up(row) and (likeness.alike > 0 or 2 * likeness.recurring > filled(row))
+
+
+def reads_both_ways(row: Row, beneath: Sequence[Row]) -> bool:
+    """Years over counts of the same size, or evenly spaced numbers over others, may be a header or a record."""
+    numbers = {at: value_of(cell) for at, cell in enumerate(row) if kind_of(cell) in ("number", "year")}
+    if not numbers or counts_up(row) or len(beneath) < 2:
+        return False
+    if is_data(row, beneath):
+        steps = [
+            {value_of(cell_at(each, b)) - value_of(cell_at(each, a)) for a, b in pairwise(numbers)}
+            for each in (row, *beneath)
+        ]
+        return (
+            len(numbers) > 2
+            and len(steps[0]) == 1
+            and min(steps[0]) > 0
+            and all(each[1:] for each in map(list, steps[1:]))
+        )
+    below = {at: [value_of(cell_at(other, at)) for other in beneath] for at in numbers}
+    return Likeness.of(row, beneath).unlike == len(numbers) and all(
+        min(below[at]) <= numbers[at] <= max(below[at]) for at in numbers
+    )
+
+
+def description_rows(rows: Sequence[Row]) -> int:
+    """How many of the rows under a header describe its series, as "Unit" and "Frequency" do above the first date."""
+    labelled = list(takewhile(lambda row: kind_of(cell_at(row, 0)) == "word", rows))
+    dated = [kind_of(cell_at(row, 0)) in ("date", "year") for row in rows[len(labelled) :][:3]]
+    worded = sum("number" not in map(kind_of, row) and filled(row) > 1 and not has_no_answer(row) for row in labelled)
+    return len(labelled) if worded > 2 and dated and all(dated) else 0
 
 
 def names_every_column(row: Row, columns: Sequence[int]) -> bool:

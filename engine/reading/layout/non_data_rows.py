@@ -1,168 +1,151 @@
-"""The rows in and under a table that are not data: blanks, totals and remarks. A doubtful row is always kept."""
+"""The rows in and under a table that are not data: blanks, remarks and summary rows. A doubtful row is kept."""
 
-import math
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from engine.reading.formats.cells import CellKind, Row, Rows, cell_at, filled, kind_of, text_of
-from engine.text.numbers import FOOTNOTE, parse_number
-from engine.text.vocabulary import TOTAL_WORDS, mentions_total
+import numpy as np
+from numpy.typing import NDArray
 
-BLANK, TOTAL, REMARK, REPEATED_HEADER = "blank row", "total row", "note or title row", "repeated header row"
+from engine.common.arrays import Flags, Floats, Integers
+from engine.reading.formats.cells import DATE, MARK, WORD
+from engine.reading.layout.body import Body
+from engine.reading.layout.header_detection import REMARK_OPENING
+from engine.text.vocabulary import SUMMARY_WORD, TOTAL_WORDS
 
-_ONLY_TOTAL = re.compile(rf"\W*(?:{TOTAL_WORDS}){FOOTNOTE}\W*", re.IGNORECASE)
-_SUBTOTAL = re.compile(r"\S (?:sub-?)?total$", re.IGNORECASE)
-_REMARK = re.compile(
-    r"(?:foot)?notes?(?: ?\d+)?:|(?:data )?sources?:|# |\*+ ?\w{2,} |©|```|sep=$|end of (?:\w+ )?\w+\W*$", re.IGNORECASE
-)
-_RULE = re.compile(r"-{3,}|={3,}")
+DATA, BLANK_ROW, TOTAL, REMARK, REPEATED_HEADER = range(5)
+REASONS = ("", "blank row", "total row", "note or title row", "repeated header row")
+
+_ONLY_TOTAL = rf"^\PL*(?:{TOTAL_WORDS})\PL*(?:[\[(].*)?$"
+_SUBTOTAL = r"\S (?:sub-?)?totals?\s*$|^\s*(?:sub-?total|total:)"
+_LIKE_A_SENTENCE = r":|.{30}"
 _LABEL_COLUMNS = 4
-_SUMMED_COLUMNS = 8
-_LONGEST_FOOTER = 30
-_LONGEST_VALUE = 30  # Letters. A longer cell alone on its row is a remark.
 
 
-def opens_as_remark(row: Row) -> bool:
-    return bool(row) and isinstance(row[0], str) and bool(_REMARK.match(row[0]))
+def classify_rows(body: Body) -> NDArray[np.int8]:
+    """DATA, or else why each row is left out."""
+    reasons = np.where(body.filled == 0, np.int8(BLANK_ROW), np.int8(DATA))
+    reasons[body.repeated_headers] = REPEATED_HEADER
+    _mark_remarks(body, reasons)
+    _mark_totals(body, reasons)
+    _mark_footer(body, reasons)
+    return reasons
 
 
-def adds_up(total: Row, parts: Sequence[Row], kinds: Sequence[CellKind]) -> bool:
-    """Whether at least half of its numbers, zeros apart, are the sums of those in `parts`."""
-
-    def number(row: Row, column: int, decimal: str) -> float:
-        cell = cell_at(row, column)
-        value = parse_number(cell, decimal) if isinstance(cell, str) else cell
-        return 0 if math.isnan(value) else value
-
-    def is_sum(column: int, decimal: str) -> bool:
-        values = [value for row in parts if (value := number(row, column, decimal))]
-        return len(values) > 1 and math.isclose(number(total, column, decimal), sum(values), rel_tol=1e-6)
-
-    numeric = (at for at, kind in enumerate(kinds) if kind == "number")
-    columns = [at for at in numeric if number(total, at, ".") or number(total, at, ",")][:_SUMMED_COLUMNS]
-    return 2 * sum(is_sum(at, ".") or is_sum(at, ",") for at in columns) >= len(columns) > 0
+def _known(body: Body, rows: Integers, records: Flags) -> Flags:
+    """Which of the rows have a word that some record has in the same column."""
+    found = np.zeros(len(rows), bool)
+    for column, kinds in zip(body.columns, body.kinds, strict=True):
+        if (worded := np.isin(kinds[rows], (WORD, MARK))).any():
+            found |= worded & np.isin(column.levels[rows], column.levels[records & (kinds <= WORD)])
+    return found
 
 
-class SpareRows:
-    """`reasons` says why each such row is left out. `kept_totals` read "Total" but may be a category of their own."""
+def _mark_remarks(body: Body, reasons: NDArray[np.int8]) -> None:
+    if body.valued[0] or (2 * body.filled <= body.width).any():
+        reasons[body.words_matching(0, REMARK_OPENING) & (body.valued[0] | (2 * body.filled <= body.width))] = REMARK
+    first = [str(cell) for cell in body.table.body.get(body.table.first, []) if cell != ""]
+    if first[1:] and all(re.fullmatch(r"-{3,}|={3,}", cell) for cell in first):  # A database underlines its header.
+        reasons[0] = REMARK
+    rows = np.flatnonzero((body.filled == 1) & (reasons == DATA))
+    rows = rows[np.isin(body.kinds[:, rows].max(0), (WORD, MARK))]
+    rows = rows[~_known(body, rows, (body.filled > 1) & (reasons == DATA))]
+    if not len(rows) or (body.width == 1 and not body.valued[0]):
+        return
+    pattern = _LIKE_A_SENTENCE if body.width == 1 else rf"{_LIKE_A_SENTENCE}|\S \S+ \S"
+    plain = ~np.any([body.words_matching(at, pattern)[rows] for at in range(len(body.columns))], 0)
+    if body.width == 1:
+        reasons[rows[~plain]] = REMARK
+        return
+    # A short word alone in a column of words is a record, unless only such rows lie between it and a gap.
+    reasons[rows[~(plain & (body.kinds[~body.valued][:, rows] == WORD).any(0))]] = REMARK
+    run_starts = np.maximum.accumulate(np.where(np.diff(rows, prepend=-2) > 1, rows, 0))
+    reasons[rows[(run_starts > 0) & (reasons[run_starts - 1] != DATA)]] = REMARK
 
-    def __init__(self, body: Rows, kinds: Sequence[CellKind]) -> None:
-        self._body, self._kinds = body, kinds
-        used = [at for at, kind in enumerate(kinds) if kind != "blank"]
-        self._key, self._width = min(used, default=0), len(used)
-        self._tallies: dict[int, Counter[object]] = {}
-        self.kept_totals: list[int] = []
-        self.reasons: dict[int, str] = {}
-        for at, row in body.items():
-            if not filled(row):
-                self.reasons[at] = BLANK
-            elif self._is_remark(at, row):
-                self.reasons[at] = REMARK
-        self._records = [at for at in body if at not in self.reasons]
-        self._find_totals()
-        self._find_footer()
 
-    def _kind(self, column: int) -> CellKind:
-        return self._kinds[column] if column < len(self._kinds) else "blank"
-
-    def _tally(self, column: int) -> Counter[object]:
-        if column not in self._tallies:
-            self._tallies[column] = Counter(cell_at(row, column) for row in self._body.values() if filled(row) > 1)
-        return self._tallies[column]
-
-    def _is_remark(self, at: int, row: Row) -> bool:
-        if opens_as_remark(row) and (self._kind(0) != "word" or 2 * filled(row) <= len(self._kinds)):
-            return True
-        if filled(row) > 1:  # A database draws a line under its header. Further down, dashes stand for values.
-            return at == next(iter(self._body)) and all(_RULE.fullmatch(str(cell)) for cell in row if cell != "")
-        column, cell = next((place, cell) for place, cell in enumerate(row) if cell != "")
-        if kind_of(cell) not in ("word", "mark") or cell in self._tally(column):
-            return False
-        like_a_value = len(str(cell)) < _LONGEST_VALUE and ":" not in str(cell)
-        if self._width == 1:
-            return not like_a_value and self._kind(column) != "word"
-        like_a_label = like_a_value and kind_of(cell) == self._kind(column) == "word" and str(cell).count(" ") < 2
-        return not like_a_label or at - 1 in self.reasons
-
-    def _find_totals(self) -> None:
-        for at in self._records:
-            row = self._body[at]
-            column = next((place for place, cell in enumerate(row[:_LABEL_COLUMNS]) if mentions_total(cell)), None)
-            if column is None:
-                if self._is_undated(row) and self._sums_those_above(at):
-                    self.reasons[at] = TOTAL
-                continue
-            only_total = bool(_ONLY_TOTAL.fullmatch(text_of(row[column])))
-            if self._is_total(at, column, only_total):
-                self.reasons[at] = TOTAL
-            elif only_total:
-                self.kept_totals.append(at)
-
-    def _is_undated(self, row: Row) -> bool:
-        """In a table of dates, a row that has none, nor any label but in their place."""
-        labels = (cell for place, cell in enumerate(row) if place != self._key and self._kind(place) != "number")
-        return self._kind(self._key) == "date" and kind_of(cell_at(row, self._key)) != "date" and not any(labels)
-
-    def _is_total(self, at: int, column: int, only_total: bool) -> bool:
-        row, tally = self._body[at], self._tally(column)
-        labels = (cell for place, cell in enumerate(row) if place != column and self._kind(place) != "number")
-        unlabelled = all(kind_of(cell) in ("blank", "mark") for cell in labels)
-        if self._kind(column) != "word":  # Among dates or numbers, it cannot be data.
-            return unlabelled or (only_total and column <= self._key)
-        if only_total and tally.keys() == {row[column], ""} and column == 0:  # A column kept for marking totals.
-            return True
-        alone_at_an_end = at in (self._records[0], self._records[-1]) and tally[row[column]] == 1
-        if alone_at_an_end and only_total and unlabelled and "number" in self._kinds:
-            return True
-        if (alone_at_an_end or (unlabelled and at == self._records[-1])) and self._sums(at, self._records):
-            return True
-        like_a_subtotal = bool(_SUBTOTAL.search(str(row[column]))) and filled(row) < self._width
-        return unlabelled and (self._sums_those_above(at) or (like_a_subtotal and self._is_deep(at)))
-
-    def _sums(self, at: int, others: Sequence[int]) -> bool:
-        parts = [self._body[other] for other in others if other != at and other not in self.reasons]
-        return len(parts) > 2 and adds_up(self._body[at], parts, self._kinds)
-
-    def _top_of_run(self, at: int) -> int:
-        """Back to the last row that is not data, or was not examined."""
-        while at - 1 in self._body and at - 1 not in self.reasons and not mentions_total(self._body[at - 1][0]):
-            at -= 1
-        return at
-
-    def _is_deep(self, at: int) -> bool:
-        """So far into a large file that the rows above it cannot be added up."""
-        top = self._top_of_run(at)
-        return top - 1 not in self._body and top > self._records[0]
-
-    def _sums_those_above(self, at: int) -> bool:
-        return adds_up(self._body[at], [self._body[above] for above in range(self._top_of_run(at), at)], self._kinds)
-
-    def _is_out_of_place(self, row: Row) -> bool:
-        """Words where the table has dates or numbers."""
-        return any(kind_of(cell) == "word" and self._kind(at) not in ("word", "blank") for at, cell in enumerate(row))
-
-    def _find_footer(self) -> None:
-        """Under the last plain record: an unlabelled total, summaries after a total, and notes in several cells."""
-        footer: list[int] = []
-        for at in reversed([at for at in self._records[1:][-_LONGEST_FOOTER:] if at not in self.reasons]):
-            if not (self._is_out_of_place(self._body[at]) or self._lacks_key(self._body[at])):
+def _mark_totals(body: Body, reasons: NDArray[np.int8]) -> None:
+    """Rows that say so where no category could be, and kinds of odd row that add up their neighbours."""
+    labels = body.labels[: 2 * _LABEL_COLUMNS]
+    odd = np.array([body.kinds[at] < (DATE if body.valued[at] else WORD) for at in labels], bool).reshape(-1, body.size)
+    odd &= (body.usual[labels] != "blank")[:, None]
+    sorts = sum((flags * np.int16(128 >> place) for place, flags in enumerate(odd)), np.zeros(body.size, np.int16))
+    records = np.flatnonzero(reasons == DATA)
+    for at in range(min(_LABEL_COLUMNS, len(body.columns)) if len(records) else 0):
+        if not len(rows := np.flatnonzero(body.words_matching(at, SUMMARY_WORD) & (reasons == DATA))):
+            continue
+        others = body.kinds[[other for other in body.labels if other != at]][:, rows]
+        unlabelled, bare = (others <= MARK).all(0), body.words_matching(at, _ONLY_TOTAL)[rows]
+        alone = body.columns[at].counts[body.columns[at].codes[rows]] == 1
+        if body.valued[at]:  # Among dates or numbers, it cannot be data.
+            sure = unlabelled | (bare & (at <= body.key))
+        else:
+            kept_for_totals = at == 0 and len(rows) == np.count_nonzero(body.kinds[0, records]) < len(records)
+            last = unlabelled & alone & np.isin(rows, records[[0, -1]]) & ("number" in body.usual)
+            sure = (bare & (kept_for_totals | last)) | (body.words_matching(at, _SUBTOTAL)[rows] & (sorts[rows] > 0))
+        reasons[rows[sure]] = TOTAL
+        sorts[rows[alone]] |= 256  # One that recurs is a level, which a filter may want.
+    rows = np.flatnonzero((sorts > 0) & (reasons == DATA))
+    sizes, sums = np.bincount(sorts[rows]), None
+    plain = np.arange(len(sizes)) >= np.packbits(body.usual[labels] != "blank").sum()  # No label, or a total's.
+    large = [body.are_large(at, sizes, np.bincount(sorts[rows], each[rows])) for at, each in body.amounts.items()]
+    likely = np.flatnonzero((sizes > 0) & (plain | np.any(large, 0))) if large else np.zeros(0, int)
+    for sort in likely[np.argsort(-sizes[likely])]:  # Inner subtotals come first.
+        alike = rows[sorts[rows] == sort]
+        while len(alike):  # A grand total may look like the subtotals.
+            sums = sums or _RunningSums(body, reasons)
+            if not (found := sums.totals_among(alike, plain[sort])).any():
                 break
-            footer.insert(0, at)
-        for at in footer:
-            row, above = self._body[at], self.reasons.get(at - 1)
-            fitting = {kind for place, cell in enumerate(row) if (kind := kind_of(cell)) == self._kind(place)}
-            if (above and self._is_out_of_place(row) and fitting <= {"word", "blank"}) or (
-                above == REMARK and fitting <= {"blank"}
-            ):
-                self.reasons[at] = REMARK
-            elif self._lacks_key(row) and fitting <= {"number", "blank"}:
-                follows_total = above == TOTAL and self._is_out_of_place(row)
-                if follows_total or self._sums(at, [other for other in self._records if other < at]):
-                    self.reasons[at] = TOTAL
+            reasons[alike[found]], alike, sums = TOTAL, alike[~found], None
 
-    def _lacks_key(self, row: Row) -> bool:
-        kind = kind_of(cell_at(row, self._key))
-        if kind == "blank":  # Which means nothing in a column that often is.
-            return 10 * (self._tally(self._key)[""] - 1) < len(self._records)
-        return kind in ("word", "mark") and kind != self._kind(self._key)
+
+class _RunningSums:
+    def __init__(self, body: Body, reasons: NDArray[np.int8]) -> None:
+        values = np.where(reasons == DATA, np.array([*body.measures.values()]), 0)
+        self._values, self._gaps = np.nan_to_num(values), np.flatnonzero(reasons != DATA)
+        # Before each row: the sum, the parts that are not zero, and those that are missing.
+        self._before = np.pad(np.array([self._values, self._values != 0, np.isnan(values)]), ((0, 0), (0, 0), (1, 0)))
+        np.cumsum(self._before, 2, out=self._before)
+
+    def _stretches(self, rows: Integers) -> Iterator[Floats]:
+        """Those that a total may cover: back or on to the next like it, or to a gap, and the whole table."""
+        size = self._values.shape[1]
+        for edges in (rows, np.union1d(rows, self._gaps)):
+            edges, at = np.concatenate([[-1], edges, [size]]), np.searchsorted(edges, rows) + 1
+            yield self._before[..., rows] - self._before[..., edges[at - 1] + 1]
+            yield self._before[..., edges[at + 1]] - self._before[..., rows + 1]
+        yield self._before[..., -1:] - (self._before[..., rows + 1] - self._before[..., rows])
+
+    def totals_among(self, rows: Integers, plain: bool) -> Flags:
+        """None, unless most of the rows are sums in at least half of their amounts.
+
+        Rows that only lack a label, as records can, need more proof than `plain` ones, which have none or say "total".
+        """
+        least_parts, rounding = (2, 1e-3) if plain else (4, 1e-7)
+        values = self._values[:, rows]
+        needed = np.maximum(np.count_nonzero(values, axis=0), 1) / 2
+        for sums, parts, missing in self._stretches(rows):
+            equal = np.isclose(values, sums, rounding) & (values != 0)
+            proven = (equal & (parts > 1)).sum(0) >= needed
+            fitting = ((equal | ((missing > 0) & (values > sums))).sum(0) >= needed) | ~values.any(0)
+            if parts.max(0)[proven].sum() >= least_parts and fitting.mean() >= 0.5 and proven.mean() >= 0.1:
+                return fitting | (fitting.mean() >= 0.8)
+        return np.zeros(len(rows), bool)
+
+
+def _mark_footer(body: Body, reasons: NDArray[np.int8]) -> None:
+    """After a gap or a total: the last rows, if their words are found nowhere above and they lack a record's values."""
+    gaps = np.flatnonzero(reasons != DATA)
+    rows = np.flatnonzero(reasons == DATA)[1:]
+    if not len(gaps) or not len(rows := rows[rows > gaps[0]][-1000:]):
+        return
+    kinds = body.kinds[:, rows]
+    misplaced, values = (kinds[body.valued] == WORD).any(0), kinds >= DATE
+    sentence = np.any([body.words_matching(at, _LIKE_A_SENTENCE)[rows] for at in range(len(body.columns))], 0)
+    values[body.key] &= ~sentence  # A footnote's number.
+    lacking = ~values.any(0) & (misplaced | (body.filled[rows] < body.width) | (sentence & body.valued.any()))
+    like_notes = np.isin(kinds, (WORD, MARK)).any(0) & (lacking | (body.valued[body.key] & (kinds[body.key] == WORD)))
+    records = reasons == DATA
+    records[rows[like_notes]] = False
+    like_notes[like_notes] = ~_known(body, rows[like_notes], records)
+    footer = rows[np.logical_and.accumulate(like_notes[::-1])[::-1]]
+    last_record = rows[-len(footer) - 1] if len(footer) < len(rows) else gaps[0] - 1
+    reasons[footer[footer > gaps[gaps > last_record].min(initial=body.size)]] = REMARK

@@ -24,7 +24,11 @@ _QUICK_BYTES = 500_000  # A workbook this small can have all its sheets looked a
 
 
 def _first_table(book: "Workbook", sheet: str, work: Work) -> FoundTable | None:
-    return next(iter(Tables(book.grid(sheet, work)).found), None)
+    """A sheet that cannot be read stops only a run that uses it."""
+    try:
+        return next(iter(Tables(book.grid(sheet, work), work).found), None)
+    except InputError:
+        return None
 
 
 def _has_values(table: FoundTable | None) -> bool:
@@ -45,6 +49,7 @@ def choose_sheet(book: "Workbook", wanted: str | None, work: Work) -> tuple[str,
     if not sheets:
         raise InputError("not_a_table", "It has no worksheet. Choose the workbook that holds your table.")
     likely = data_sheets(book) or list(sheets)
+    book.grid(likely[0], work)  # If the likeliest cannot be read, another must not take its place.
     chosen = next((sheet for sheet in likely if _has_values(_first_table(book, sheet, work))), None)
     if chosen is None:
         chosen = max(sheets, key=lambda sheet: table.size if (table := _first_table(book, sheet, work)) else 0)

@@ -1,10 +1,11 @@
 """Where the tables are on a sheet or in a text file: one under another, or side by side."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise, zip_longest
+from operator import eq
 
 from engine.reading.formats.cells import CellKind, Row, Rows, cell_at, filled, key_of, kind_of
 from engine.reading.formats.grid import ROWS_BENEATH
@@ -12,14 +13,15 @@ from engine.reading.layout.header_detection import (
     Likeness,
     continues_heading,
     counts_up,
+    description_rows,
     has_no_answer,
     is_data,
     joined_names,
     names_every_column,
     naming_row,
+    opens_as_remark,
     usual_kinds,
 )
-from engine.reading.layout.non_data_rows import opens_as_remark
 from engine.text.names import name_key, unique_names
 
 _MOST_HEADER_ROWS = 10
@@ -44,6 +46,8 @@ class FoundTable:
     first: int
     stop: int
     join_header: bool = False
+    described: bool = False  # Its first row names the columns, and the rest of its header describes them.
+    beside_another: bool = False
 
     @cached_property
     def heading(self) -> list[Row]:
@@ -55,7 +59,7 @@ class FoundTable:
 
     @cached_property
     def records(self) -> list[Row]:
-        """Those of the examined rows that are likely to be data."""
+        """Those of the grid's landmarks that are likely to be data."""
         rows = [row for row in self.body.values() if filled(row)]
         return [row for row in rows if filled(row) > 1 and not opens_as_remark(row)] or rows
 
@@ -66,7 +70,7 @@ class FoundTable:
     @cached_property
     def name_row(self) -> int | None:
         """The row that names the columns, unless several are joined."""
-        if len(self.heading) == 1:
+        if len(self.heading) == 1 or self.described:
             return self.top
         found = (
             None if self.join_header else naming_row(self.heading, used_columns(self.heading[-1:] + self.records[:40]))
@@ -93,7 +97,8 @@ class FoundTable:
 
     def repeats_heading(self, row: Row) -> bool:
         """Files joined end to end may spell the same header differently."""
-        return bool(row) and list(map(key_of, row)) in [list(map(key_of, upper)) for upper in self.heading]
+        alike = (upper for upper in self.heading if row and len(upper) == len(row))
+        return any(all(map(eq, map(key_of, row), map(key_of, upper))) for upper in alike)
 
     @property
     def size(self) -> int:
@@ -103,8 +108,10 @@ class FoundTable:
 class Band:
     """Neighbouring columns, in which tables lie one under another."""
 
-    def __init__(self, rows: Rows, row_count: int, left: int = 0) -> None:
-        self.rows, self._row_count, self.left = rows, row_count, left
+    def __init__(self, rows: Rows, row_count: int, restarts: Collection[int] = (), left: int | None = None) -> None:
+        """A repeated header in `restarts` opens a new table. `left` is given if there are other bands."""
+        self.rows, self._row_count, self._restarts = rows, row_count, restarts
+        self.left, self._sliced = left or 0, left is not None
         sizes = {at: size for at, row in rows.items() if (size := filled(row))}
         # Titles and notes fill one cell, unless that is all that the table has.
         least = 2 if 20 * sum(size > 1 for size in sizes.values()) > min(len(sizes), 40) else 1
@@ -132,14 +139,14 @@ class Band:
 
     def table_at(self, top: int, header_rows: int | None, certain: bool = False) -> FoundTable:
         """`certain` if the user has said that a header starts here."""
-        height = header_rows
+        height, described = header_rows, 0
         if height is None:
-            height = self._header_height(top)
+            described = description_rows([self.rows.get(top + step, []) for step in range(1, 2 * _MOST_DETAILS)])
+            height = described + 1 if described else self._header_height(top)
             if height == 1 and not certain and is_data(self.rows[top], self._beneath(top)):
                 height = 0
-        table = FoundTable(
-            self.rows, self.left, top, min(top + height, self._row_count), self._row_count, header_rows is not None
-        )
+        first, joined = min(top + height, self._row_count), header_rows is not None
+        table = FoundTable(self.rows, self.left, top, first, self._row_count, joined, bool(described), self._sliced)
         return replace(table, stop=self._next_header(table))
 
     def _next_header(self, table: FoundTable) -> int:
@@ -154,20 +161,25 @@ class Band:
             at, row = self._wide[index], self.rows[self._wide[index]]
             after_gap = at - 1 in self.rows and at > table.first and (index == 0 or self._wide[index - 1] < at - 1)
             wider = filled(row) > widest and index - start < _MOST_DETAILS
+            if at in self._restarts:
+                return at
             if at == table.first and not wider and has_no_answer(row):
                 continue
             if after_gap or wider or (anchor is not None and kind_of(cell_at(row, anchor)) == "word"):
                 if table.repeats_heading(row):
                     if after_gap and index > start:
                         return at
-                elif self._starts_table(at, names, after_gap, wider and widest <= 2):
+                    continue
+                above = (cell for other in self._wide[start:index] for cell in self.rows[other])
+                details = wider or (after_gap and index - start < _MOST_DETAILS and "number" not in map(kind_of, above))
+                if self._starts_table(at, names, after_gap, details and widest <= 2):
                     return at
         return self._row_count
 
     def _starts_table(self, at: int, names: set[str], after_gap: bool, after_details: bool) -> bool:
         row, beneath = self.rows[at], self._beneath(at)
-        if not beneath:
-            return False
+        if not beneath:  # A header with no rows, after a table that had numbers.
+            return after_gap and not after_details and self._is_remark(self.rows.get(at - 1, []), at - 1)
         likeness, complete = Likeness.of(row, beneath), names_every_column(row, used_columns(beneath))
         # Counts near 2,000 look like years across the top, unless they count up.
         like_counts = "year" in map(kind_of, row) and not counts_up(row) and "date" not in map(kind_of, row)
@@ -192,8 +204,6 @@ class Band:
 
     def side_by_side(self) -> list["Band"]:
         """Split at each blank column that has a table of its own to the right, and is no mere spacer."""
-        if len(self.rows) < self._row_count:
-            return [self]
         used = used_columns([self.rows[at] for at in self._wide])
         runs = [[column for _, column in run] for _, run in groupby(enumerate(used), lambda pair: pair[1] - pair[0])]
         edges = [0]
@@ -205,7 +215,7 @@ class Band:
         return [self._slice(*ends) for ends in zip(edges, [*edges[1:], None], strict=True)] if edges[1:] else [self]
 
     def _slice(self, left: int, right: int | None) -> "Band":
-        return Band({at: row[left:right] for at, row in self.rows.items()}, self._row_count, left)
+        return Band({at: row[left:right] for at, row in self.rows.items()}, self._row_count, self._restarts, left)
 
     @staticmethod
     def _are_apart(left: "Band", right: "Band") -> bool:

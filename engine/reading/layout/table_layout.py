@@ -1,24 +1,31 @@
 """Applies a recipe's rules to a grid: which table, and which of its rows are data."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec.structs import replace as changed
+from numpy.typing import NDArray
 
 from engine.common.arrays import Integers
-from engine.common.problems import InputError, Note
-from engine.reading.formats.cells import filled, kind_of, text_of
+from engine.common.problems import Ambiguity, InputError, Note
+from engine.reading.formats.cells import BLANK, RawColumn, filled, kind_of, text_of
 from engine.reading.formats.contents import no_rows
-from engine.reading.formats.grid import CellGrid
-from engine.reading.layout.non_data_rows import BLANK, REPEATED_HEADER, TOTAL, SpareRows, adds_up
+from engine.reading.formats.grid import ROWS_BENEATH, CellGrid
+from engine.reading.formats.limits import refuse_over
+from engine.reading.layout.body import Body
+from engine.reading.layout.header_detection import reads_both_ways
+from engine.reading.layout.non_data_rows import BLANK_ROW, DATA, REASONS, REMARK, TOTAL, classify_rows
 from engine.reading.layout.ragged import check_row_lengths
 from engine.reading.layout.table_detection import Band, FoundTable, keys_of, main_tables
-from engine.reading.source import rows_phrase
+from engine.reading.layout.total_levels import find_total_levels
+from engine.reading.source import Totals, rows_phrase
 from engine.recipe.reading import Reading
-from engine.text.names import category_key, name_key
+from engine.text.names import name_key, tidy
 from engine.text.phrases import counted, quoted
+from engine.work import Work
 
 _SENTENCE_WORDS = 7
 _CELLS_IN_RULE = 3
@@ -28,17 +35,37 @@ _CELLS_IN_RULE = 3
 class Layout:
     table: FoundTable
     rows: Integers  # The data, by place in the file.
-    left_out: dict[int, str]
+    reasons: NDArray[np.int8]  # For each row from the table's first: DATA, or why it is left out.
     notes: tuple[Note, ...]
+    body: Body
+    totals: tuple[Totals, ...]
 
 
 class Tables:
     """Every table in a grid."""
 
-    def __init__(self, grid: CellGrid) -> None:
-        self.grid = grid
-        self._bands = Band(grid.examined, grid.row_count).side_by_side()
+    def __init__(self, grid: CellGrid, work: Work) -> None:
+        self.grid, self._work = grid, work
+        self._find(())
+        if restarts := [row for table in self.found for row in self._restarts(table)]:
+            self._find(restarts)
+
+    def _find(self, restarts: Collection[int]) -> None:
+        self._bands = Band(self.grid.landmarks, self.grid.row_count, restarts).side_by_side()
         self.found = main_tables(self._bands)
+
+    def _restarts(self, table: FoundTable) -> list[int]:
+        """Repeated headers under which the same labels come again. Under a page's header, they would go on."""
+        if not any(map(table.repeats_heading, table.body.values())):
+            return []
+        body = Body(self.grid, table, None, self._work)
+        rows = np.flatnonzero(~body.repeated_headers & (body.filled > 1))
+        pages = np.cumsum(body.repeated_headers)[rows]
+        counters = [at for at in range(len(body.columns)) if at in body.labels or at <= max(body.labels, default=0)]
+        labels = body.groups(counters, rows)
+        distinct = len(np.unique(labels * (pages.max(initial=0) + 1) + pages))
+        again = distinct >= 0.9 * len(rows) and labels.max(initial=0) + 1 <= 0.75 * distinct
+        return (np.flatnonzero(body.repeated_headers) + table.first).tolist() if again else []
 
     def headed(self, header: Sequence[str], header_rows: int | None = None) -> list[FoundTable]:
         """The tables that start on a row with all these cells."""
@@ -101,34 +128,45 @@ class Tables:
             return table
         return next(band for band in self._bands if band.left == table.left).table_at(table.top, reading.header_rows)
 
-    def layout(self, reading: Reading) -> Layout:
+    def refuse_doubtful_header(self, reading: Reading) -> None:
         table = self.choose(reading)
-        if reading.end == "last_row":
-            table = replace(table, stop=self.grid.row_count)
-        notes = _header_notes(table)
-        spare = SpareRows(table.body, table.kinds)
-        left_out = spare.reasons | {at: REPEATED_HEADER for at, row in table.body.items() if table.repeats_heading(row)}
-        if reading.end == "last_row":
-            left_out = {at: reason for at, reason in left_out.items() if reason == BLANK}
-        stop, why = _early_stop(table, reading, left_out)
-        if unread := [at for at in range(stop, table.stop) if at not in left_out]:
+        beneath = [row for at, row in table.body.items() if at > table.top and filled(row)][:ROWS_BENEATH]
+        settled = reading.header or reading.header_rows is not None or table.heading[1:]
+        if not settled and reads_both_ways(table.rows[table.top], beneath):
+            raise Ambiguity(
+                "ambiguous_header",
+                f"Row {table.top + 1} could be the header, or the first row of data.",
+                'Say which in the import wizard, or set "header_rows" to 1 or 0 in the analysis file.',
+            )
+
+    def layout(self, reading: Reading) -> Layout:
+        self.refuse_doubtful_header(reading)
+        table, every_row = self.choose(reading), reading.end == "last_row"
+        table = replace(table, stop=self.grid.row_count) if every_row else table
+        if table.first == table.stop or not table.columns:
+            raise no_rows()
+        _refuse_prose(table)
+        notes, body = _header_notes(table), Body(self.grid, table, reading.decimal, self._work)
+        refuse_over(int(np.count_nonzero(body.filled)), self.grid.limits.records, "rows")
+        reasons = (body.filled == 0).astype(np.int8) * np.int8(BLANK_ROW) if every_row else classify_rows(body)
+        stop, why = _early_stop(body, reading, reasons)
+        if len(unread := np.flatnonzero(reasons[stop:] == DATA) + stop + table.first):
             message = f"The table ends {why}, which leaves out {rows_phrase(unread)}."
             notes.append(Note("table_ends", message, severity="warning" if reading.end != "blank_row" else "info"))
         elif table.stop < self.grid.row_count:
             message = f"Another table starts on row {table.stop + 1}, and is not read."
             notes.append(Note("another_table", message, severity="info" if reading.table else "warning"))
-        kept = np.ones(stop - table.first, bool)
-        kept[[at - table.first for at in left_out if at < stop]] = False
-        rows = np.arange(table.first, stop, dtype=np.int32)[kept]
-        if not len(rows):
+        data = (reasons == DATA) & (np.arange(body.size, dtype=np.int32) < stop)
+        if not len(rows := np.flatnonzero(data).astype(np.int32) + table.first):
             raise no_rows()
-        left_out = {at: why for at, why in left_out.items() if at < stop and (why != BLANK or rows[0] < at < rows[-1])}
-        records = {at: row for at, row in table.body.items() if at < stop and at not in left_out and filled(row)}
-        _refuse_prose(table)
-        if self.grid.separator:
-            notes += check_row_lengths(table.heading, records, reading.short_rows, self.grid.row_count)
-        notes += _row_notes(left_out, [at for at in spare.kept_totals if at < stop], rows)
-        return Layout(table, rows, left_out, tuple(notes))
+        notes += check_row_lengths(self.grid, table, rows, reading.short_rows, self._work)
+        notes += _row_notes(reasons[:stop], table.first, rows)
+        totals = []
+        for found in () if every_row else find_total_levels(body, data):
+            if (answer := reading.totals.get(found.labels[0])) is not False:
+                totals.append(replace(found, certain=bool(answer or found.certain)))
+        notes += [each.note() for each in totals]
+        return Layout(table, rows, reasons[:stop], tuple(notes), body, tuple(totals))
 
 
 def _refuse_prose(table: FoundTable) -> None:
@@ -137,20 +175,20 @@ def _refuse_prose(table: FoundTable) -> None:
         raise InputError("not_a_table", "It holds sentences, and no table. Choose the file or sheet with your data.")
 
 
-def _early_stop(table: FoundTable, reading: Reading, left_out: dict[int, str]) -> tuple[int, str]:
-    stops = [(table.stop, "")]
+def _early_stop(body: Body, reading: Reading, reasons: NDArray[np.int8]) -> tuple[int, str]:
+    stops = [(body.size, "")]
     if reading.end_text:
-        ending = category_key(reading.end_text)
-        firsts = ((at, next((text_of(cell) for cell in row if cell != ""), "")) for at, row in table.body.items())
-        stops += [(at, f'at "{text}"') for at, text in firsts if category_key(text).startswith(ending)][:1]
-    start = next((at for at, row in table.body.items() if filled(row)), table.stop)
-    blank = min((at for at, reason in left_out.items() if reason == BLANK and at > start), default=None)
-    if blank and reading.end == "blank_row":
-        stops.append((blank, "at its first blank row"))
-    elif blank and left_out.get(start) == TOTAL:
+        opening, firsts = r"^\s*" + re.escape(tidy(reading.end_text)), np.argmax(body.kinds != BLANK, 0)
+        for at, column in enumerate(map(RawColumn.as_texts, body.columns)):
+            rows = np.flatnonzero(column.spread(column.texts.matching(opening), False) & (firsts == at))
+            stops += [(int(row), f'at "{reading.end_text}"') for row in rows[:1]]
+    start = int(np.argmax(body.filled > 0))
+    for blank in np.flatnonzero(reasons[start:] == BLANK_ROW)[:1] + start:
         # What follows a complete breakdown of the total is another breakdown, and would count everyone twice.
-        parts = [table.body.get(at, []) for at in range(start + 1, blank)]
-        if adds_up(table.body[start], parts, table.kinds):
+        sums = (np.isclose(each[start], np.nansum(each[start + 1 : blank])) for each in body.measures.values())
+        if reading.end == "blank_row":
+            stops.append((blank, "at its first blank row"))
+        elif reasons[start] == TOTAL and 2 * sum(sums) >= len(body.measures) > 0:
             stops.append((blank, "where its rows add up to the total above them"))
     return min(stops)
 
@@ -171,19 +209,17 @@ def _header_notes(table: FoundTable) -> list[Note]:
     return notes
 
 
-def _row_notes(left_out: dict[int, str], kept_totals: list[int], rows: Integers) -> list[Note]:
-    by_reason = defaultdict(list)
-    for at, reason in sorted(left_out.items()):
-        by_reason[reason].append(at)
-    notes = []
-    for reason, places in by_reason.items():
-        among_data = reason not in (BLANK, TOTAL, REPEATED_HEADER) and places[0] < rows[-1]
-        message = f"{counted(len(places), reason)} left out: {rows_phrase(places)}."
-        notes.append(Note("rows_left_out", message, severity="warning" if among_data else "info"))
-    if kept_totals:
-        message = (
-            f'"Total" is kept as a category on {rows_phrase(kept_totals)}. '
-            "If these add up other rows, filter them out so that nothing is counted twice."
+def left_out(reasons: NDArray[np.int8], first: int, rows: Integers) -> dict[int, Integers]:
+    """By reason. Blank rows count only among the data."""
+    places = np.flatnonzero(reasons).astype(np.int32)
+    found = {reason: places[reasons[places] == reason] + first for reason in range(DATA + 1, len(REASONS))}
+    found[BLANK_ROW] = found[BLANK_ROW][(found[BLANK_ROW] > rows[0]) & (found[BLANK_ROW] < rows[-1])]
+    return {reason: places for reason, places in found.items() if len(places)}
+
+
+def _row_notes(reasons: NDArray[np.int8], first: int, rows: Integers) -> Iterator[Note]:
+    for reason, places in left_out(reasons, first, rows).items():
+        message = f"{counted(len(places), REASONS[reason])} left out: {rows_phrase(places)}."
+        yield Note(
+            "rows_left_out", message, severity="warning" if reason == REMARK and places[0] < rows[-1] else "info"
         )
-        notes.append(Note("totals_kept", message, severity="warning"))
-    return notes

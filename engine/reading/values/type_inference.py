@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
+from msgspec.structs import replace as changed
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note
 from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, UNCOMPUTED, RawColumn, as_cell, kind_of, text_of
 from engine.reading.source import rows_phrase
 from engine.reading.values.categories import categorise
-from engine.reading.values.dialect import Dialect
+from engine.reading.values.dialect import Dialect, read_numbers
 from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
 from engine.text.names import tidy
 from engine.text.numbers import (
@@ -28,9 +30,11 @@ from engine.text.numbers import (
     unit_of,
 )
 from engine.text.phrases import counted, quoted
+from engine.text.shapes import Texts
+from engine.text.vocabulary import says_ending, says_financial
 from engine.timing.date_parts import dates_from_numbers, refuse_doubtful_serials, spell_dates
 from engine.timing.date_shapes import read_dates
-from engine.timing.dates import possible_readings, refuse_days_without_years, refuse_half_swapped, settle
+from engine.timing.dates import are_years_and_months, refuse_half_swapped, refuse_lost_october, settle_dates
 
 _DATE_NAME = re.compile(r"(?<![a-z])(?<!to[ _])(?:date|dato|datum|fecha|datetime|timestamp)(?![a-z])", re.IGNORECASE)
 _PADDED = re.compile(r"0\d+")
@@ -42,10 +46,10 @@ class TypedColumn:
     """With a `problem`, the values are only the cells' text, which is fit for a preview but not for a model."""
 
     values: Any
-    suppressed: Flags | None = None
+    marks: pd.Categorical | None = None  # The text of each suppressed cell, if there are any.
     notes: list[Note] = field(default_factory=list)
     problem: Note | None = None
-    date_format: DateFormat | None = None  # If the dates needed one.
+    clues: ColumnReading = field(default_factory=ColumnReading)  # The user's choices, and what the cells proved.
 
     @property
     def type(self) -> ColumnType:
@@ -64,47 +68,55 @@ class TypedColumn:
 def type_column(name: str, cells: RawColumn, rows: Integers, choice: ColumnReading, dialect: Dialect) -> TypedColumn:
     typing = _Typing(name, cells, rows, dialect)
     try:
-        return typing.read(choice)
+        column = typing.read(choice)
     except InputError as error:
-        return TypedColumn(typing.as_text().values, problem=error.note)
-
-
-def _are_proportions(values: Floats) -> bool:
-    return bool((values > 0).any() and not (values > 1).any())
+        column = TypedColumn(typing.as_text().values, problem=error.note)
+    if choice.ends is None and (says_ending(name) or (column.type == "date" and typing.says_ending())):
+        choice = changed(choice, ends=True)
+    return replace(column, clues=changed(choice, date_format=choice.date_format or column.clues.date_format))
 
 
 class _Typing:
     def __init__(self, name: str, cells: RawColumn, rows: Integers, dialect: Dialect) -> None:
         self._name, self._cells, self._rows, self._dialect = name, cells, rows, dialect
-        self._texts = [tidy(text) for text in cells.texts]
+
+    @property
+    def _texts(self) -> Texts:
+        return self._cells.texts
+
+    def says_ending(self) -> bool:
+        return any(map(says_ending, self._texts.examples[:_PROBED_TEXTS]))
 
     def read(self, choice: ColumnReading) -> TypedColumn:
-        if UNCOMPUTED in self._texts:
+        if (uncomputed := pc.equal(self._texts.array, UNCOMPUTED).to_numpy(zero_copy_only=False)).any():
             raise InputError(
                 "uncomputed_formula",
                 f'"{self._name}" has formulas that were saved without their values, on '
-                f"{self._where(self._flag(UNCOMPUTED.__eq__))}. Open the workbook in Excel, save it, and try again.",
+                f"{self._where(uncomputed)}. Open the workbook in Excel, save it, and try again.",
             )
         wanted = choice.type or ("date" if choice.date_format else None)
-        kinds = Counter(map(kind_of, self._texts[:: len(self._texts) // _PROBED_TEXTS + 1]))
+        probed = self._texts.at(np.arange(0, len(self._texts), len(self._texts) // _PROBED_TEXTS + 1))
+        kinds = Counter(map(kind_of, probed))
+        dated = self._cells.are_times or 3 * kinds["date"] > kinds["word"] + kinds["number"] + kinds["year"]
+        # "2015 Q1" in a financial year is not January.
+        dated &= not (says_financial(self._name) and any("q" in text.lower() for text in probed))
         column = None
-        if wanted == "date" or (wanted is None and 3 * kinds["date"] > kinds["word"] + kinds["number"] + kinds["year"]):
+        if wanted is None and not self._cells.stored_count and kinds["number"] and are_years_and_months(self._texts):
+            return copy(self)._as_dates(ColumnReading("date", "year_month"), insist=False) or self.as_text()
+        if wanted == "date" or (wanted is None and dated):
             column = copy(self)._as_dates(choice, insist=wanted == "date")
         if not column and self._cells.are_times:
-            self._spell_stored()
+            self._cells = self._cells.as_texts()
         if not column and (wanted == "number" or self._cells.stored_count or kinds["number"] or kinds["year"]):
             column = self._as_numbers(wanted)
         return column or self.as_text()
 
-    def _spell_stored(self) -> None:
-        self._cells = self._cells.as_texts()
-        self._texts = self._texts + self._cells.texts[len(self._texts) :]
-
-    def _flag(self, test: Callable[[str], object], among: Flags | None = None) -> Flags:
-        flags = np.zeros(len(self._texts), bool)
-        places = np.flatnonzero(~flags if among is None else among)
-        flags[places] = [bool(test(self._texts[at])) for at in places.tolist()]
-        return flags
+    def _flag(self, test: Callable[[str], object], among: Flags | bool = True) -> Flags:
+        return (
+            self._texts.by_shape(lambda text: bool(test(text))) & among
+            if np.any(among)
+            else np.zeros(len(self._texts), bool)
+        )
 
     def _count(self, flags: Flags) -> int:
         return int(self._cells.counts[flags].sum())
@@ -113,7 +125,7 @@ class _Typing:
         return rows_phrase(self._rows[self._cells.spread(flags, False)])
 
     def _examples(self, flags: Flags) -> str:
-        return quoted(dict.fromkeys(self._texts[at] for at in np.flatnonzero(flags)[:100]), 3)
+        return quoted(dict.fromkeys(self._texts.at(np.flatnonzero(flags)[:100])), 3)
 
     def _strays(self, unread: Flags) -> Flags:
         return self._flag(lambda text: kind_of(text) not in ("blank", "mark"), unread)
@@ -136,11 +148,9 @@ class _Typing:
             if wanted == "text":
                 return None
             raise
-        units = np.array([unit_of(text, decimal) for text in self._texts], dtype=str)
-        signs = sorted(set(units.tolist()) - {""})
-        # A workbook stores 12% as 0.12, so "12%" among such cells or fractions is on another scale.
-        if len(signs) > 1 or (signs == ["%"] and (cells.stored_count or _are_proportions(values[units == ""]))):
-            values[units == signs[0]] = np.nan
+        signs = sorted({unit_of(text, decimal) for text in self._texts.examples} - {""})
+        if wanted != "text" and signs:
+            values = self._on_one_scale(values, signs, decimal)
         unread = np.isnan(values)
         strays = self._strays(unread)
         found = cells.stored_count + self._count(~unread)
@@ -149,7 +159,7 @@ class _Typing:
         if wanted != "number" and found <= self._count(strays):
             return None
         if wanted != "number" and self._are_identifiers(values):
-            return self._with_strays(self._texts, strays, "numbers")
+            return self._with_strays(self._texts.at(), strays, "numbers")
         if strays.any() or wanted == "text":
             return self._as_respelled_numbers(values, strays)
         column = self._with_marks(cells.with_stored(values), unread)
@@ -157,9 +167,26 @@ class _Typing:
             column.notes.append(Note("sign_dropped", f'"{self._name}" is read without its {signs[0]} sign.'))
         return column if wanted else self._serials_as_dates(column)
 
+    def _on_one_scale(self, values: Floats, signs: list[str], decimal: str) -> Floats:
+        """A workbook stores 12% as 0.12, so "12%" among bare numbers may be either 12 or 0.12."""
+        signed, cells = self._flag(lambda text: unit_of(text, decimal) == signs[0]), self._cells
+        bare = np.abs(cells.with_stored(np.where(signed, np.nan, values)))
+        bare, percents = bare[bare > 0], np.abs(values[signed & (values != 0)])
+        if signs[1:] == [] and (signs != ["%"] or not len(bare) or not len(percents)):
+            return values
+        gap = np.log10(np.median(percents) / np.median(bare)) if signs == ["%"] else 1
+        if abs(gap - 1) < 0.25:
+            raise InputError(
+                "mixed_units",
+                f'"{self._name}" has {self._examples(signed)} on {self._where(signed)}, and numbers on another scale '
+                "or in another currency elsewhere. Write them all in the same way.",
+            )
+        return np.where(signed & (gap > 1), values / 100, values)
+
     def _are_identifiers(self, values: Floats) -> bool:
         """Such as "015438". "07" is a number, unless the column also has "7"."""
-        padded = self._flag(_PADDED.fullmatch)
+        if not (padded := self._flag(_PADDED.fullmatch)).any() and not (values >= EXACT_WHOLE_NUMBERS).any():
+            return False
         if self._flag(lambda text: len(text) > 2, padded).any():
             return True
         bare = values[self._flag(str.isdecimal, ~padded)]
@@ -169,23 +196,22 @@ class _Typing:
 
     def _as_respelled_numbers(self, values: Floats, strays: Flags) -> TypedColumn:
         """Text, with its numbers spelled so that whoever parses them later needs no dialect."""
-        changed = ~np.isnan(values) & ((values != parse_numbers(self._texts)) | (not strays.any()))
-        texts = [
-            spell_number(v) if change else text for text, v, change in zip(self._texts, values, changed, strict=True)
-        ]
+        texts = self._texts.at()
+        for at in np.flatnonzero(~np.isnan(values) & ((values != parse_numbers(texts)) | (not strays.any()))):
+            texts[at] = spell_number(values[at])
         return self._with_strays(texts, strays, "numbers")
 
     def _with_strays(self, texts: Sequence[str], strays: Flags, what: str) -> TypedColumn:
         column = self.as_text(["" if is_missing_mark(text) else text for text in texts])
         if 0 < self._count(strays) <= max(1, len(self._rows) // 20):
-            message = f'"{self._name}" holds {what}, except for {self._examples(strays)} on {self._where(strays)}.'
+            message = f'"{self._name}" holds {what}, except on {self._where(strays)}.'
             column.notes.append(Note("stray_text", f"{message} It is read as text."))
         return column
 
     def _serials_as_dates(self, column: TypedColumn) -> TypedColumn:
         if not _DATE_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", self._name)):
             return column
-        dates = dates_from_numbers(column.values)
+        dates = dates_from_numbers(column.values, self._dialect.serial_offset)
         if (np.isnat(dates) != np.isnan(column.values)).any():
             return column
         refuse_doubtful_serials(self._name, column.values)
@@ -193,40 +219,42 @@ class _Typing:
 
     def _as_dates(self, choice: ColumnReading, insist: bool) -> TypedColumn | None:
         if not self._cells.are_times:
-            self._spell_stored()
+            self._cells = self._cells.as_texts()
         dates, order = self._parse_dates(choice.date_format)
         if order in ("day_first", "month_first"):
             refuse_half_swapped(self._texts, dates, self._name)
         found = self._count(~np.isnat(dates)) + self._cells.stored_count
         if insist or found:
             numbered = np.flatnonzero(np.isnat(dates))
-            dates[numbered] = dates_from_numbers(parse_numbers([self._texts[at] for at in numbered]))
+            dates[numbered] = dates_from_numbers(
+                read_numbers(self._texts.take(numbered), "."), self._dialect.serial_offset
+            )
         strays = self._strays(np.isnat(dates))
         if insist and strays.any():
             raise self._refuse(strays, "dates")
         if not insist and 2 * found <= self._count(strays | ~np.isnat(dates)) + self._cells.stored_count:
             return None
         if strays.any():
-            texts = [spelled or text for text, spelled in zip(self._texts, spell_dates(dates), strict=True)]
+            texts = [spelled or text for text, spelled in zip(self._texts.at(), spell_dates(dates), strict=True)]
             return self._with_strays(texts, strays, "dates")
-        return replace(self._with_marks(self._cells.with_stored(dates), np.isnat(dates)), date_format=order)
+        column = self._with_marks(self._cells.with_stored(dates), np.isnat(dates))
+        return replace(column, clues=ColumnReading("date", order))
 
     def _parse_dates(self, order: DateFormat | None) -> tuple[Dates, DateFormat | None]:
+        if order == "year_month":
+            refuse_lost_october(self._texts, self._name)
         if order:
             return read_dates(self._texts, order, digits_only=True), order
-        readings = possible_readings(self._texts, self._name)
-        refuse_days_without_years(self._texts, self._name)
-        if len(readings) == 1:
-            order = next(iter(readings))
-        elif self._dialect.date_order in readings:
-            order = self._dialect.date_order
-        return readings[order] if order else settle(readings, self._texts, self._name), order
+        return settle_dates(self._texts, self._name, lambda: self._dialect.date_order)
 
     def _with_marks(self, values: Floats | Dates, unread: Flags) -> TypedColumn:
         """Every unread text is a blank or a mark, and is missing."""
         column = TypedColumn(values, notes=self._error_notes(unread))
         if (suppressed := self._flag(is_suppression_mark, unread)).any():
-            column.suppressed = self._cells.spread(suppressed, False)
+            codes, names = pd.factorize(np.array(self._texts.at(np.flatnonzero(suppressed)), object))
+            places = np.full(len(self._texts), -1)
+            places[suppressed] = codes
+            column.marks = pd.Categorical.from_codes(self._cells.spread(places, -1), pd.Index(names))
             cells = counted(self._count(suppressed), "suppressed cell")
             message = f'"{self._name}" has {cells} ({self._examples(suppressed)}), counted as missing.'
             column.notes.append(Note("suppressed_cells", message, severity="warning"))
@@ -235,7 +263,7 @@ class _Typing:
             column.notes.append(Note("missing_marks", message))
         return column
 
-    def _error_notes(self, among: Flags | None = None) -> list[Note]:
+    def _error_notes(self, among: Flags) -> list[Note]:
         if not (errors := self._flag(is_spreadsheet_error, among)).any():
             return []
         message = f'"{self._name}" has the spreadsheet error {self._examples(errors)} on {self._where(errors)}'
@@ -243,8 +271,9 @@ class _Typing:
 
     def as_text(self, texts: Sequence[str] | None = None) -> TypedColumn:
         cells = self._cells.as_texts()
-        values, merged = categorise([*(texts or self._texts), *cells.texts[len(self._texts) :]], cells)
-        notes = self._error_notes()
+        texts = [*(texts or self._texts.at()), *cells.texts.at(np.arange(len(self._texts), len(cells.texts)))]
+        values, merged = categorise(texts, cells)
+        notes = self._error_notes(np.array([text[:1] in ("#", "E") for text in texts[: len(self._texts)]], bool))
         if merged:
             message = f'In "{self._name}", other spellings of {quoted(merged, 3)} count as the same category.'
             notes.append(Note("spellings_merged", message))

@@ -105,6 +105,7 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
         sieve.require(predictor.codes >= 0, f'No value for "{predictor.name}"', predictor.setting)
     timed = dataset.keep & np.isfinite(moments)  # Not just usable rows, so that a wave that is lost whole is known.
     timeline, wave = Timeline.of(moments if timed.all() else np.where(timed, moments, moments[timed.argmax()]))
+    timeline = replace(timeline, labels=tuple(dataset.time_labels(settings.time).items()))
     return Sample(
         outcome=outcomes.description,
         event=outcomes.event,

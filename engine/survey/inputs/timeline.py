@@ -24,6 +24,7 @@ _MOST_DAYS, _MOST_PERIODS, _PARTS = 120, 500, 50
 class Timeline:
     times: Floats  # distinct and sorted
     kind: Literal["time", "month", "day"]
+    labels: tuple[tuple[float, str], ...] = ()  # The user's own, as for spans of years.
 
     @classmethod
     def of(cls, moments: NDArray[Any]) -> tuple["Timeline", Integers]:
@@ -54,11 +55,11 @@ class Timeline:
         return "year" if in_years else "unit of time"
 
     def column(self, name: str = "time", title: str = "Time") -> Column:
-        return Column(name, title, self.kind)
+        return Column(name, title, self.kind, labels=self.labels)
 
     def label(self, time: float) -> str:
         if self.kind == "time":
-            return f"{time:.10g}"
+            return dict(self.labels).get(time) or f"{time:.10g}"
         date = dates_from_years(np.array([time]), monthly=self.kind == "month")[0].item()
         return f"{date:%B %Y}" if self.kind == "month" else f"{date.day} {date:%B %Y}"
 
@@ -78,7 +79,7 @@ class Timeline:
     def find(self, moment: Moment, setting: str) -> float:
         """A recipe's number or ISO date on this timeline. Curves are never extended beyond the data."""
         try:
-            time = float(moment)
+            time = {label: time for time, label in self.labels}.get(str(moment)) or float(moment)
         except ValueError:
             date = np.array([read_moment(str(moment))], "datetime64[D]")
             time = float(years_from_dates(date, monthly=self.kind != "day")[0])

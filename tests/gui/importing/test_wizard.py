@@ -117,7 +117,7 @@ def test_a_header_on_a_blank_row_is_a_problem_that_can_be_undone(importing):
     user = importing(CALLS)
     user.table.header_row.setValue(2)
     user.wait()
-    assert "No header can start on row 2" in user.table.problem.text()
+    assert "No header can start on row 2" in user.table.question.problem.text()
     assert not user.can(NEXT)
     user.table.header_row.stepUp()
     user.wait()
@@ -170,10 +170,10 @@ def test_a_file_in_an_archive_can_be_chosen(importing, tmp_path):
 def test_doubts_are_asked_about_before_finishing(importing):
     user = importing("date;calls\n03/04/2020;1.234\n04/04/2020;987\n")
     user.click(NEXT)
-    assert "3 April 2020 or 4 March 2020. Which comes first?" in user.columns.problem.text()
-    user.click(user.columns.answers["ambiguous_date"][1])
+    assert "3 April 2020 or 4 March 2020. Which comes first?" in user.columns.question.problem.text()
+    user.click(user.columns.question.answers["ambiguous_date"][1])
     assert not user.can(FINISH)
-    user.click(user.columns.answers["ambiguous_number"][1])
+    user.click(user.columns.question.answers["ambiguous_number"][1])
     (frame,) = user.finish()
     assert (list(frame["date"].dt.month), list(frame["calls"])) == ([3, 4], [1234, 987])
 
@@ -193,7 +193,7 @@ def test_codes_are_proposed_as_a_category_and_types_can_be_changed(importing):
     user.pick(user.columns.type, "Number")
     user.qtbot.keyClick(user.columns.columns, Qt.Key.Key_Down)
     user.pick(user.columns.type, "Date")
-    assert '"age" is set to hold dates, but has "20"' in user.columns.problem.text()
+    assert '"age" is set to hold dates, but has "20"' in user.columns.question.problem.text()
     user.pick(user.columns.type, "Number")
     user.qtbot.keyClick(user.columns.columns, Qt.Key.Key_Down)
     user.pick(user.columns.type, "Date")
@@ -212,7 +212,7 @@ def test_value_labels_are_shown(importing, tmp_path):
 @pytest.mark.parametrize(("data", "words"), [(b"", "is empty"), (b"a,b,c\n1,2,3\n4,5", "cut off")])
 def test_a_file_that_cannot_be_read_says_why_and_goes_no_further(importing, data, words):
     user = importing(data)
-    assert words in user.table.problem.text()
+    assert words in user.table.question.problem.text()
     assert not user.can(NEXT)
 
 
@@ -237,3 +237,26 @@ def test_every_control_has_a_name_a_tooltip_and_a_place_in_the_tab_order(importi
         assert all(each.focusPolicy() & Qt.FocusPolicy.TabFocus for each in controls)
         user.wizard.next()
     assert user.wizard.minimumSizeHint().width() <= 900 and user.wizard.minimumSizeHint().height() <= 480
+
+
+def test_a_doubtful_header_is_asked_about(importing):
+    user = importing("East,2010\nNorth,1750\nWest,2310\n")
+    assert not user.can(NEXT)
+    user.click(user.table.question.answers["ambiguous_header"][1])
+    assert len(user.finish()[0]) == 3
+
+
+def test_doubtful_times_and_totals_are_asked_about_in_turn(importing):
+    rows = [
+        f"{period},2019/20,{name},{share * budget}"
+        for period, budget in ((1911, 2), (1912, 3), (2001, 7), (2002, 5))
+        for name, share in (("TV", 50), ("Radio", 30), ("Print", 20))
+    ]
+    user = importing("\n".join(["period,Financial year,channel,spend", *rows]))
+    user.click(NEXT)
+    for code, answer in (("doubtful_time", 0), ("financial_year", 1), ("doubtful_totals", 1)):
+        assert not user.can(FINISH)
+        user.click(user.columns.question.answers[code][answer])
+    assert str(user.finish()[0]["period"].iloc[-1].date()) == "2020-02-01"
+    (reading,) = user.wizard.readings()
+    assert (reading.columns["Financial year"].year_start, reading.totals) == (4, {"TV": False})

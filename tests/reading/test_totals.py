@@ -1,0 +1,99 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.common.problems import InputError
+from engine.data.loading import prepare
+from engine.data.totals import without_totals
+from engine.recipe.data import Data, DataFile
+from engine.recipe.reading import Reading
+from engine.recipe.steps import Filter, OneOf, ResolveDoubled
+from engine.work import Work
+
+
+def parts(seed=0, mean=300):
+    cells = pd.MultiIndex.from_product([range(2015, 2020), ["Ash", "Elm", "Oak"], ["Men", "Women"]])
+    frame = cells.to_frame(index=False, name=["year", "area", "sex"])
+    return frame.assign(n=np.random.default_rng(seed).poisson(mean, len(frame)))
+
+
+def with_total(frame, column, label):
+    keys = [name for name in frame if name not in (column, "n")]
+    return pd.concat([frame, frame.groupby(keys, as_index=False)["n"].sum().assign(**{column: label})])
+
+
+def used(files, frame, *steps, **reading):
+    path = files.write(frame if isinstance(frame, str) else frame.to_csv(index=False))
+    dataset = without_totals(prepare(Data((DataFile(str(path), Reading(**reading)),), steps=steps), ["n"], Work()))
+    return np.nansum(dataset.numbers("n", "")[dataset.keep])
+
+
+def only(column, *values):
+    return Filter((OneOf(column, values),))
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("labels", [("Persons", "All areas"), ("Everyone", "Wessex"), ("", "Wessex")])
+def test_totals_in_two_columns_count_once_whatever_their_names_and_order(files, labels, shuffled):
+    frame = with_total(with_total(parts(), "sex", labels[0]), "area", labels[1])
+    assert used(files, frame.sample(frac=1, random_state=1) if shuffled else frame) == parts()["n"].sum()
+
+
+def test_a_filter_can_choose_the_totals_but_not_together_with_their_parts(files):
+    frame, men = with_total(parts(), "sex", "Persons"), parts().query("sex == 'Men'")["n"].sum()
+    assert used(files, frame, only("sex", "Persons")) == parts()["n"].sum()
+    assert used(files, frame, only("sex", "Persons", "Men")) == men
+    assert used(files, frame, ResolveDoubled("year", action="sum", sums=("n",))) == parts()["n"].sum()
+
+
+def test_codes_rates_and_a_column_of_area_codes_do_not_hide_a_total(files):
+    frame = with_total(parts(), "area", "Wessex")
+    frame = frame.assign(code=frame["area"].map({"Ash": "E1", "Elm": "E2", "Oak": "E3", "Wessex": "E9"}))
+    assert used(files, frame.assign(rate=np.linspace(1, 9, len(frame)).round(2))) == parts()["n"].sum()
+    coded = with_total(parts(), "sex", "0").replace({"Men": "1", "Women": "2"})
+    assert used(files, coded) == parts()["n"].sum()
+
+
+def test_a_total_stays_where_its_parts_are_not_given(files):
+    frame = with_total(parts(), "area", "All areas").query("year > 2015 or area == 'All areas'")
+    assert used(files, frame) == parts()["n"].sum()
+
+
+def test_a_named_total_need_not_be_exact(files):
+    rounded = with_total(parts(), "sex", "Persons").assign(n=lambda frame: frame["n"].round(-1))
+    assert used(files, rounded) == parts()["n"].round(-1).sum()
+    hidden = with_total(parts(), "area", "Total").reset_index(drop=True).astype({"n": object})
+    hidden.loc[::7, "n"] = hidden["n"].where(hidden["area"] == "Total", "<5")
+    assert files.table(hidden.to_csv(index=False)).totals[0].certain
+
+
+def test_a_total_of_one_short_list_is_taken_if_chance_cannot_explain_it_and_else_asked_about(files):
+    assert used(files, "site,n\nAsh,1210\nWessex,7593\nElm,2342\nOak,4041\n") == 7593
+    small = "site,n\nAsh,3\nElm,12\nOak,6\nWessex,21\n"
+    with pytest.raises(InputError, match='"site" is "Wessex" may be totals'):
+        used(files, small)
+    assert [used(files, small, totals={"Wessex": answer}) for answer in (True, False)] == [21, 42]
+
+
+def test_an_outline_with_each_subtotal_above_its_rows(files):
+    assert used(files, "label,n\nAsh,530\nMay,210\nJune,320\nElm,415\nMay,300\nJune,115\nGrand Total,945\n") == 945
+
+
+def test_several_breakdowns_of_one_total_stop_until_one_is_chosen(files):
+    men = parts().query("sex == 'Men'")
+    young = men.assign(sex="Young", n=men["n"] // 3)
+    everyone = with_total(parts(), "sex", "Overall")
+    old = young.assign(sex="Old", n=everyone.query("sex == 'Overall'")["n"].to_numpy() - young["n"])
+    frame = pd.concat([everyone, young, old])
+    with pytest.raises(InputError, match=r"2\.0 times as much"):
+        used(files, frame)
+    assert used(files, frame, only("sex", "Young", "Old")) == parts()["n"].sum()
+
+
+@pytest.mark.parametrize("mean", [2, 30, 3000])
+def test_tables_with_no_total_lose_no_row(files, mean):
+    for seed in range(12):
+        random, frame = np.random.default_rng(seed), parts(seed, mean)
+        frame["n"] = random.poisson(mean * frame["area"].map({"Ash": 2, "Elm": 1, "Oak": 1}))
+        frame["sex"] = frame["sex"].mask(random.random(len(frame)) < 0.15 * (seed % 2))
+        assert used(files, frame) == frame["n"].sum()
