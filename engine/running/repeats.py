@@ -12,7 +12,7 @@ from engine.recipe.analysis import Analysis, Outcome
 from engine.results.report import Report
 from engine.running.comparison import compare
 from engine.text.names import name_key
-from engine.text.phrases import counted
+from engine.text.phrases import counted, withholding
 from engine.work import Update, Work
 
 Analyse = Callable[[Analysis, Dataset, Dataset | None, Work], Report]
@@ -61,6 +61,7 @@ def run_repeated(
     if not reports:
         name, note = next(iter(failures.items()))
         raise InputError(note.code, f'No part could be analysed. For "{name}": {note.message}', note.setting)
+    failures = {name: replace(n, message=withholding(n.message, dataset.withheld)) for name, n in failures.items()}
     return compare(reports, failures, dataset), reports
 
 

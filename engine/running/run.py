@@ -6,7 +6,7 @@ import scipy.linalg  # noqa: F401  Loads scipy's own BLAS, so that the limit bel
 from threadpoolctl import ThreadpoolController
 
 from engine.common.problems import InputError, Note
-from engine.data.checks.stray_text import has_contact_details
+from engine.data.checks.stray_text import has_contact_details, without_contact_details
 from engine.data.dataset import Dataset
 from engine.data.loading import load_dataset
 from engine.data.totals import without_totals
@@ -27,6 +27,7 @@ def run(analysis: Analysis, work: Work) -> Results:
     dataset = without_totals(load_dataset(analysis.data, analysis.columns(), work), apart)
     notes = tuple(dict.fromkeys((*dataset.notes, *role_notes(analysis, dataset))))
     stop_on_doubts(notes, analysis)
+    dataset = without_contact_details(dataset, analysis.survey.factors if analysis.survey else ())
     parts: dict[str, Report] = {}
     # Small systems solve faster on one thread, and results then never depend on the number of cores.
     with _LIBRARIES.limit(limits=1):

@@ -12,6 +12,7 @@ import pytest
 from engine.common.saving import save_files
 from engine.recipe.storage import load_analysis, save_analysis
 from main import main
+from tests.gui.small_analyses import calls_frame
 from tests.survey.simulated import survey
 
 RECIPE = {
@@ -155,3 +156,21 @@ def test_no_export_quotes_a_stray_cell(qapp, analysis, tmp_path, corrected):
             text = b"".join(map(archive.read, archive.namelist()))
         assert b"Jo Example" not in text
         assert corrected or b"the text in row 42" in text
+
+
+@pytest.mark.parametrize("model", ["survey", "counts"])
+def test_a_stray_cell_is_not_quoted_as_a_group_or_by_a_part_that_it_stops(analysis, tmp_path, model):
+    stray = "Jo Example 555-0100-22"
+    if model == "survey":
+        frame = survey(3000).astype({"sex": object})
+        frame.loc[[40, 41], ["sex", "smoker"]] = [[stray, "Yes"], [stray, "No"]]
+    else:
+        frame = calls_frame().assign(site=["N"] * 100 + ["S"] * 100).astype({"calls": object})
+        frame.loc[40, "calls"] = stray
+        counts = {"count": "calls", "time": "date", "bootstrap": 0}
+        analysis.write_text(json.dumps(RECIPE | {"survey": None, "counts": counts, "repeat": {"by": "site"}}))
+    frame.to_csv(tmp_path / "survey.csv", index=False)
+    tables(analysis)
+    text = (tmp_path / "results.json").read_text()
+    assert "Jo Example" not in text
+    assert "the text in row" in text

@@ -1,6 +1,8 @@
 """Text that may be about one person, such as a name and number typed into the wrong cell. No export quotes it."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,3 +31,14 @@ def stray_texts(dataset: Dataset) -> dict[str, str]:
             for place in found if len(found) <= max(_FEW_STRAYS * len(dataset), 1) else ():
                 strays[texts[place]] = f"the text in {dataset.describe_rows(variable.distinct[0] == place)}"
     return strays
+
+
+def without_contact_details(dataset: Dataset, groups: Iterable[str]) -> Dataset:
+    """A stray cell in a column of groups is a group of its own, whose name would head a row of every table."""
+    private = {text: words for text, words in dataset.withheld.items() if has_contact_details(text)}
+    for name in groups if private else ():
+        variable = dataset.variable(name)
+        if variable.kind == "text" and private.keys() & set(variable.texts):
+            renamed = variable.relabelled([private.get(text, text) for text in variable.texts])
+            dataset = dataset.with_variable(name, replace(variable, values=renamed))
+    return dataset

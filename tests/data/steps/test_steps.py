@@ -143,3 +143,10 @@ def test_only_labels_that_clear_codes_go_before_a_limit():
     assert data.place_for(Recode("days", labels={"1": "2"}, keep_others=True)) == 2
     naming_88 = Data(steps=(*data.steps, Filter((OneOf("days", (88,)),))))
     assert naming_88.place_for(Recode("days", labels={"88": "0"}, keep_others=True)) == 3
+
+
+def test_a_mark_can_be_labelled_as_a_number_and_other_marks_stay_suppressed(tmp_path):
+    files = [csv(tmp_path / "a.csv", x=[7, "<1", "*", 9], id=range(4)), csv(tmp_path / "b.csv", x=["<1", 3], id=[4, 5])]
+    dataset = load(files, Recode("x", labels={"<1": "0.5"}, keep_others=True), columns=["x"])
+    assert figures(dataset, "x") == [7, 0.5, None, 9, 0.5, 3]
+    assert dataset.variable("x").suppressed.tolist() == [False, False, True, False, False, False]
