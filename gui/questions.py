@@ -1,6 +1,6 @@
 """The two questions that Driftline answers, one for each model."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,9 +13,10 @@ class Question(NamedTuple):
     title: str
     explanation: str
     needs: str
-    example: Literal["survey", "quitline"]
+    example: str
     tutorial: str
     blank: Survey | Counts
+    papers_example: str = ""
 
 
 # By the model's key in the recipe.
@@ -32,9 +33,10 @@ QUESTIONS = {
         "Did the campaign work?",
         "Estimate how many extra calls, visits or sign-ups the advertising brought, and what each one cost.",
         "You need counts over time, and when the campaign ran.",
-        "quitline",
+        "campaign",
         "tutorial-campaign.md",
         Counts(),
+        "quitline",
     ),
 }
 

@@ -60,10 +60,10 @@ def main() -> None:
         show_answer(window, "Odds ratio over time: Age, against 60-69")
         capture(window, "survey-results", 860)
 
-        window.files.open_example("quitline")
+        window.files.open_example("campaign")
         capture(window, "campaign-results", 820)
         window.go_to(Step.RESULTS)
-        show_answer(window, "Figure: Impact under each model")
+        show_answer(window, "Figure: Extra counts with less or more activity")
         capture(window, "campaign-models", 710)
         window.close()
 

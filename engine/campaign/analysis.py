@@ -3,25 +3,21 @@
 from collections.abc import Iterator
 from functools import partial
 
+from engine.campaign.estimates.channels import ChannelDifference, compare_channels
 from engine.campaign.estimates.estimation import Estimation, estimate
 from engine.campaign.estimates.impact import Impact, find_impacts
 from engine.campaign.inputs.building import Placed, place_series
 from engine.campaign.inputs.roles import checked_roles
 from engine.campaign.inputs.series import Series
+from engine.campaign.report.channel_tables import comparison_table, cost_tables, response_results, wear_out_table
 from engine.campaign.report.checks import check_notes
+from engine.campaign.report.counterfactual import counterfactual_results
 from engine.campaign.report.description import description_results
 from engine.campaign.report.diagnostics import fitted_results, flagged_table, models_table, residual_results
+from engine.campaign.report.doubts import by_model_results, sensitivity_results
 from engine.campaign.report.findings import findings
-from engine.campaign.report.impact_over_time import counterfactual_results, period_tables
-from engine.campaign.report.impact_tables import (
-    by_model_results,
-    comparison_figure,
-    comparison_tables,
-    headline_tables,
-    sensitivity_results,
-    wear_out_table,
-)
-from engine.campaign.report.methods import methods_paragraph
+from engine.campaign.report.impact_tables import comparison_figure, headline_tables, period_tables
+from engine.campaign.report.methods import methods_paragraphs
 from engine.campaign.report.model_tables import band_preview, curve_results, effects_table, fit_preview, fit_table
 from engine.data.accounting import accounting_table
 from engine.data.dataset import Dataset
@@ -31,7 +27,7 @@ from engine.results.report import Report
 from engine.results.tables import Table
 from engine.work import Work
 
-_KEY_TABLES = ("impact", "joint_impact", "cost", "impact_by_model", "sensitivity")
+_KEY_TABLES = ("impact", "joint_impact", "policy", "cost", "impact_by_model", "sensitivity")
 
 
 def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work) -> Report:
@@ -41,9 +37,10 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work) -
     bands = partial(band_preview, confidence=confidence, seed=settings.seed)
     estimation = estimate(placed.series, dataset.key, settings, work, fit_preview, bands)
     with work.stage("summarise", "Working out the impact"):
-        impacts, results = find_impacts(estimation, work), []
+        impacts, results = find_impacts(placed.series, estimation, confidence, work), []
+        differences = compare_channels(estimation.fitted.headline, impacts, confidence, work)
         for parts in (
-            _answers(placed.series, estimation, impacts, settings, confidence, work),
+            _answers(placed.series, estimation, impacts, differences, settings, confidence, work),
             _model(placed, estimation, settings, confidence, work),
             description_results(placed.series, settings.count),
             _checks(dataset, placed, estimation),
@@ -55,44 +52,60 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work) -
         return Report(
             tuple(tables.values()),
             tuple(result for result in results if isinstance(result, Figure)),
-            tuple(findings(estimation.fitted.targets, impacts, tables, settings.count, confidence)),
-            (*check_notes(estimation, impacts, settings, placed.notes),),
-            methods_paragraph(estimation, settings, confidence),
+            tuple(
+                findings(estimation, impacts, differences, tables.get("exposure_curves"), settings.count, confidence)
+            ),
+            (*placed.notes, *check_notes(estimation, settings)),
+            methods_paragraphs(estimation, settings, confidence),
             tuple(name for name in _KEY_TABLES if name in tables),
             comparison_figure(confidence) if impacts else None,
         )
 
 
 def _answers(
-    series: Series, estimation: Estimation, impacts: list[Impact], settings: Counts, confidence: float, work: Work
+    series: Series,
+    estimation: Estimation,
+    impacts: list[Impact],
+    differences: list[ChannelDifference],
+    settings: Counts,
+    confidence: float,
+    work: Work,
 ) -> Iterator[Table | Figure]:
+    headline = estimation.fitted.headline
     yield from headline_tables(series, estimation.fitted.targets, impacts, confidence)
-    if impacts:
-        yield from counterfactual_results(series, impacts, confidence, work)
-        yield from by_model_results(impacts, confidence, work)
-        yield from period_tables(series, impacts, settings.periods, confidence, work)
-        yield from comparison_tables(series, impacts, confidence, work)
-        yield from sensitivity_results(estimation, impacts, confidence)
-    if estimation.scrutiny.wear_out:
-        yield wear_out_table(estimation.scrutiny.wear_out)
+    if not impacts:
+        return
+    yield from cost_tables(impacts, confidence)
+    yield from counterfactual_results(headline, impacts, settings, confidence, work)
+    yield from response_results(impacts, confidence)
+    yield from period_tables(headline, series, impacts, settings.periods, confidence, work)
+    if differences:
+        yield comparison_table(differences, confidence)
+    yield from by_model_results(headline, impacts, confidence, work)
+    yield from sensitivity_results(impacts, confidence)
+    if estimation.diagnostics.wear_out:
+        yield wear_out_table(estimation.diagnostics.wear_out)
 
 
 def _model(
     placed: Placed, estimation: Estimation, settings: Counts, confidence: float, work: Work
 ) -> Iterator[Table | Figure]:
-    headline, specification = estimation.headline, estimation.fitted.specification
-    model = headline.described(work)
-    yield fit_table(headline.regression, specification, placed.always_zero)
-    yield effects_table(model, headline.regression, confidence)
-    yield from fitted_results(headline.regression)
+    regression, specification, model = (
+        estimation.fitted.regression,
+        estimation.fitted.specification,
+        estimation.paper(work),
+    )
+    yield fit_table(regression, specification, placed.always_zero)
+    yield effects_table(model, regression, confidence)
+    yield from fitted_results(regression)
     yield from curve_results(model, specification, confidence, settings.seed)
-    if estimation.scrutiny.comparison:
-        yield models_table(estimation.scrutiny.comparison)
+    if estimation.diagnostics.comparison:
+        yield models_table(estimation.diagnostics.comparison)
 
 
 def _checks(dataset: Dataset, placed: Placed, estimation: Estimation) -> Iterator[Table | Figure]:
-    series, regression = placed.series, estimation.headline.regression
-    yield flagged_table(series, estimation.scrutiny.oddities)
+    series, regression = placed.series, estimation.fitted.regression
+    yield flagged_table(series, estimation.diagnostics.outliers)
     yield from residual_results(regression)
     unfitted = series.observed & ~regression.design.rows
     dropped = [

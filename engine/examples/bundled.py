@@ -10,7 +10,11 @@ from engine.recipe.analysis import Analysis
 from engine.recipe.data import Data, DataFile
 from engine.recipe.storage import SUFFIX, analysis_bytes
 
-EXAMPLES = {"survey": "Smoking survey (simulated data)", "quitline": "Quitline calls (simulated data)"}
+EXAMPLES = {
+    "survey": "Smoking survey (simulated data)",
+    "campaign": "Quitline campaign (simulated data)",
+    "quitline": "The quitline paper's year (simulated data)",
+}
 
 
 def write_example(name: str, folder: Path) -> Path:

@@ -89,6 +89,10 @@ class Panel:
         return self.traces[0].layer.mark == "forest"
 
     @property
+    def is_strip(self) -> bool:
+        return self.traces[0].layer.strip
+
+    @property
     def legend(self) -> dict[str, list[Trace]]:
         entries: dict[str, list[Trace]] = {}
         for trace in self.traces:

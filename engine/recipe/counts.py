@@ -5,6 +5,8 @@ from typing import Literal
 from engine.recipe.base import BasisSize, Count, Record, Replicates, Time, time_columns
 from engine.recipe.steps import Weekday
 
+PolicyEffect = Literal["auto", "level", "slope", "both", "fades"]
+
 
 class Span(Record, frozen=True):
     """Periods from `start` to `end`, both included, as ISO dates. Without `end`, one day or period."""
@@ -31,6 +33,7 @@ class Counts(Record, frozen=True):
     controls: tuple[str, ...] = ()
     exposure_lags: Count | None = None  # None is 1, and 0 for a step.
     varying: tuple[str, ...] = ()  # Exposures whose own coefficient is a curve over time.
+    policies: dict[str, PolicyEffect] = {}  # What a step or a lasting event may change; "auto" if it is not named.
     spend: dict[str, str | float] = {}  # For an exposure: a column of spending, or the total spent.
     periods: tuple[Span, ...] = ()  # Chosen periods to give the impact for.
     exclude: tuple[str | Span, ...] = ()

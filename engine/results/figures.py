@@ -30,6 +30,7 @@ class Layer:
     series: str | None = None
     where: Mapping[str, object] = field(default_factory=dict)
     panel: str | None = None  # A fixed small multiple to draw in, for figures that stack different columns.
+    strip: bool = False  # Its panel is a low one, which gives the context for the panel above.
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from engine.common.arrays import Floats
 from engine.results.decimal_years import dates_from_years
@@ -106,3 +106,10 @@ def widest_text(column: Column, values: NDArray[Any]) -> str:
     numbers = numbers[np.abs(numbers) < 1e12]
     sample = [numbers.min(), numbers.max(), *numbers[:20]] if numbers.size else []
     return max((number_text(column, float(number)) for number in sample), key=len, default="")
+
+
+def decimals_for(values: ArrayLike, least: int = 0) -> int:
+    """Enough to show two digits of the smallest, since an exposure may be counted in ones or in millions."""
+    sizes = np.abs(np.asarray(values, float))
+    smallest = sizes[sizes > 0].min(initial=100)
+    return int(np.clip(1 - np.floor(np.log10(smallest)), least, 10))

@@ -25,6 +25,19 @@ class Interval(NamedTuple):
     def clear(self) -> bool:
         return bool(self.lower > 0 or self.upper < 0)
 
+    @property
+    def reach(self) -> Any:
+        return (self.upper - self.lower) / 2
+
+    @property
+    def magnitude(self) -> "Interval":
+        """Of one number, turned round if it is negative, for a sentence that says "fewer"."""
+        return self.times(-1 if self.value < 0 else 1)
+
+    def times(self, factor: float) -> "Interval":
+        value, *limits = (factor * each for each in self)
+        return Interval(value, *(limits[::-1] if factor < 0 else limits))
+
     def map(self, rising: Callable[[Any], Any]) -> "Interval":
         return Interval(*map(rising, self))
 

@@ -1,7 +1,6 @@
 """Starting, opening and saving an analysis, without ever losing unsaved work unasked."""
 
 from pathlib import Path
-from typing import Literal
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
@@ -56,7 +55,7 @@ class AnalysisFiles(QObject):
         self._preferences.remember(path.absolute())
         self._show(analysis, path.absolute())
 
-    def open_example(self, name: Literal["survey", "quitline"]) -> None:
+    def open_example(self, name: str) -> None:
         """It opens without a path, so that saving asks where."""
         folder = examples_folder()
         self._worker.submit(

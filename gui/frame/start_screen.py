@@ -100,5 +100,13 @@ class StartScreen(QScrollArea):
         layout.addWidget(label(question.needs, "hint"))
         layout.addStretch()
         layout.addLayout(buttons)
-        layout.addWidget(tutorial, 0, Qt.AlignmentFlag.AlignLeft)
+        links = across(spacing=16)
+        links.addWidget(tutorial)
+        if name := question.papers_example:
+            explanation = "See a year of made-up calls like those of the published study."
+            links.addWidget(
+                button("Try the paper's year", explanation, partial(self.example_chosen.emit, name), "link")
+            )
+        links.addStretch()
+        layout.addLayout(links)
         return card

@@ -36,6 +36,13 @@ _BASELINES = {
     "constant": "Constant",
     "none": "None",
 }
+_POLICIES = {
+    "auto": "The level, the slope or both",
+    "level": "Only the level",
+    "slope": "Only the slope",
+    "both": "The level and the slope",
+    "fades": "An effect that fades",
+}
 _RESAMPLING = {"residual": "Resample the residuals", "parametric": "Simulate from the model"}
 
 
@@ -87,12 +94,33 @@ def _spend_editor() -> Editor:
     return Rows(row, "Add the cost of…", lambda _, name: (name, ""), unpriced)
 
 
+def _steps(context: Context) -> Mapping[Any, str]:
+    """Lasting events, and columns with only two values, which may be steps."""
+    counts = context.counts
+    named = (
+        name for name in (*counts.exposures, *counts.controls) if (each := context.column(name)) and each.distinct == 2
+    )
+    return {name: name for name in (*named, *(event.name for event in counts.events if event.lasting))}
+
+
+def _policies_editor() -> Editor:
+    def row() -> Editor:
+        return Parts([Part("0", "", Name(lambda _, name: name))], [Part("1", "effect", Choice(fixed(_POLICIES)))])
+
+    def unsettled(context: Context) -> Mapping[Any, str]:
+        return {name: name for name in _steps(context) if name not in context.counts.policies}
+
+    return Rows(row, "Choose for…", lambda _, name: (name, "auto"), unsettled)
+
+
 def _forget_removed(before: Context, after: Context) -> Analysis:
     """An exposure that leaves the model leaves the lists that name it."""
     counts, gone = after.counts, _exposures(before).keys() - _exposures(after).keys()
     varying = tuple(name for name in counts.varying if name not in gone)
     spend = {name: amount for name, amount in counts.spend.items() if name not in gone}
-    return replace(after.analysis, counts=replace(counts, varying=varying, spend=spend))
+    ended = _steps(before).keys() - _steps(after).keys()
+    policies = {name: effect for name, effect in counts.policies.items() if name not in ended}
+    return replace(after.analysis, counts=replace(counts, varying=varying, spend=spend, policies=policies))
 
 
 def counts_sections(worker: Worker) -> list[Section]:
@@ -100,7 +128,7 @@ def counts_sections(worker: Worker) -> list[Section]:
         Field("counts.count", lambda: column_choice(is_quantity)),
         Field("counts.time", shared.time_editor),
         Field("counts.exposures", lambda: column_list(is_quantity), then=_forget_removed),
-        Field("counts.controls", lambda: column_list(is_number)),
+        Field("counts.controls", lambda: column_list(is_number), then=_forget_removed),
         Field("counts.spend", _spend_editor),
     ]
     unusual = [
@@ -109,7 +137,11 @@ def counts_sections(worker: Worker) -> list[Section]:
         Field("counts.closed", lambda: _spans("Reason (optional)")),
         Field("counts.closed_weekdays", lambda: Ticks(fixed(_WEEKDAYS), across=4)),
     ]
-    calendar = [Field("counts.holidays", lambda: Holidays(worker)), Field("counts.events", _events_editor)]
+    calendar = [
+        Field("counts.holidays", lambda: Holidays(worker)),
+        Field("counts.events", _events_editor, then=_forget_removed),
+        Field("counts.policies", _policies_editor, shown=lambda context: _steps(context) or context.counts.policies),
+    ]
     impact = [
         Field("counts.periods", lambda: _spans("Name (optional)")),
         Field(

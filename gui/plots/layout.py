@@ -17,6 +17,7 @@ Align = Qt.AlignmentFlag
 
 _EDGE = 10
 _LINE = 20  # The height of a line of text, and of a row of a forest plot.
+_STRIP = 40
 _KEY = 34  # The width of a legend entry's sample.
 _LONG_FOREST = 16  # With more rows, the scale is labelled at the top too.
 _WRAPPED = Qt.TextFlag.TextWordWrap.value
@@ -53,8 +54,11 @@ class FigureLayout:
         left = _EDGE + (_LINE if self.drawing.figure.y_title and not is_forest else 0)
         across = 1 if self.drawing.needs_full_width else _columns(len(panels), self.width)
         width = (self.width - left - _EDGE) / across
-        height = max(tallest / math.ceil(len(panels) / across) ** 0.85, 0.42 * width if across > 1 else 120)
-        height = min(height, 0.8 * width)
+        strips = sum(panel.is_strip for panel in panels)
+        full = max(
+            (tallest - 0.2 * tallest * bool(strips)) / math.ceil((len(panels) - strips) / across) ** 0.85,
+            0.42 * width if across > 1 else 120,
+        )
         scales = {panel.places if is_forest else panel.estimates.padded(0.06) for panel in panels}
         labels = {label for scale in scales for label in scale.categories or scale.ticks(12).labels}
         margin = min(max(map(self._metrics.horizontalAdvance, labels)) + 14, 0.55 * width)
@@ -62,6 +66,7 @@ class FigureLayout:
             row = panels[first : first + across]
             legends = (self._legend_height(self._own_legend(panel), width - margin) for panel in row)
             head = 8 + (_LINE if any(panel.title for panel in row) else 0) + max(legends)
+            height = _STRIP if row[0].is_strip else min(full, 0.8 * width)
             if is_forest:
                 count = len(row[0].places.categories)
                 head += _LINE if count > _LONG_FOREST else 0
@@ -123,7 +128,9 @@ class FigureLayout:
         flat, upright = (view.estimates, view.places) if is_forest else (view.places, view.estimates)
         to_x, to_y = (view.across, view.along) if is_forest else (view.along, view.across)
         grid, axis = QPen(look.faint(0.09), 1), QPen(look.faint(0.5), 1)
-        for position, text in _inside(upright, area.height() / (_LINE - 1 if is_forest else 34)):
+        for position, text in _inside(
+            upright, area.height() / (_LINE - 1 if is_forest else 14 if cell.panel.is_strip else 34)
+        ):
             y = float(to_y(np.array(position)))
             painter.setPen(grid)
             painter.drawLine(QLineF(area.left(), y, area.right(), y))

@@ -13,7 +13,7 @@ from engine.campaign.analysis import analyse
 from engine.campaign.inputs.building import place_series
 from engine.campaign.model.bootstrap import Refitter, run_bootstrap
 from engine.campaign.model.replicates import batches
-from engine.campaign.model.specification import specify_and_fit
+from engine.campaign.model.specification import fit_carry_over, specify
 from engine.data.dataset import Dataset
 from engine.examples import quitline
 from engine.work import Work
@@ -26,7 +26,7 @@ AS_PUBLISHED = replace(quitline.SETTINGS, exposure_lags=0, form="additive", basi
 
 def fitted(frame):
     series = place_series(Dataset.from_frame(frame), AS_PUBLISHED).series
-    return specify_and_fit(series, AS_PUBLISHED, Work()).regression
+    return fit_carry_over(series, specify(series, AS_PUBLISHED, "additive"), Work())
 
 
 def median_seconds(job, times):

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from engine.campaign.analysis import analyse
+from engine.campaign.estimates.estimation import fit_models
+from engine.campaign.inputs.building import place_series
 from engine.data.dataset import Dataset
 from engine.examples.quitline import overdispersed
 from engine.recipe.counts import Counts
@@ -18,6 +20,11 @@ def report_of(frame, confidence=0.95, work=None, **settings):
     defaults = {"count": "calls", "time": "date", "exposures": ("points",), "bootstrap": 0}
     dataset = frame if isinstance(frame, Dataset) else Dataset.from_frame(frame)
     return analyse(dataset, Counts(**defaults | settings), confidence, work or Work())
+
+
+def fitted(frame, **settings):
+    settings = Counts("calls", "date", ("points",), **settings)
+    return fit_models(place_series(Dataset.from_frame(frame), settings).series, settings, Work())
 
 
 def row(report, table, **where):

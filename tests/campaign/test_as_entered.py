@@ -57,6 +57,8 @@ def test_findings_compare_only_exposures_in_the_same_units():
     unlike = report_of(frame.assign(impressions=1e4 * other), exposures=("tv_grp", "impressions"))
     alike = report_of(frame.assign(radio_grp=other), exposures=("tv_grp", "radio_grp"))
     assert "went with" in " ".join(alike.findings) and "went with" not in " ".join(unlike.findings)
+    assert "exposure_comparison" not in [table.name for table in unlike.tables]
+    assert row(alike, "exposure_comparison", measure="In total")["per"] == "100 rating points"
     assert "per 10,000 impressions" in unlike.findings[2]
 
 

@@ -38,7 +38,7 @@ def check(source: str, scratch: Path) -> None:
     expect(installed.resolve().is_relative_to(scratch.resolve()), f"installed from {source} in a new environment")
     shipped = run("git", "ls-files", "resources", "docs", cwd=PROJECT).splitlines()
     expect(all((installed / name).exists() for name in shipped), f"all {len(shipped)} icons and help files are there")
-    for name in ("survey", "quitline"):
+    for name in ("survey", "campaign", "quitline"):
         analysis = run(driftline, "example", name, name, cwd=scratch, env=bare).strip()
         run(driftline, "run", analysis, "--out", f"{name}.xlsx", "--briefing", f"{name}.docx", cwd=scratch, env=bare)
         parts = [

@@ -1,9 +1,11 @@
-"""The count model against simulated truths: python -m tests.validation.count_study [--series 1000] [--only TEXT]
+"""The count models against simulated truths: python -m tests.validation.count_study [--series 1000] [--only TEXT]
 
-Each series goes through `analyse`, as in the app, with default settings apart from the number of replicates.
+Each series goes through the stages that give the product's own headline, with default settings. Where the paper's
+coefficient is also judged, its bootstrap has fewer replicates than usual.
 """
 
 import argparse
+import zlib
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -11,32 +13,44 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from engine.campaign.analysis import analyse
+from engine.campaign.estimates.estimation import Estimation, fit_models, resample
+from engine.campaign.estimates.scenarios import Scenario
+from engine.campaign.estimates.sums import sums_of
+from engine.campaign.estimates.wear_out import wear_out_tests
+from engine.campaign.inputs.building import place_series
+from engine.campaign.report.model_tables import effects_table
 from engine.data.dataset import Dataset
 from engine.recipe.counts import Counts
 from engine.work import Work
 from tests.validation.count_truths import NO_EFFECT, OWN_MODEL, RIVAL_TRUTHS
 
-TRUTHS = OWN_MODEL | NO_EFFECT | RIVAL_TRUTHS
+TRUTHS = RIVAL_TRUTHS | NO_EFFECT | OWN_MODEL
+WITH_COEFFICIENT = (*OWN_MODEL, *list(NO_EFFECT)[:2])
+
+
+def simulated(line, number, replicates):
+    """Each line has seeds of its own."""
+    truth = TRUTHS[line](np.random.default_rng([2024, zlib.crc32(line.encode()), number]))
+    exposures = tuple(name for name in truth.frame if name.endswith("points"))
+    return truth, Counts("calls", "date", exposures, bootstrap=replicates, seed=number, **truth.settings)
 
 
 def outcomes(line, replicates, number):
-    """Each line has seeds of its own."""
-    truth = TRUTHS[line](np.random.default_rng([2024, list(TRUTHS).index(line), number]))
-    exposures = tuple(name for name in truth.frame if name.endswith("points"))
-    settings = Counts("calls", "date", exposures, bootstrap=replicates, seed=number)
-    report = analyse(Dataset.from_frame(truth.frame), settings, 0.95, Work())
-    (effect,) = report.table("effects").where(term="points").rows()
-    (impact,) = report.table("impact").where(exposure="points").rows()
-    _, carry_over, adstock = report.table("impact_by_model").where(exposure="points").rows()
-    found = {"hangs": impact["caveat"] is not None, "wear_out": report.table("wear_out")["p_value"][0] < 0.05}
-    for name, row, column, true in (
-        ("effect", effect, "estimate", truth.effect),
-        ("total", impact, "extra", truth.total),
-        ("carry_over", carry_over, "extra", truth.total),
-        ("adstock", adstock, "extra", truth.total),
-    ):
-        found |= {name: row[column] / true if true else np.nan, f"{name}_held": row["lower"] <= true <= row["upper"]}
+    (truth, settings), work = simulated(line, number, replicates), Work()
+    series = place_series(Dataset.from_frame(truth.frame), settings).series
+    fitted = fit_models(series, settings, work)
+    (total,) = sums_of(fitted.headline, Scenario.scaled(series, ["points"]), work).mixture().intervals(0.95)
+    found = {"total": total.value, "true_total": truth.total, "total_held": total.lower <= truth.total <= total.upper}
+    found |= {"width": 2 * total.reach / truth.frame.calls.sum()}
+    found["carry_over"] = fitted.headline.weights @ fitted.headline.carry_overs
+    if line in WITH_COEFFICIENT:
+        paper = Estimation(fitted, resample(fitted, settings, work, None), None).paper(work)
+        (effect,) = effects_table(paper, fitted.regression, 0.95).where(term="points").rows()
+        # A coefficient of the other form is on another scale. That counts as a miss, unless the truth is zero.
+        comparable = fitted.specification.form == truth.form
+        found |= {"effect": effect["estimate"] if comparable else np.nan, "true_effect": truth.effect}
+        found["effect_held"] = effect["lower"] <= truth.effect <= effect["upper"]
+        found["wear_out"] = wear_out_tests(fitted.headline, fitted.specification, "auto", work)["points"] < 0.05
     return found
 
 
@@ -45,11 +59,13 @@ def rates(line, series, replicates, mapper=map):
 
 
 def cells(line, found):
-    if line in NO_EFFECT:
-        return [f"{share:.1%}" for share in (1 - found.effect_held, 1 - found.total_held, found.wear_out)]
-    names = ("effect", "total") if line in OWN_MODEL else ("total", "carry_over", "adstock")
-    ratios = [f"{found[name]:.3f} ({found[f'{name}_held']:.1%})" for name in names]
-    return [*ratios, f"{found.hangs:.1%}", f"{found.wear_out:.1%}"]
+    def judged(name):
+        if line in NO_EFFECT:
+            return f"{1 - found[f'{name}_held']:.1%}"
+        return f"{found[name] / found[f'true_{name}']:.3f} ({found[f'{name}_held']:.1%})"
+
+    paper = [judged("effect"), f"{found.wear_out:.1%}"] if line in WITH_COEFFICIENT else []
+    return [judged("total"), f"{found.width:.1%}", f"{found.carry_over:.0%}", *paper]
 
 
 if __name__ == "__main__":

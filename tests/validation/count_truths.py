@@ -1,6 +1,6 @@
 """Simulated count series whose true effect and true total of extra calls are known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import special
 
 from engine.examples import quitline
 from engine.examples.quitline import overdispersed
+from engine.recipe.counts import Event
 
 EFFECT = 0.5  # calls per rating point
 DISPERSION = 3
@@ -21,6 +22,8 @@ class Truth:
     frame: pd.DataFrame  # date, calls, points, and perhaps other_points
     effect: float  # the coefficient of points
     total: float  # the extra calls from points
+    settings: dict = field(default_factory=dict)  # only what says which columns and events there are
+    form: str = "additive"  # that in which `effect` is the coefficient
 
 
 def daily(days=DAYS):
@@ -108,12 +111,12 @@ def sparse(random):
     calls, previous = np.empty(DAYS), 0
     for day, predictor in enumerate(background + effect * points):
         calls[day] = previous = random.poisson(np.exp(predictor) * (1 + previous) ** 0.3)
-    total = _expected_calls(tuple(background + effect * points)) - _expected_calls(tuple(background))
-    return Truth(pd.DataFrame({"date": dates, "calls": calls, "points": points}), effect, total)
+    total = expected_calls(tuple(background + effect * points)) - expected_calls(tuple(background))
+    return Truth(pd.DataFrame({"date": dates, "calls": calls, "points": points}), effect, total, form="multiplicative")
 
 
 @cache
-def _expected_calls(predictors):
+def expected_calls(predictors):
     """Exactly, by carrying the distribution of the count from day to day."""
     counts = np.arange(80)
     chances, total = (counts == 0).astype(float), 0.0
@@ -142,11 +145,11 @@ def adstock(random):
     return without_echo(random, dates, bursts(dates), 1.0, echoed(0.7, EFFECT * bursts(dates)))
 
 
-def seasonal_peak(random, lone=False):
+def seasonal_peak(random, lone=False, effect=EFFECT):
     """The middle burst falls on a peak in the calls that would have come anyway. If `lone`, it is the only one."""
     dates, from_peak = daily(), np.arange(DAYS) - 185
     points = bursts(dates) * (np.abs(from_peak) < 20 if lone else 1)
-    return without_echo(random, dates, points, 1 + 0.4 * np.exp(-((from_peak / 12) ** 2) / 2), EFFECT * points)
+    return without_echo(random, dates, points, 1 + 0.4 * np.exp(-((from_peak / 12) ** 2) / 2), effect * points, effect)
 
 
 def proportional(random):
@@ -158,6 +161,77 @@ def proportional(random):
     return Truth(pd.DataFrame({"date": dates, "calls": calls, "points": points}), 0.006, extra.sum())
 
 
+def scattered(random, dates, flights):
+    """Flights of two to five weeks at random times, each with its own weight of about 50 points a day."""
+    days, points = (dates - dates[0]).days.to_numpy(), np.zeros(len(dates))
+    for start in random.uniform(14, days[-1] - 42, flights):
+        points[(days >= start) & (days < start + random.uniform(14, 35))] = days[1] * random.gamma(4, 12.5)
+    return points
+
+
+def new_year(random, effect=EFFECT, weeks=False):
+    """A flight runs from early in each January, when calls surge by an amount and for a time that differ by year."""
+    dates = pd.date_range("2021-05-03", periods=1092 if weeks else 588)
+    points, level = scattered(random, dates, len(dates) // 180), np.ones(len(dates))
+    for year in dates.year.unique()[1:]:
+        since = (dates - pd.Timestamp(year, 1, 1)).days.to_numpy()
+        level += (since > 0) * random.uniform(0.4, 1) * np.exp(-since.clip(0) / random.uniform(8, 25))
+        level -= 0.3 * ((since > -9) & (since <= 0))
+        points[(since >= random.integers(1, 8)) & (since < 38)] = 55
+    truth = without_echo(random, dates, points, level, echoed(0.4, 0.6 * effect * points), effect)
+    if not weeks:
+        return truth
+    frame = truth.frame.groupby(truth.frame.index // 7).agg({"date": "first", "calls": "sum", "points": "sum"})
+    return Truth(frame, effect, truth.total)
+
+
+def diminishing(random, other=False):
+    """1 - exp(-dose), which is not the curve that is fitted. The `other` channel does not saturate."""
+    dates = daily(546)
+    points, others = (scattered(random, dates, 8) * np.repeat(random.gamma(4, 1 / 4, 78), 7) for _ in range(2))
+    extra = 45 * -np.expm1(-echoed(0.6, 0.4 * points) / 35)
+    truth = without_echo(random, dates, points, 1.0, extra + other * 0.3 * others)
+    return Truth(truth.frame.assign(other_points=others) if other else truth.frame, EFFECT, extra.sum())
+
+
+def delayed(random):
+    """The response peaks after three days, and each burst has an effect of its own: no fitted model has either."""
+    dates = daily()
+    points, strength = bursts(dates), np.repeat(random.lognormal(0, 0.25, 8), 49)[:DAYS]
+    extra = np.convolve(EFFECT * strength * points, np.array([1, 2, 3, 4, 3, 2, 1, 1]) / 17)[:DAYS]
+    return without_echo(random, dates, points, 1.0, extra)
+
+
+def timed_to_demand(random, effect=EFFECT):
+    """Calls would have risen by a fifth around every flight, from about ten days before it."""
+    dates = daily()
+    points = bursts(dates)
+    rise = np.convolve(points / 50, np.bartlett(31) / 15, "same")
+    return without_echo(random, dates, points, 1 + 0.2 * rise, effect * points, effect)
+
+
+def two_years_of_months(random):
+    """A season of 20% either way. Advertising runs in about four months of ten, and more often in the busy ones."""
+    dates = pd.date_range("2021-01", periods=24, freq="MS")
+    season = np.cos(2 * np.pi * (np.arange(24) / 12 - random.random()))
+    points = np.zeros(24)
+    points[np.argsort(-season - 2 * random.standard_normal(24))[:10]] = random.gamma(6, 250, 10)
+    means = 100 * dates.days_in_month.to_numpy() * np.exp(0.2 * season + random.normal(0, 0.02, 24)) + EFFECT * points
+    frame = pd.DataFrame({"date": dates, "calls": overdispersed(random, means, DISPERSION), "points": points})
+    return Truth(frame, EFFECT, EFFECT * points.sum())
+
+
+def policy(random, change, wander=0.0, **settings):
+    """Four years of months before a policy and three after. `change` gives its log rate ratio from the years since."""
+    dates, years = pd.date_range("2012-07", periods=84, freq="MS"), (np.arange(84) - 47.5) / 12
+    drift = random.normal(0, wander, 84).cumsum() + hidden_noise(random, 84, 0.4) ** 0.1 - 1
+    without = 40 * dates.days_in_month.to_numpy() * np.exp(-0.03 * years + 0.12 * np.sin(2 * np.pi * years) + drift)
+    means = without * np.exp((years > 0) * change(years.clip(0)))
+    events = (Event("points", "2016-07", lasting=True, exposure=True),)
+    frame = pd.DataFrame({"date": dates, "calls": random.poisson(means)})
+    return Truth(frame, np.nan, (means - without).sum(), {"events": events, **settings})
+
+
 OWN_MODEL = {
     "Like the paper's": like_the_paper,
     "Weekly": weekly_echo,
@@ -167,6 +241,10 @@ OWN_MODEL = {
 NO_EFFECT = {
     "No effect": partial(papers_model, effect=0.0),
     "No effect, hidden AR(0.6) noise": partial(hidden, persistence=0.6, effect=0.0),
+    "No effect, flights at New Year": partial(new_year, effect=0.0),
+    "No effect, a lone burst on a seasonal peak": partial(seasonal_peak, lone=True, effect=0.0),
+    "No effect, flights timed to demand": partial(timed_to_demand, effect=0.0),
+    "No effect, a policy in a wandering trend": partial(policy, change=np.zeros_like, wander=0.01),
 }
 RIVAL_TRUTHS = {
     "The paper's model": papers_model,
@@ -178,4 +256,15 @@ RIVAL_TRUTHS = {
     "Campaign on a seasonal peak": seasonal_peak,
     "A lone burst on a seasonal peak": partial(seasonal_peak, lone=True),
     "Effect in proportion, quiet weekends": proportional,
+    "New Year, 19 months of days": new_year,
+    "New Year, three years of weeks": partial(new_year, weeks=True),
+    "Diminishing returns": diminishing,
+    "Two channels, one saturating": partial(diminishing, other=True),
+    "Delayed response, unequal bursts": delayed,
+    "A season in two years of months": two_years_of_months,
+    "A policy that changes the level": partial(policy, change=lambda years: -0.15 + 0 * years),
+    "A policy that changes the slope": partial(policy, change=lambda years: -0.08 * years),
+    "A policy that fades, entered as such": partial(
+        policy, change=lambda years: -0.25 * np.exp(-years / 0.6), policies={"points": "fades"}
+    ),
 }

@@ -1,47 +1,49 @@
 """Every fit behind a count analysis. Each stage is cached, so a new confidence level, cost or period refits nothing."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec import structs
 
-from engine.campaign.estimates.headline import CLEARLY_WORSE, Headline
-from engine.campaign.estimates.outliers import Oddity
-from engine.campaign.estimates.score_tests import additivity_test
-from engine.campaign.estimates.sensitivity import Variant, baseline_variants, odd_periods
+from engine.campaign.estimates.headline import Headline, fit_headline
+from engine.campaign.estimates.outliers import Outlier, find_outliers
 from engine.campaign.estimates.wear_out import wear_out_tests
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.bootstrap import run_bootstrap
 from engine.campaign.model.cross_validation import Compared, compare_models
 from engine.campaign.model.design import Specification
-from engine.campaign.model.regression import Model, Preview
-from engine.campaign.model.specification import specify_and_fit
+from engine.campaign.model.regression import Model, Preview, Regression
+from engine.campaign.model.specification import checked_design, fit_carry_over, specify, zero_inflated_if_better
 from engine.campaign.model.targets import Target, find_targets
+from engine.common.arrays import Floats
 from engine.common.problems import InputError
 from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.counts import Counts
 from engine.results.report import Report
 from engine.work import Work
 
-_CACHED_PERIODS = 30_000  # Enough for every region of a repeated analysis of a year or two, but only one long series.
-_NOT_ADDITIVE = 0.01  # the p-value under which the multiplicative form is tried
+_CACHED_PERIODS = 5_000  # Enough for a dozen regions of a repeated analysis of a year, but only one long series.
+_CLEAR_LEAD = 10  # in minus twice the log evidence
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    specification: Specification
+    """`specification`, `regression` and `paper` are the paper's model, which has its own tables and figures."""
+
     headline: Headline
+    specification: Specification
+    regression: Regression
+    paper: Model
     targets: list[Target]
-    why: str  # The reason for the form, if the recipe left that open.
+
+    def with_covariance(self, covariance: Floats) -> Model:
+        return replace(self.paper, uncertainty=replace(self.paper.uncertainty, covariance=covariance))
 
 
 @dataclass(frozen=True, eq=False)
-class Scrutiny:
-    oddities: list[Oddity]
-    without_wild: Variant | None
-    variants: list[Variant]
+class Diagnostics:
+    outliers: list[Outlier]
     comparison: list[Compared]
     wear_out: dict[str, float]
 
@@ -50,15 +52,24 @@ class Scrutiny:
 class Estimation:
     fitted: Fitted
     bootstrap: Bootstrap
-    headline: Headline  # with the bootstrap's covariance, if there is one
-    scrutiny: Scrutiny
+    diagnostics: Diagnostics
+
+    def paper(self, work: Work) -> Model:
+        """With the bootstrap's covariance, if there is one."""
+        fitted = self.fitted
+        model = (
+            fitted.with_covariance(fitted.regression.widened(self.bootstrap.covariance()))
+            if self.bootstrap.usable
+            else fitted.paper
+        )
+        return fitted.headline.with_hidden_noise(model, fitted.regression, work)
 
 
 def estimate(
     series: Series, data_key: str, settings: Counts, work: Work, fitting: Preview, banding: Callable[[Model], Report]
 ) -> Estimation:
-    key = (data_key, replace(settings, bootstrap=0, resampling="residual", seed=0, spend={}, periods=()))
-    keep = 1 + min(_CACHED_PERIODS // len(series), 60)
+    key = (data_key, structs.replace(settings, bootstrap=0, resampling="residual", seed=0, spend={}, periods=()))
+    keep = 1 + min(_CACHED_PERIODS // len(series), 12)
     with work.stage("fit", "Fitting the model"):
         fitted = work.cache.get("counts.fit", key, lambda: fit_models(series, settings, work, fitting), keep)
     with work.stage("bootstrap", "Bootstrapping"):
@@ -66,32 +77,22 @@ def estimate(
         bootstrap = work.cache.get(
             "counts.bootstrap", resampling_key, lambda: resample(fitted, settings, work, banding), keep
         )
-    with work.stage("summarise", "Trying other baselines and models"):
-        scrutiny = work.cache.get("counts.scrutiny", key, lambda: _scrutinise(fitted, work), keep)
-    headline = fitted.headline
-    if bootstrap.usable:
-        headline = headline.with_covariance(headline.regression.widened(bootstrap.covariance()))
-    return Estimation(fitted, bootstrap, headline, scrutiny)
+    with work.stage("summarise", "Checking the fit"):
+        diagnostics = work.cache.get("counts.diagnostics", key, lambda: diagnose(fitted, settings, work), keep)
+    return Estimation(fitted, bootstrap, diagnostics)
 
 
 def fit_models(series: Series, settings: Counts, work: Work, preview: Preview | None = None) -> Fitted:
-    """An additive fit leans on the quiet periods, so it understates an effect that is larger in the busy ones."""
-    fitted = _fit_both(series, settings, work, preview)
-    doubted = settings.form == "auto" and fitted.specification.form == "additive" and fitted.targets
-    if doubted and additivity_test(fitted.headline) < _NOT_ADDITIVE:
-        with suppress(InputError):
-            other = _fit_both(series, replace(settings, form="multiplicative"), work, preview)
-            if fitted.headline.lead_over(other.headline) < -CLEARLY_WORSE:
-                why = "the multiplicative form, since the effect is not additive and this form fits clearly better"
-                return Fitted(other.specification, other.headline, other.targets, why)
-    return fitted
-
-
-def _fit_both(series: Series, settings: Counts, work: Work, preview: Preview | None = None) -> Fitted:
+    """Left to choose, the paper's model keeps its additive form unless multiplying predicts clearly better."""
+    specification = specify(series, settings, "additive" if settings.form == "auto" else settings.form)
     try:
-        specified = specify_and_fit(series, settings, work, preview)
-        targets = find_targets(specified.regression)
-        headline = Headline.around(specified.regression, specified.specification, work)
+        headline = fit_headline(series, specification, checked_design(series, specification).rows, settings.form, work)
+        multiplies = settings.form == "auto" and headline.lead_of_multiplying() > _CLEAR_LEAD
+        specification = specify(series, settings, "multiplicative") if multiplies else specification
+        regression = fit_carry_over(series, specification, work, preview)
+        if multiplies and (inflated := zero_inflated_if_better(regression, specification, work, preview)):
+            specification, regression = replace(specification, form="zero_inflated"), inflated
+        return Fitted(headline, specification, regression, regression.model(work), find_targets(regression))
     except np.linalg.LinAlgError:
         raise InputError(
             "cannot_fit",
@@ -99,21 +100,17 @@ def _fit_both(series: Series, settings: Counts, work: Work, preview: Preview | N
             "controls or cycles, a simpler baseline, or longer periods.",
             "counts.exposures",
         ) from None
-    return Fitted(specified.specification, headline, targets, specified.why)
 
 
 def resample(fitted: Fitted, settings: Counts, work: Work, preview: Callable[[Model], Report]) -> Bootstrap:
-    headline = fitted.headline
     return run_bootstrap(
-        headline.regression, settings, work, lambda covariance: preview(headline.with_covariance(covariance).carry_over)
+        fitted.regression, settings, work, lambda covariance: preview(fitted.with_covariance(covariance))
     )
 
 
-def _scrutinise(fitted: Fitted, work: Work) -> Scrutiny:
-    headline, specification, targets = fitted.headline, fitted.specification, fitted.targets
-    return Scrutiny(
-        *odd_periods(headline, specification, targets, work),
-        baseline_variants(headline, specification, targets, work),
-        compare_models(headline.regression, specification, work),
-        wear_out_tests(headline, specification, work),
+def diagnose(fitted: Fitted, settings: Counts, work: Work) -> Diagnostics:
+    return Diagnostics(
+        find_outliers(fitted.headline, fitted.regression),
+        compare_models(fitted.regression, fitted.specification, work),
+        wear_out_tests(fitted.headline, fitted.specification, settings.form, work),
     )

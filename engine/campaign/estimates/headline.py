@@ -1,146 +1,144 @@
-"""The headline: the carry-over model and the adstock model, weighed by how well each predicts the next count."""
+"""The headline: the adstock and carry-over models, in each form, weighed by how well each predicts the next count."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from engine.campaign.estimates.mixture import Mixture
-from engine.campaign.estimates.scenarios import Scenario, effect_of, sustained_carry_over
-from engine.campaign.model.adstock import Adstock, fit_adstock
+from engine.campaign.estimates.scenarios import sustained_carry_over
+from engine.campaign.inputs.series import Series
+from engine.campaign.model.averaged import AveragedModel, Working, fit_averaged, fit_pilot, rough_evidence
+from engine.campaign.model.candidates import Candidates
 from engine.campaign.model.design import Specification
-from engine.campaign.model.families import Additive
+from engine.campaign.model.families import Additive, QuasiPoisson
 from engine.campaign.model.lag_bias import covariance_under, lag_bias
+from engine.campaign.model.noise import ANY_NOISE, INDEPENDENT
 from engine.campaign.model.regression import Model, Regression
-from engine.common.arrays import Floats
+from engine.common.arrays import Flags, Floats
+from engine.fitting.matrices import covariance_root
 from engine.work import Work
 
-Window = tuple[int, int]  # The first and last position on the calendar.
-
-CLEARLY_WORSE = 10  # in quasi-AIC
 _LEAST_WEIGHT = 0.02
 _MOST_CORRECTION = 0.25  # of the way from the carry-over to 1
-_NORMAL_GRID = special.ndtri((np.arange(200) + 0.5) / 200)
+_LEAST_ADDITIVE_MEAN = 5  # Under it, in over one period in a hundred, an additive mean would stray below zero.
+_WEIGHING_DRAWS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Headline:
-    regression: Regression
-    carry_over: Model
-    bias: Floats  # of its coefficients; taken off for the impact
-    adstock: Adstock
-
-    @classmethod
-    def around(cls, regression: Regression, specification: Specification, work: Work) -> "Headline":
-        design = regression.design
-        adstock = fit_adstock(design.series, specification, design.rows, work)
-        return cls(regression, regression.model(work), lag_bias(regression, work), adstock)
+    series: Series
+    pilot: Working  # a flexible fit, with wild counts pulled in
+    models: tuple[AveragedModel, ...]  # The carry-over's are corrected for their bias.
 
     @cached_property
-    def models(self) -> tuple[Model, Model]:
-        """Near a carry-over of 1 the first-order bias is no guide, so only a part of it is taken off there."""
-        model = self.carry_over
-        before = sustained_carry_over(model)
-        rise = sustained_carry_over(replace(model, coefficients=model.coefficients - self.bias)) - before
-        part = np.clip((_MOST_CORRECTION * (1 - before) / np.maximum(rise, 1e-12)).min(initial=1), 0, 1)
-        return replace(model, coefficients=model.coefficients - part * self.bias), self.adstock.model
+    def misfits(self) -> Floats:
+        """Models by fitted periods: the deviance of each prediction."""
+        return np.array(
+            [QuasiPoisson().deviances(self.pilot.counts, each.predictions) + 1e-300 for each in self.models]
+        )
 
     @cached_property
-    def deviances(self) -> Floats:
-        """Models by fitted periods."""
-        design = self.regression.design
-        return np.array([design.family.deviances(design.counts, model.predictions) for model in self.models])
-
-    @cached_property
-    def dispersion(self) -> float:
-        return max(float(self.deviances.sum(axis=1).min()) / self.regression.df, 1e-12)
-
-    def criteria(self, dispersion: float) -> Floats:
-        """Each model's quasi-AIC."""
-        return self.deviances.sum(axis=1) / dispersion + np.array([model.complexity for model in self.models])
-
-    def lead_over(self, other: "Headline") -> float:
-        """How much better this fits the same periods, in quasi-AIC at its own dispersion."""
-        return float(other.criteria(self.dispersion).min() - self.criteria(self.dispersion).min())
-
-    @cached_property
-    def runaway(self) -> bool:
-        return bool(sustained_carry_over(self.carry_over).max(initial=0) >= 1)
+    def criteria(self) -> Floats:
+        """Minus twice each model's log evidence, n log(deviance) + complexity. Infinite if an echo would grow."""
+        criteria = self.misfits.shape[1] * np.log(self.misfits.sum(axis=1)) + [each.complexity for each in self.models]
+        return np.where([runs_away(each) for each in self.models], np.inf, criteria)
 
     @cached_property
     def weights(self) -> Floats:
-        """Akaike's weights, averaged over the sampling error of the difference in fit, so that luck decides less."""
-        differences = np.subtract(*self.deviances) / self.dispersion
-        lead = np.subtract(*self.criteria(self.dispersion)) + _NORMAL_GRID * differences.std() * len(differences) ** 0.5
-        weight = 0.0 if self.runaway else float(special.expit(-lead / 2).mean())
-        weight = weight if _LEAST_WEIGHT < weight < 1 - _LEAST_WEIGHT else round(weight)
-        return np.array([weight, 1 - weight], float)
+        return self.weights_among(np.ones(len(self.models), bool))
 
-    def described(self, work: Work) -> Model:
-        """The carry-over model, for its own coefficients, whose errors then allow for the adstock model being true.
+    @property
+    def leader(self) -> AveragedModel:
+        return self.models[int(self.weights.argmax())]
+
+    @property
+    def means(self) -> Floats:
+        """The expected counts of the fitted periods."""
+        weighed = zip(self.weights, self.models, strict=True)
+        return np.sum(
+            [weight * each.design.means(each.coefficients)[each.design.rows] for weight, each in weighed], axis=0
+        )
+
+    @property
+    def hidden_counts(self) -> Floats:
+        return self.weights @ [each.hidden_counts for each in self.models]
+
+    @cached_property
+    def carry_overs(self) -> Flags:
+        return np.array([each.has_carry_over for each in self.models])
+
+    def weights_among(self, chosen: Flags) -> Floats:
+        """exp(-criterion / 2), averaged over its sampling error so that luck decides less (Yao et al. 2018)."""
+        scaled = self.misfits / self.misfits.mean(axis=1, keepdims=True) - 1
+        draws = np.random.default_rng(0).standard_normal((_WEIGHING_DRAWS, len(scaled)))
+        luck = np.vstack([draws, -draws]) @ covariance_root(scaled @ scaled.T).T
+        criteria = np.where(chosen, np.minimum(self.criteria, 1e200), np.inf)
+        weights = special.softmax(-(criteria + luck) / 2, axis=1).mean(axis=0)
+        weights[weights < _LEAST_WEIGHT] = 0
+        return weights / weights.sum()
+
+    def lead_of_multiplying(self) -> float:
+        """How much better the best multiplicative model predicts than the best additive one, in the criterion."""
+        adds = np.array([isinstance(each.design.family, Additive) for each in self.models])
+        return float(self.criteria[adds].min(initial=np.inf) - self.criteria[~adds].min(initial=np.inf))
+
+    def with_hidden_noise(self, model: Model, regression: Regression, work: Work) -> Model:
+        """The paper's model, with errors that allow for the adstock model being true, to the extent of its weight.
 
         Hidden persistence leaves the carry-over model's residuals only faintly correlated, too faintly to detect, yet
         enough to make its errors a tenth too small.
         """
-        uncertainty = self.carry_over.uncertainty
-        if not self.weights[1] or self.regression.family.extras:  # A zero-inflated score is not linear.
-            return self.carry_over
-        hidden = covariance_under(self.regression, self.adstock, work)
-        mixed = self.weights[0] * uncertainty.covariance + self.weights[1] * hidden
-        return replace(self.carry_over, uncertainty=replace(uncertainty, robust=(*uncertainty.robust, mixed)))
-
-    def with_covariance(self, covariance: Floats) -> "Headline":
-        """With the bootstrap's covariance for the carry-over model."""
-        uncertainty = replace(self.carry_over.uncertainty, covariance=covariance)
-        return replace(self, carry_over=replace(self.carry_over, uncertainty=uncertainty))
-
-    @np.errstate(over="ignore", invalid="ignore")  # A runaway echo can overflow. It then has no weight.
-    def extra(
-        self, exposures: Collection[str], windows: Sequence[Window], work: Work, same_period: bool = False
-    ) -> "Sums":
-        """The extra counts in each window."""
-        series = self.regression.design.series
-        bounds = series.positions.searchsorted(np.array(windows) + np.array([0, 1]))
-        spans = [slice(start, stop) for start, stop in bounds]
-        credited = series.credited(exposures).astype(float)
-
-        def summed(values: Floats) -> Floats:
-            return np.array([credited[span] @ values[span] for span in spans])
-
-        means, extra, gradients = [], [], []
-        for model in self.models:
-            work.progress()
-            effect = effect_of(model, Scenario.scaled(series, exposures, same_period=same_period))
-            means.append(summed(effect.means))
-            extra.append(summed(effect.extra))
-            gradients.append(summed(effect.gradients))
-        return Sums(self, np.array(extra), gradients, np.array(means))
-
-    def total(self, exposures: Collection[str], work: Work, same_period: bool = False) -> "Sums":
-        return self.extra(exposures, [(0, self.regression.design.series.calendar.length)], work, same_period)
+        uncertainty, weights = model.uncertainty, self.weights * ~self.carry_overs
+        if not weights.any() or regression.family.extras:  # A zero-inflated score is not linear.
+            return model
+        hidden = covariance_under(regression, self.models[int(weights.argmax())], work)
+        mixed = (1 - weights.sum()) * uncertainty.covariance + weights.sum() * hidden
+        return replace(model, uncertainty=replace(uncertainty, robust=(*uncertainty.robust, mixed)))
 
 
-@dataclass(frozen=True, eq=False)
-class Sums:
-    """Extra counts under each model, with their gradients in that model's coefficients."""
+def fit_headline(series: Series, specification: Specification, rows: Flags, form: str, work: Work) -> Headline:
+    """`form` is the recipe's own. If it is "auto", both links have their say."""
+    candidates = Candidates(series, specification, rows)
+    usual = candidates.usual_rates
+    pilot = fit_pilot(candidates.design(series, QuasiPoisson(), carry_over=False), usual, work)
+    tamed, models = replace(series, counts=series.counts.copy()), []
+    tamed.counts[rows] = pilot.counts
+    for family in _families(form, pilot):
+        working = _additive(candidates, pilot, work) if isinstance(family, Additive) else pilot
+        models.append(fit_averaged(working, ANY_NOISE, work))
+        if specification.carry_over != "none":
+            working = fit_pilot(candidates.design(tamed, family, carry_over=True), usual, work, pilot.means)
+            models.append(_unbiased(fit_averaged(working, INDEPENDENT, work), work))
+    return Headline(series, pilot, tuple(models))
 
-    headline: Headline
-    values: Floats
-    gradients: list[Floats]
-    expected: Floats | None  # The counts that they are part of.
 
-    @np.errstate(over="ignore", invalid="ignore")
-    def mixture(self) -> Mixture:
-        models = self.headline.models
-        errors = np.array([model.uncertainty.errors(rows) for model, rows in zip(models, self.gradients, strict=True)])
-        df = np.array([model.uncertainty.df for model in models])
-        ceilings = None if isinstance(self.headline.regression.family, Additive) else self.expected
-        return Mixture(self.values, errors, self.headline.weights, df, ceilings)
+def _additive(candidates: Candidates, pilot: Working, work: Work) -> Working:
+    """An added effect may follow the weekly cycle or not. The totals barely differ, so the likelier way will do."""
 
-    def contrast(self, scale: float, other: "Sums", other_scale: float) -> "Sums":
-        """`scale` times these, less `other_scale` times the other."""
-        pairs = zip(self.gradients, other.gradients, strict=True)
-        gradients = [scale * own - other_scale * others for own, others in pairs]
-        return Sums(self.headline, scale * self.values - other_scale * other.values, gradients, None)
+    def working(busy: bool) -> Working:
+        design = candidates.design(candidates.series, Additive(), False, busy)
+        return Working.about(design, pilot.counts, pilot.means, candidates.usual_rates)
+
+    if not candidates.cycles:
+        return working(False)
+    return max(working(False), working(True), key=lambda way: rough_evidence(way, work))
+
+
+def _families(form: str, pilot: Working) -> Sequence[QuasiPoisson]:
+    if form == "auto" and np.quantile(pilot.means, 0.01) >= _LEAST_ADDITIVE_MEAN:
+        return Additive(), QuasiPoisson()
+    return [Additive() if form == "additive" else QuasiPoisson()]
+
+
+def runs_away(model: Model) -> bool:
+    return bool(sustained_carry_over(model).max(initial=0) >= 1)
+
+
+def _unbiased(model: AveragedModel, work: Work) -> AveragedModel:
+    """Near a carry-over of 1 the first-order bias is no guide, so only a part of it is taken off there."""
+    bias, before = lag_bias(model, work), sustained_carry_over(model)
+    rise = sustained_carry_over(replace(model, coefficients=model.coefficients - bias)) - before
+    part = np.clip((_MOST_CORRECTION * (1 - before) / np.maximum(rise, 1e-12)).min(initial=1), 0, 1)
+    return replace(model, coefficients=model.coefficients - part * bias)

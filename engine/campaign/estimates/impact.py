@@ -1,75 +1,121 @@
-"""The headline for each exposure, widened where it hangs on the baseline or on one wild period."""
+"""Each target's impact, with what leaves it in doubt."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
 from engine.campaign.estimates.estimation import Estimation
-from engine.campaign.estimates.headline import Sums
-from engine.campaign.estimates.mixture import Mixture
-from engine.campaign.estimates.sensitivity import ABSURD_MULTIPLE, Variant, differs_materially
+from engine.campaign.estimates.headline import Headline
+from engine.campaign.estimates.outliers import Outlier
+from engine.campaign.estimates.policies import PolicyChange, policy_change
+from engine.campaign.estimates.response import Response, response_curve
+from engine.campaign.estimates.scenarios import Scenario
+from engine.campaign.estimates.sums import Sums, sums_of
 from engine.campaign.inputs.series import Series
-from engine.campaign.model.design import Design
 from engine.campaign.model.targets import Target
 from engine.common.problems import InputError
+from engine.fitting.bands import standard_errors
+from engine.results.intervals import Interval
 from engine.work import Work
+
+Confounder = Literal["new_year", "season", "demand", "baseline"]
+
+_ABSURD_MULTIPLE = 1000  # of all the counts
+_TELLING_SHARE = 1 / 3  # of an impact's variance
+_PRECISE = 0.25  # An interval that reaches no further than this share of its estimate needs no excuse.
+
+
+@dataclass(frozen=True)
+class WildExcess:
+    """Counts in a flight that lie far beyond any fit. They may be an error, other news, or the campaign itself."""
+
+    stretches: tuple[Outlier, ...]
+    counts: float
+    with_it: Interval  # the impact if they are credited to it
 
 
 @dataclass(frozen=True, eq=False)
 class Impact:
+    """`points` and `spent` are NaN where they have no meaning. `observed` is all counts in the periods credited."""
+
     target: Target
     sums: Sums
-    total: Mixture
-    rivals: list[Variant]  # Baselines that fit as well and give another answer.
-    without_wild: Variant | None  # Only if the answer hangs on that period.
-
-    @property
-    def doubtful(self) -> bool:
-        return bool(self.rivals or self.without_wild)
-
-    @property
-    def answers(self) -> list[Mixture]:
-        return [self.total, *(each.totals[self.target] for each in (*self.rivals, self.without_wild) if each)]
-
-    def limits(self, confidence: float) -> tuple[float, float]:
-        """They span every answer that the data cannot rule out."""
-        limits = np.array([answer.limits(confidence) for answer in self.answers])
-        return float(limits.min()), float(limits.max())
-
-    @property
-    def p_value(self) -> float:
-        """The largest among the answers, and 1 if they differ in sign, so that it agrees with the limits."""
-        if len({bool(answer.estimate[0] > 0) for answer in self.answers}) > 1:
-            return 1.0
-        return max(float(answer.p_value[0]) for answer in self.answers)
+    extra: Interval
+    p_value: float
+    observed: float
+    points: float
+    spent: float
+    confounder: Confounder | None
+    wild: WildExcess | None
+    response: Response | None
+    policy: PolicyChange | None
 
 
-def find_impacts(estimation: Estimation, work: Work) -> list[Impact]:
-    scrutiny, targets = estimation.scrutiny, [target for target in estimation.fitted.targets if target.estimable]
-    sums = {target: estimation.headline.total(target.names, work) for target in targets}
-    totals, wild, impacts = {target: each.mixture() for target, each in sums.items()}, scrutiny.without_wild, []
-    for target in targets:
-        _refuse_impossible(target, totals[target], estimation.headline.regression.design)
-        plausible = (variant for variant in scrutiny.variants if variant.plausible)
-        rivals = [variant for variant in plausible if differs_materially(totals[target], variant.totals[target])]
-        # A wild period that decides one exposure's impact is also in any joint impact that includes it.
-        parts = (each for each in targets if {*each.names} <= {*target.names})
-        hangs = wild and any(differs_materially(wild.totals[part], totals[part]) for part in parts)
-        impacts.append(Impact(target, sums[target], totals[target], rivals, wild if hangs else None))
+def find_impacts(series: Series, estimation: Estimation, confidence: float, work: Work) -> list[Impact]:
+    """The one that leads comes first. `series` has the present spending, which the cached fits may not."""
+    headline, impacts = estimation.fitted.headline, []
+    # The last joint target is all exposures, unless some are always on.
+    targets = estimation.fitted.targets
+    joint = [target for target in targets if len(target.names) > 1]
+    leads = joint and (not joint[-1].together or len(joint) == 1)
+    for target in (each for each in ([targets[-1], *targets[:-1]] if leads else targets) if each.estimable):
+        sums = sums_of(headline, Scenario.scaled(series, target.names), work)
+        total, (points, spent) = sums.mixture(), amounts(series, target)
+        (extra,), observed = total.intervals(confidence), float(series.counts[series.credited(target.names)].sum())
+        _refuse_impossible(target, extra, observed)
+        is_step = len(target.names) == 1 and series.exposures[target.names[0]].is_step
+        impacts.append(
+            Impact(
+                *(target, sums, extra, float(total.p_value[0]), observed, points, spent),
+                confounder=None if target.versus(series) == 0 else _confounder(sums, extra),
+                wild=_wild_excess(headline, estimation.diagnostics.outliers, target, extra),
+                response=response_curve(headline, target.names[0], sums, confidence, work) if points > 0 else None,
+                policy=policy_change(headline, target.names[0], confidence, work) if is_step else None,
+            )
+        )
     return impacts
 
 
-def _refuse_impossible(target: Target, total: Mixture, design: Design) -> None:
-    """A multiplicative impact is a part of the counts. One far beyond them comes from a fit that diverged."""
-    counts, extra = float(np.nansum(design.series.counts)), float(total.estimate[0])
-    most = np.inf if total.ceilings is None else 2 * counts
-    if not (np.isfinite(total.error[0]) and -ABSURD_MULTIPLE * counts < extra < most):
+def _refuse_impossible(target: Target, extra: Interval, observed: float) -> None:
+    if not (np.isfinite(extra.reach) and abs(extra.value) < _ABSURD_MULTIPLE * max(observed, 1)):
         raise InputError(
             "no_finite_impact",
-            f'The impact of "{target.label}" has no finite estimate: the {counts:,.0f} counts are too few or uneven '
+            f'The impact of "{target.label}" has no finite estimate: the {observed:,.0f} counts are too few or uneven '
             "for this model. Sum them into longer periods, drop a cycle, or use a constant carry-over and baseline.",
             "counts.exposures",
         )
+
+
+def _confounder(sums: Sums, extra: Interval) -> Confounder | None:
+    """The term whose true size, if it were known, would narrow the interval most: Cov(T, b) Cov(b)^+ Cov(b, T)."""
+    if extra.reach < _PRECISE * abs(extra.value):
+        return None
+    shares: dict[Confounder, float] = dict.fromkeys(get_args(Confounder), 0.0)
+    for part in sums.parts:
+        covariance, (gradient,) = part.model.uncertainty.covariance, part.gradients
+        variance = max(float(standard_errors(gradient, covariance)) ** 2, 1e-300)
+        for name in shares:
+            columns = part.model.design.columns_of(name)
+            shared = covariance[columns] @ gradient
+            explained = shared @ np.linalg.pinv(covariance[np.ix_(columns, columns)], 1e-9, hermitian=True) @ shared
+            shares[name] += part.weight * explained / variance
+    worst = max(shares, key=lambda name: shares[name])
+    return worst if shares[worst] > _TELLING_SHARE else None
+
+
+def _wild_excess(headline: Headline, outliers: list[Outlier], target: Target, extra: Interval) -> WildExcess | None:
+    """Only if crediting it to the campaign would take the impact outside its interval."""
+    series, pilot = headline.series, headline.pilot
+    excess, running = np.zeros(len(series)), np.zeros(len(series), bool)
+    excess[pilot.design.rows] = pilot.design.counts - pilot.counts
+    for exposure in (series.exposures[name] for name in target.names):
+        running |= exposure.comes_in_bursts & (exposure.values[series.positions] != 0)
+    during = {each: (excess * running)[each.first : each.last + 1].sum() for each in outliers if each.kind == "wild"}
+    counts = float(sum(during.values()))
+    if abs(counts) <= extra.reach:
+        return None
+    return WildExcess(tuple(each for each in during if during[each]), counts, extra.map(lambda each: each + counts))
 
 
 def amounts(series: Series, target: Target, first: int = 0, last: int | None = None) -> tuple[float, float]:

@@ -1,72 +1,75 @@
-"""Estimates that several models share, with intervals that carry the doubt between the models."""
+"""Estimates that many models share, with intervals that carry the doubt between the models."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from engine.common.arrays import Floats
-from engine.fitting.bands import critical_value
+from engine.results.intervals import Interval
 
-_HALVINGS = 24
+_MOST_HALVINGS = 60
+_FINENESS = 0.03  # of a standard error
+UNBOUNDED = 1e30
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """Models by quantities. Each model's estimate has a t distribution, and the models are mixed by `weights`.
+    """Arrays are components by quantities. In a component, u = shift + error t(df), and the quantity is
 
-    With `ceilings`, the counts of which the values are a part, it is log(with / without) that has that distribution,
-    so that no limit credits an exposure with more than all of the counts.
+        centre + headroom (1 - exp(-u / headroom))
+
+    That is centre + u if the headroom is unbounded. In a multiplicative model it is the counts without the exposure,
+    so that log(with / without) has the t distribution, and no limit credits an exposure with more than all counts.
     """
 
-    values: Floats
-    errors: Floats
     weights: Floats
-    df: Floats  # of each model
-    ceilings: Floats | None = None
+    df: Floats  # components by 1
+    centres: Floats
+    headrooms: Floats
+    shifts: Floats
+    errors: Floats
 
     @property
     def estimate(self) -> Floats:
-        used = self.weights > 0
-        return self.weights[used] @ self.values[used]
-
-    @property
-    def error(self) -> Floats:
-        used = self.weights > 0
-        return np.sqrt(self.weights[used] @ (self.errors[used] ** 2 + (self.values[used] - self.estimate) ** 2))
+        return self.weights @ (self.centres + self.shifts)
 
     @property
     def p_value(self) -> Floats:
-        below = self._below(np.zeros(self.values.shape[1]))
-        return 2 * np.minimum(below, 1 - below)
-
-    def under(self, model: int) -> "Mixture":
-        return replace(self, weights=np.eye(len(self.weights))[model])
+        below = self._below(np.zeros(self.centres.shape[1]))
+        return 2 * np.minimum(below, 1 - below).clip(0)
 
     def limits(self, confidence: float) -> tuple[Floats, Floats]:
-        """They always hold the estimate, which a lightly weighted model far from the other could pull outside."""
-        tail, reach = (1 - confidence) / 2, np.array([[critical_value(confidence, df)] for df in self.df])
-        lower, upper = self._quantile(tail, -reach), self._quantile(1 - tail, reach)
+        """They always hold the estimate, which a light component far from the others could pull outside."""
+        tails = np.array([[1 - confidence], [1 + confidence]]) / 2
+        lower, upper = self._quantiles(tails)
         return np.minimum(lower, self.estimate), np.maximum(upper, self.estimate)
 
-    def _quantile(self, probability: float, reach: Floats) -> Floats:
-        """By bisection between the models' own quantiles, which are `reach` standard errors out."""
-        own = self.values + reach * self.errors
-        if self.ceilings is not None:
-            without = np.maximum(self.ceilings - self.values, 1e-300)
-            own = self.ceilings - without * np.exp(np.minimum(-reach * self.errors / without, 30))
-        low, high = own[self.weights > 0].min(axis=0), own[self.weights > 0].max(axis=0)
-        for _ in range(_HALVINGS if np.count_nonzero(self.weights) > 1 else 0):
-            middle = (low + high) / 2
-            short = self._below(middle) < probability
-            low, high = np.where(short, middle, low), np.where(short, high, middle)
-        return (low + high) / 2
+    def intervals(self, confidence: float) -> list[Interval]:
+        return [Interval(*map(float, each)) for each in zip(self.estimate, *self.limits(confidence), strict=True)]
 
-    def _below(self, point: Floats) -> Floats:
-        distance = point - self.values
-        if self.ceilings is not None:
-            without = np.maximum(self.ceilings - self.values, 1e-300)
-            distance = without * (np.log(without) - np.log(np.maximum(self.ceilings - point, 1e-300)))
-        used = self.weights > 0
-        standardised = distance[used] / np.maximum(self.errors[used], 1e-100)
-        return self.weights[used] @ special.stdtr(self.df[used, None], standardised)
+    def _quantiles(self, probabilities: Floats) -> Floats:
+        """Probabilities by quantities. Bisects between the components' own quantiles, and then interpolates."""
+        linear = self.shifts + special.stdtrit(self.df, probabilities[:, None]) * self.errors
+        own = self.centres - self.headrooms * np.expm1(np.minimum(-linear / self.headrooms, 30))
+        low, high = own.min(axis=1), own.max(axis=1)
+        if len(self.weights) == 1:
+            return low
+        fine = _FINENESS * np.abs(self.weights @ self.errors)
+        for _ in range(_MOST_HALVINGS):
+            if (high - low <= fine).all():
+                break
+            middle = (low + high) / 2
+            short = self._below(middle) < probabilities
+            low, high = np.where(short, middle, low), np.where(short, high, middle)
+        at_low, at_high = self._below(low), self._below(high)
+        return low + (high - low) * ((probabilities - at_low) / np.maximum(at_high - at_low, 1e-300)).clip(0, 1)
+
+    def _below(self, points: Floats) -> Floats:
+        linear = -self.headrooms * np.log1p(
+            -np.minimum((points[..., None, :] - self.centres) / self.headrooms, 1 - 1e-15)
+        )
+        t = ((linear - self.shifts) / np.maximum(self.errors, 1e-100)).clip(-1e100, 1e100)
+        # Wallace's (1959) normal deviate for a t, which is many times quicker than the t's own distribution function.
+        deviates = np.sign(t) * (8 * self.df + 1) / (8 * self.df + 3) * np.sqrt(self.df * np.log1p(t**2 / self.df))
+        return self.weights @ special.ndtr(deviates)

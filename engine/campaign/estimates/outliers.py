@@ -5,16 +5,16 @@ from typing import Literal
 
 import numpy as np
 
+from engine.campaign.estimates.headline import Headline
 from engine.campaign.model.regression import Regression
 from engine.common.arrays import Flags
 from engine.common.stretches import runs
 
-_WILD = 5.5  # robust standard deviations of the deviance residual
 _BRIDGE = 2  # Wild periods this close together are one event.
 
 
 @dataclass(frozen=True)
-class Oddity:
+class Outlier:
     """`first` and `last` are indices of open periods."""
 
     kind: Literal["gap", "zeros", "wild"]
@@ -23,20 +23,25 @@ class Oddity:
     observed: float = np.nan
     expected: float = np.nan
 
+    @property
+    def influence(self) -> tuple[float, int]:
+        """A stretch's pull on a fit is its Pearson residual. Gaps have none, and go by their length."""
+        pull = abs(self.observed - self.expected) / max(self.expected, 1) ** 0.5
+        return float(np.nan_to_num(pull)), self.last - self.first
 
-def find_oddities(regression: Regression) -> list[Oddity]:
-    design = regression.design
-    series, rows = design.series, design.rows
-    means, deviances = np.zeros((2, len(series)))
-    means[rows] = np.maximum(regression.means, 0)
-    deviances[rows] = regression.family.deviances(design.counts, regression.means)
+
+def find_outliers(headline: Headline, regression: Regression) -> list[Outlier]:
+    """The most influential first. They are judged by the pilot fit, which no wild count can bend."""
+    series, pilot, rows = headline.series, headline.pilot, headline.pilot.design.rows
+    means, tamed = np.zeros((2, len(series)))
+    means[rows], tamed[rows] = pilot.means, pilot.counts
     # A quantile, so that the wild counts do not widen their own yardstick. 2.71 is that of a chi-square.
-    dispersion = max(float(np.quantile(deviances[rows], 0.9)) / 2.71, 1.0)
+    dispersion = max(float(np.quantile(pilot.design.family.deviances(pilot.counts, pilot.means), 0.9)) / 2.71, 1.0)
 
-    def summed(kind: Literal["zeros", "wild"], flags: Flags, bridge: int) -> list[Oddity]:
+    def summed(kind: Literal["zeros", "wild"], flags: Flags, bridge: int) -> list[Outlier]:
         stretches = [(first, last, slice(first, last + 1)) for first, last in runs(flags, bridge)]
         return [
-            Oddity(kind, first, last, float(series.counts[span][rows[span]].sum()), float(means[span].sum()))
+            Outlier(kind, first, last, float(series.counts[span][rows[span]].sum()), float(means[span].sum()))
             for first, last, span in stretches
         ]
 
@@ -45,20 +50,8 @@ def find_oddities(regression: Regression) -> list[Oddity]:
     zeros = [run for run in summed("zeros", series.counts == 0, 0) if run.expected > unlikely]
     if regression.family.extras:  # This form expects a lone zero anywhere.
         zeros = [run for run in zeros if (run.last - run.first + 1) * np.logaddexp(0, -regression.extras[0]) > unlikely]
-    wild = summed("wild", (deviances > _WILD**2 * dispersion) & (series.counts > 0), _BRIDGE)
-    gaps = [Oddity("gap", first, last) for first, last in runs(~series.observed & ~series.excluded)]
-    return sorted([*gaps, *zeros, *wild], key=lambda oddity: oddity.first)
-
-
-def most_influential(regression: Regression, oddities: list[Oddity]) -> Oddity | None:
-    """The odd stretch whose removal would move an exposure's coefficient by the most standard errors."""
-    design, size = regression.design, len(regression.kept)
-    candidates = [oddity for oddity in oddities if oddity.kind != "gap"]
-    wanted = np.isin(regression.kept, design.columns_of("exposure"))
-    if not candidates or not wanted.any():
-        return None
-    inverse, periods = regression.fit.solution.inverse[:size, :size], np.flatnonzero(design.rows)
-    pulls = regression.matrix @ inverse[:, wanted] * regression.scores[:, None] / np.sqrt(inverse.diagonal()[wanted])
-    return max(
-        candidates, key=lambda odd: np.abs(pulls[(periods >= odd.first) & (periods <= odd.last)].sum(axis=0)).max()
-    )
+    # Spikes and dips are kept apart, since only a dip can be a closure.
+    spikes, dips = (rows & (sign * (series.counts - tamed) > 0) & (series.counts > 0) for sign in (1, -1))
+    wild = [*summed("wild", spikes, _BRIDGE), *summed("wild", dips, _BRIDGE)]
+    gaps = [Outlier("gap", first, last) for first, last in runs(~series.observed & ~series.excluded)]
+    return sorted([*gaps, *zeros, *wild], key=lambda outlier: outlier.influence, reverse=True)

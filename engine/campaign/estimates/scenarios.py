@@ -4,7 +4,7 @@ Additive:        extra[t] = carry[t] * extra[t - 1] + direct[t]
 Multiplicative:  the observed lag is thinned to what it would have been without the exposures, period by period.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,32 +35,47 @@ class Scenario:
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """For each open period: the expected count, how far it exceeds the scenario's, and that excess's gradient."""
+    """For each open period: the expected count, and how far it exceeds the scenario's."""
 
+    design: Design
     means: Floats
     extra: Floats
-    gradients: Floats  # periods by coefficients
+    moved: Integers  # the coefficients that act on the difference itself
+    derivatives: Floats  # of the difference in the predictors: periods by moved coefficients
+
+    def gradients(self, summed: Callable[[Floats, Floats | float], Floats]) -> Floats:
+        """Of sums of `extra`, in every coefficient. `summed` adds up a matrix's rows, each times a factor.
+
+        If the form multiplies, extra = mean (1 - exp(-difference)), so every coefficient also acts through the mean.
+        """
+        if isinstance(self.design.family, Additive):
+            own = summed(self.derivatives, 1.0)
+            gradients: Floats = np.zeros((len(own), len(self.design.owners)))
+        else:
+            own, gradients = summed(self.derivatives, self.means - self.extra), summed(self.design.matrix, self.extra)
+        gradients[:, self.moved] += own
+        return gradients
 
 
 def effect_of(model: Model, scenario: Scenario) -> Effect:
     design, coefficients = model.design, model.coefficients
-    own, inputs = _changed_columns(design, scenario)
-    direct, carry_columns = inputs @ coefficients[own], design.columns_of("carry_over")
-    carry = design.carry @ coefficients[carry_columns] * (not scenario.same_period)
-    means, previous = design.means(coefficients), design.series.previous_counts
-    if additive := isinstance(design.family, Additive):
-        slopes: Floats = carry * design.lag_scale
-        change = carried(slopes, direct)
-        lost_lag: Floats = lagged(change, 1) * design.lag_scale
-    else:
-        change, lost_lag, slopes = _log_ratios(direct, carry, previous * design.lag_scale)
-    echoed = np.zeros(design.matrix.shape)
-    echoed[:, own] = carried(slopes, inputs)
-    echoed[:, carry_columns] = carried(slopes, design.carry * lost_lag[:, None] * (not scenario.same_period))
-    if additive:  # The model's own run: less the extra counts, an observed lag's mean could be negative.
-        return Effect(carried(slopes, means - slopes * np.append(0, previous[1:])), change, echoed)
-    without = means * np.exp(-change)
-    return Effect(means, means - without, design.matrix * (means - without)[:, None] + echoed * without[:, None])
+    moved, derivatives = _changed_columns(design, scenario)
+    difference: Floats = derivatives @ coefficients[moved]
+    means = design.means(coefficients)
+    adds, carry_columns = isinstance(design.family, Additive), design.columns_of("carry_over")
+    if len(carry_columns) and not scenario.same_period:
+        carry = design.carry @ coefficients[carry_columns]
+        if adds:
+            slopes: Floats = carry * design.lag_scale
+            difference = carried(slopes, difference)
+            lost_lag: Floats = lagged(difference, 1) * design.lag_scale
+        else:
+            difference, lost_lag, slopes = _log_ratios(
+                difference, carry, design.series.previous_counts * design.lag_scale
+            )
+        moved = np.append(moved, carry_columns)
+        derivatives = carried(slopes, np.column_stack([derivatives, design.carry * lost_lag[:, None]]))
+    return Effect(design, means, difference if adds else -means * np.expm1(-difference), moved, derivatives)
 
 
 def _changed_columns(design: Design, scenario: Scenario) -> tuple[Integers, Floats]:

@@ -74,8 +74,10 @@ def place_series(dataset: Dataset, settings: Counts) -> Placed:
         {name: interpolated(values)[is_open] for name, values in controls.items()},
         complete[is_open],
         interpolated(population)[is_open] / np.nanmean(population),
+        float(np.nanmean(population)) if settings.population else np.nan,
         excluded[is_open],
     )
+    _refuse_idle_policies(series, settings)
     dropped = (
         ("No date", int(dataset.keep.sum()) - len(sheet.rows)),
         ("Closed", int((present & closed).sum())),
@@ -84,6 +86,13 @@ def place_series(dataset: Dataset, settings: Counts) -> Placed:
     )
     notes += _idle_spans(calendar, settings)
     return Placed(series, dropped, int((silent & (counts == 0)).sum()), tuple(notes))
+
+
+def _refuse_idle_policies(series: Series, settings: Counts) -> None:
+    for name, effect in settings.policies.items():
+        if effect != "auto" and name not in series.steps:
+            message = f'"{name}" is not a step or a lasting event, so it cannot be a policy. Remove that choice.'
+            raise InputError("not_a_policy", message, "counts.policies")
 
 
 def _counts(sheet: _Sheet, name: str, ignored: Flags) -> Floats:

@@ -15,7 +15,7 @@ _MOST_CONTROLS = 100
 
 
 def checked_roles(dataset: Dataset, settings: Counts) -> Counts:
-    """With `varying` and `spend` naming each exposure as the list of exposures spells it."""
+    """With `varying`, `policies` and `spend` naming each exposure as the list of exposures spells it."""
     for key, what in (("count", "the column of counts"), ("time", "the column of dates")):
         if not getattr(settings, key):
             raise InputError("not_chosen", f"Choose {what}.", f"counts.{key}")
@@ -43,6 +43,9 @@ def checked_roles(dataset: Dataset, settings: Counts) -> Counts:
     return replace(
         settings,
         varying=tuple(dict.fromkeys(exposure(name, "varying") for name in settings.varying)),
+        policies={
+            (namesakes([*wanted, *adjusted], name) or [name])[0]: each for name, each in settings.policies.items()
+        },
         spend={exposure(name, "spend"): amount for name, amount in settings.spend.items()},
     )
 

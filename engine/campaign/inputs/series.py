@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.common.arrays import Flags, Floats, Integers
+from engine.common.stretches import runs
 from engine.fitting.basis import CurveBasis
 from engine.timing.calendar import Calendar
 
@@ -30,7 +31,7 @@ class Exposure:
         if len(levels := np.unique(values[known])) == 2 and levels.all():
             origin = float(held.values[0] if held.is_step else levels[0])
             return replace(cls.of(values - origin, spend), origin=origin)
-        if held.is_step or held.is_always_on:
+        if not held.comes_in_bursts:
             return held
         return cls(np.where(spanned(known), held.values, 0), known, spend)
 
@@ -48,6 +49,10 @@ class Exposure:
         """Like temperature or price: there are no quiet periods to compare with."""
         return not self.is_step and bool((self.values[self.known] == 0).mean() < _FEW or self.is_signed)
 
+    @property
+    def comes_in_bursts(self) -> bool:
+        return not (self.is_step or self.is_always_on)
+
     @cached_property
     def is_signed(self) -> bool:
         """Its values have no meaningful total. A few negative ones are only corrections to a media plan."""
@@ -56,7 +61,7 @@ class Exposure:
     @property
     def before_start(self) -> float:
         """What is assumed of the periods before the series."""
-        return float(self.values[0]) if self.is_always_on or self.is_step else 0.0
+        return 0.0 if self.comes_in_bursts else float(self.values[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +75,7 @@ class Series:
     controls: dict[str, Floats]  # with gaps interpolated
     complete: Flags  # Every exposure, control and the population are known.
     population: Floats  # relative to its average; 1 without one
+    mean_population: float  # NaN without one
     excluded: Flags
     _curves: dict[tuple[int, bytes], tuple[Floats, Floats]] = field(default_factory=dict, repr=False)
 
@@ -94,6 +100,12 @@ class Series:
         counted[self.positions[~self.observed]] = False
         return counted
 
+    @cached_property
+    def steps(self) -> list[str]:
+        """The exposures and controls that change once and for all."""
+        controls = (name for name, values in self.controls.items() if np.count_nonzero(np.diff(values)) == 1)
+        return [*(name for name, each in self.exposures.items() if each.is_step), *controls]
+
     def credited(self, exposures: Collection[str]) -> Flags:
         """The periods whose extra counts are summed: none is credited to an exposure that had to be filled in."""
         return np.all([self.observed, *(self.exposures[name].known[self.positions] for name in exposures)], axis=0)
@@ -110,11 +122,9 @@ class Series:
     def describe(self, first: int, last: int) -> str:
         return self.calendar.describe(self.positions[first], self.positions[last])
 
-    def without(self, first: int, last: int) -> "Series":
-        """With a run of open periods excluded."""
-        counts, excluded = self.counts.copy(), self.excluded.copy()
-        counts[first : last + 1], excluded[first : last + 1] = np.nan, True
-        return replace(self, counts=counts, excluded=excluded, _curves={})
+    def bursts(self, exposure: Exposure) -> list[tuple[int, int]]:
+        """The first and last position of each, parted by a week or more without the exposure."""
+        return runs(exposure.values != 0, self.calendar.per_week - 1)
 
 
 def interpolated(values: Floats) -> Floats:

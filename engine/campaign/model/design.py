@@ -9,13 +9,16 @@ import numpy as np
 
 from engine.campaign.inputs.series import Series, lagged
 from engine.campaign.model.families import FAMILIES, QuasiPoisson
+from engine.campaign.model.priors import Prior, block_of
 from engine.campaign.model.transforms import Transform, distributed_lag
 from engine.common.arrays import Flags, Floats, Integers
+from engine.fitting.averaging import Block
 from engine.fitting.smoothing import Penalty
+from engine.recipe.counts import PolicyEffect
 from engine.timing.calendar import WEEKDAYS
 
 Form = Literal["additive", "multiplicative", "zero_inflated"]
-Part = Literal["baseline", "cycle", "carry_over", "control", "exposure"]
+Part = Literal["baseline", "cycle", "season", "new_year", "demand", "carry_over", "control", "exposure"]
 
 _MOST_WEAR_OUT_SPLINES = 10
 
@@ -27,7 +30,9 @@ class Specification:
     form: Form
     carry_over: Literal["curve", "constant", "none"]
     baseline: Literal["curve", "line", "constant", "none"]
-    adstock_baseline: Literal["curve", "line", "constant"]
+    believed_baseline: Literal["curve", "line", "constant"]  # in the headline
+    seasonal: bool  # The headline allows for the season and the turn of the year.
+    policies: Mapping[str, PolicyEffect]
     cycles: tuple[str, ...]
     lags: Mapping[str, int]
     varying: tuple[str, ...]
@@ -48,6 +53,11 @@ class Term:
     roughness: Floats | None = None
     exposure: str = ""
     transform: Transform | None = None
+    priors: Sequence[Prior] = ()  # in the headline's designs
+
+    @cached_property
+    def block(self) -> Block:
+        return block_of(self.priors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,24 +137,24 @@ def fitted_rows(series: Series, specification: Specification) -> Flags:
 
 def carry_over_design(series: Series, specification: Specification, rows: Flags, cycled: bool = True) -> Design:
     """The paper's model. Unless `cycled`, the carry-over is the same on every weekday."""
-    terms = list(background_terms(series, specification, specification.baseline, rows))
+    terms = list(_background_terms(series, specification, rows))
     if specification.carry_over != "none":
         terms.append(_level_term("Carry-over", "carry_over", specification.carry_over, series, specification, rows))
         if specification.form == "additive" and cycled:
-            indicators = _cycle_indicators(series, specification.cycles, rows)
+            indicators = cycle_indicators(series, specification.cycles, rows)
             terms += [Term(f"Carry-over: {name}", "carry_over", values) for name, values in indicators]
     for name in series.exposures:
-        terms.append(same_period_term(series, specification, name, rows))
+        terms.append(_same_period_term(series, specification, name, rows))
         for lag in range(1, specification.lags[name] + 1):
             terms.append(exposure_term(series, name, distributed_lag(series.positions, lag), f" (lag {lag})"))
     return Design(series, specification.family, tuple(terms), rows)
 
 
-def background_terms(series: Series, specification: Specification, baseline: str, rows: Flags) -> Iterator[Term]:
-    if baseline != "none":
-        yield _level_term("Baseline", "baseline", baseline, series, specification, rows)
+def _background_terms(series: Series, specification: Specification, rows: Flags) -> Iterator[Term]:
+    if specification.baseline != "none":
+        yield _level_term("Baseline", "baseline", specification.baseline, series, specification, rows)
     for name, values in (
-        *_cycle_indicators(series, specification.cycles, rows),
+        *cycle_indicators(series, specification.cycles, rows),
         *_season(series, specification.cycles),
     ):
         yield Term(name, "cycle", values)
@@ -157,7 +167,7 @@ def exposure_term(series: Series, name: str, transform: Transform, suffix: str =
     return Term(name + suffix, "exposure", transform(exposure, exposure), None, name, transform)
 
 
-def same_period_term(series: Series, specification: Specification, name: str, rows: Flags) -> Term:
+def _same_period_term(series: Series, specification: Specification, name: str, rows: Flags) -> Term:
     if name not in specification.varying:
         return exposure_term(series, name, distributed_lag(series.positions, 0))
     columns, roughness = wear_out_curve(series, specification, name, rows)
@@ -180,7 +190,7 @@ def _level_term(name: str, part: Part, shape: str, series: Series, specification
     return Term(name, part, columns[:, :2]) if shape == "line" else Term(name, part, columns, roughness)
 
 
-def _cycle_indicators(series: Series, cycles: Sequence[str], rows: Flags) -> Iterator[tuple[str, Floats]]:
+def cycle_indicators(series: Series, cycles: Sequence[str], rows: Flags) -> Iterator[tuple[str, Floats]]:
     """The references are Sunday and midnight or, if they are closed, the first open day and hour."""
     if "weekday" in cycles:
         days = series.calendar.weekdays[series.positions]

@@ -22,13 +22,11 @@ Preview = Callable[[Design, Floats], Report]
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """What the impact needs of either model. An aliased column has a coefficient of zero."""
+    """Coefficients with their uncertainty. An aliased column has a coefficient of zero."""
 
     design: Design
     coefficients: Floats
     uncertainty: Uncertainty
-    predictions: Floats  # of each fitted count, from those before it
-    complexity: float  # what is added to the scaled deviance when models are compared
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +89,17 @@ class Regression:
         return max(float(self.pearson @ self.pearson) / self.df, 1e-12)
 
     @cached_property
+    def deviance(self) -> float:
+        """The quasi-Poisson one, in every form."""
+        return float(self.family.deviances(self.design.counts, self.means).sum())
+
+    @property
+    def r_squared(self) -> float:
+        counts, population = self.design.counts, self.design.series.population[self.design.rows]
+        null = self.family.deviances(counts, population * counts.sum() / population.sum()).sum()
+        return float(1 - self.deviance / max(null, 1e-300))
+
+    @cached_property
     def autocorrelation(self) -> Autocorrelation:
         return Autocorrelation.of(self.pearson, self.design.rows, self.design.series.calendar.per_week)
 
@@ -103,7 +112,7 @@ class Regression:
         robust[:size, :size] = score_covariance(self.matrix, weights, self.scores, inverse, block, work)
         usual, robust = (self.widened(posterior.covariance(each)) for each in (usual, robust))
         uncertainty = Uncertainty(usual, (robust,), self.autocorrelation.df(self.df))
-        return Model(self.design, self.coefficients, uncertainty, self.means, complexity(self.fit))
+        return Model(self.design, self.coefficients, uncertainty)
 
     def widened(self, covariance: Floats) -> Floats:
         """A covariance of the fit's parameters, as one of all the design's columns."""
@@ -134,24 +143,6 @@ def regress(design: Design, work: Work, preview: Preview | None = None) -> Regre
         evaluate, penalty, start, observations=None if design.family.extras else len(counts), watch=watch
     )
     return Regression(design, kept, aliased, fit)
-
-
-def complexity(fit: Fit) -> float:
-    """2 for each free parameter, as in AIC, with the curves' bends integrated out.
-
-    Counting effective degrees of freedom instead would favour a curve, which sees both sides of each period, over
-    correlated errors, which see only the past.
-    """
-    solution = fit.solution
-    penalty = solution.system.penalty
-    bends = np.flatnonzero(penalty.curve >= 0)
-    free = 2.0 * (len(penalty.curve) - len(bends) + len(fit.log_lambda))
-    if not len(bends):
-        return free
-    diagonal = solution.diagonal[bends]
-    pivots = factorise(solution.system.information[np.ix_(bends, bends)], diagonal).diagonal()
-    roughness = diagonal @ fit.coefficients[bends] ** 2 / solution.system.dispersion
-    return float(free + roughness + np.log(pivots**2 / diagonal).sum())
 
 
 def _independent_columns(design: Design, products: Floats) -> tuple[Integers, dict[int, list[int]]]:

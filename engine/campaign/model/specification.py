@@ -1,13 +1,12 @@
-"""Settles what the recipe leaves open, the form above all, and fits the carry-over model."""
+"""Settles what the recipe leaves open, checks that it can be fitted, and fits the paper's carry-over model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from engine.campaign.inputs.series import Series
-from engine.campaign.model.design import Form, Specification, active_rows, carry_over_design, fitted_rows
-from engine.campaign.model.families import LEAST_VARIANCE
+from engine.campaign.model.design import Design, Form, Specification, active_rows, carry_over_design, fitted_rows
 from engine.campaign.model.regression import Preview, Regression, regress
 from engine.common.arrays import Flags
 from engine.common.problems import InputError
@@ -22,38 +21,8 @@ _MOST_COLUMNS = 600
 _MOST_CELLS = 20_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Specified:
-    specification: Specification
-    regression: Regression
-    why: str = ""  # The reason for its form, if the recipe left that open.
-
-
-def specify_and_fit(series: Series, settings: Counts, work: Work, preview: Preview | None = None) -> Specified:
-    def fitted(form: Form) -> Specified:
-        specification = specify(series, settings, form)
-        return Specified(specification, fit_carry_over(series, specification, work, preview))
-
-    if settings.form != "auto":
-        return fitted(settings.form)
-    reason = _small_counts(series)
-    if not reason:
-        chosen = fitted("additive")
-        if (vanishing := (chosen.regression.means < LEAST_VARIANCE).mean()) <= 0.01:
-            return replace(chosen, why="the paper's additive form, since the counts are large enough for it")
-        reason = f"an additive mean would fall to nothing in {vanishing:.0%} of the periods"
-    chosen = fitted("multiplicative")
-    if _has_extra_zeros(chosen.regression):
-        inflated = fitted("zero_inflated")
-        if _zeros_explain_the_spread(inflated.regression, chosen.regression):
-            share = special.expit(inflated.regression.extras[0])
-            why = f"{reason}, and about {share:.0%} of periods are zero beyond what Poisson counts allow"
-            return replace(inflated, why=f"the zero-inflated form, since {why}")
-    return replace(chosen, why=f"the multiplicative form, since {reason}")
-
-
 def specify(series: Series, settings: Counts, form: Form) -> Specification:
-    # The adstock model's baseline must follow whatever drift the carry-over model can.
+    # The headline's baseline must follow whatever drift the paper's model can.
     rigid = settings.baseline if settings.carry_over != "curve" and settings.baseline else "curve"
     observed = int(series.observed.sum())
     return Specification(
@@ -61,6 +30,8 @@ def specify(series: Series, settings: Counts, form: Form) -> Specification:
         settings.carry_over,
         settings.baseline or ("constant" if form == "additive" and settings.carry_over != "none" else "curve"),
         "constant" if rigid == "none" else rigid,
+        series.calendar.per_year >= 4 and (settings.cycles is None or "season" in settings.cycles),
+        settings.policies,
         _cycles(series, settings),
         {
             name: int(not exposure.is_step) if settings.exposure_lags is None else settings.exposure_lags
@@ -74,6 +45,13 @@ def specify(series: Series, settings: Counts, form: Form) -> Specification:
 def fit_carry_over(
     series: Series, specification: Specification, work: Work, preview: Preview | None = None
 ) -> Regression:
+    design = checked_design(series, specification)
+    if specification.form == "zero_inflated" and (design.counts % 1).any():
+        raise InputError("not_whole", "The zero-inflated form needs whole counts. Choose another form.", "counts.form")
+    return regress(design, work, preview)
+
+
+def checked_design(series: Series, specification: Specification) -> Design:
     rows = _checked_rows(series, specification)
     design = carry_over_design(series, specification, rows)
     width = len(design.owners)
@@ -85,9 +63,7 @@ def fit_carry_over(
     unpenalised = int((design.penalty(np.arange(width)).curve < 0).sum())
     if rows.sum() < unpenalised + _FEWEST_SPARE_ROWS:
         raise _too_short(series, rows, unpenalised + _FEWEST_SPARE_ROWS)
-    if specification.form == "zero_inflated" and (design.counts % 1).any():
-        raise InputError("not_whole", "The zero-inflated form needs whole counts. Choose another form.", "counts.form")
-    return regress(design, work, preview)
+    return design
 
 
 def _checked_rows(series: Series, specification: Specification) -> Flags:
@@ -146,19 +122,14 @@ def _cycles(series: Series, settings: Counts) -> tuple[str, ...]:
     return tuple(dict.fromkeys(settings.cycles))
 
 
-def _small_counts(series: Series) -> str:
-    """Why the additive form would be unsound, if it would."""
-    counts, calendar = series.counts[series.observed], series.calendar
-    if (zeros := (counts == 0).mean()) > 0.05:
-        return f"{zeros:.0%} of the counts are zero"
-    if (median := np.median(counts)) < 10:
-        return f"the counts are small (a median of {median:g})"
-    if calendar.has_weekdays:
-        for slots in (calendar.weekdays, calendar.hours):
-            slot = np.unique(slots[series.positions[series.observed]], return_inverse=True)[1]
-            if (least := (np.bincount(slot, counts) / np.bincount(slot)).min()) < 5:
-                return f"the counts are small at some times of the week (a mean of {least:.1f})"
-    return ""
+def zero_inflated_if_better(
+    poisson: Regression, specification: Specification, work: Work, preview: Preview | None
+) -> Regression | None:
+    if not _has_extra_zeros(poisson):
+        return None
+    design = poisson.design
+    inflated = fit_carry_over(design.series, replace(specification, form="zero_inflated"), work, preview)
+    return inflated if _zeros_explain_the_spread(inflated, poisson) else None
 
 
 def _has_extra_zeros(poisson: Regression) -> bool:

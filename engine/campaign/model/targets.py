@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.campaign.inputs.series import Series
 from engine.campaign.model.regression import Regression
 from engine.common.problems import InputError
 from engine.text.phrases import listed, quoted
@@ -30,6 +31,11 @@ class Target:
     def phrase(self) -> str:
         """The label, within a sentence."""
         return f'"{self.label}"' if len(self.names) == 1 else self.label if self.together else self.label.lower()
+
+    def versus(self, series: Series) -> float | None:
+        """The value that it is compared with, if that is not zero or if zero is seldom seen."""
+        own = series.exposures[self.names[0]]
+        return own.origin if len(self.names) == 1 and (own.origin or own.is_always_on) else None
 
 
 def find_targets(regression: Regression) -> list[Target]:

@@ -16,11 +16,17 @@ def distributed_lag(positions: Integers, lag: int) -> Transform:
     return lambda now, earlier: lagged((earlier if lag else now).values[positions], lag, earlier.before_start)
 
 
-def adstock(positions: Integers, decay: float, lag: int) -> Transform:
-    """a[t] = decay a[t - 1] + (1 - decay) x[t - lag], closed periods included (Broadbent 1979)."""
+def adstock(positions: Integers, decay: float) -> Transform:
+    """a[t] = decay a[t - 1] + (1 - decay) x[t], closed periods included (Broadbent 1979)."""
 
     def stock(now: Exposure, earlier: Exposure) -> Floats:
         start = earlier.before_start
-        return (carried(decay, (1 - decay) * lagged(earlier.values - start, lag)) + start)[positions]
+        whole = carried(decay, (1 - decay) * (earlier.values - start)) + start
+        return (whole + (1 - decay) * (now.values - earlier.values))[positions]
 
     return stock
+
+
+def saturation(doses: Floats, curvature: Floats) -> Floats:
+    """a (1 + c) / (1 + c a): Michaelis and Menten's a / (a + K) with K = 1 / c, scaled to be 1 at a dose of 1."""
+    return doses * (1 + curvature) / (1 + curvature * doses.clip(0))

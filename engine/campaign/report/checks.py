@@ -1,19 +1,27 @@
 """Checks on a count analysis, in plain words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from engine.campaign.estimates.estimation import Estimation
-from engine.campaign.estimates.impact import Impact
+from engine.campaign.estimates.headline import runs_away
 from engine.campaign.model.bootstrap import FEWEST_REPLICATES
+from engine.common.arrays import Floats
 from engine.common.problems import Note
 from engine.recipe.counts import Counts
 from engine.text.phrases import counted, listed, p_phrase, quoted
 
 _ROWS_PER_COEFFICIENT = 4
 _FEWEST_COMFORTABLE_ROWS = 36
-_ODDITIES = {
+_STRETCHES = 12
+_MOST_MISS = 0.15  # the root mean square share by which a fit may miss them
+_FORM_REASONS = {
+    "additive": "the paper's additive form, since the counts are large enough and multiplying predicts no better",
+    "multiplicative": "the multiplicative form, since the counts are too small to add, or it predicts clearly better",
+    "zero_inflated": "the zero-inflated form, since there are more zeros than Poisson counts allow",
+}
+_OUTLIERS = {
     "gap": ("gaps", "There is no count for", "No lag crosses a gap. If there was no service, mark it as closed."),
     "zeros": (
         "zero_runs",
@@ -24,16 +32,18 @@ _ODDITIES = {
 }
 
 
-def check_notes(
-    estimation: Estimation, impacts: list[Impact], settings: Counts, placing: Iterable[Note]
-) -> Iterator[Note]:
-    if estimation.fitted.why:
-        yield Note("form", f"Driftline chose {estimation.fitted.why}.", "counts.form")
-    yield from placing
+def check_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
+    if settings.form == "auto":
+        yield Note(
+            "form",
+            f"The coefficients and curves are in {_FORM_REASONS[estimation.fitted.specification.form]}.",
+            "counts.form",
+        )
     yield from _series_notes(estimation, settings)
-    yield from _oddity_notes(estimation)
+    yield from _outlier_notes(estimation)
     yield from _fit_notes(estimation, settings)
-    yield from _exposure_notes(estimation, impacts)
+    yield from _baseline_notes(estimation)
+    yield from _exposure_notes(estimation)
     yield from _bootstrap_notes(estimation, settings)
 
 
@@ -42,7 +52,7 @@ def _warning(code: str, message: str, key: str) -> Note:
 
 
 def _series_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
-    regression = estimation.headline.regression
+    regression = estimation.fitted.regression
     series, rows = regression.design.series, len(regression.means)
     period = series.calendar.period
     if rows < max(_ROWS_PER_COEFFICIENT * regression.edf, _FEWEST_COMFORTABLE_ROWS):
@@ -68,11 +78,10 @@ def _series_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
         yield Note("basis_reduced", message, "counts.basis_size")
 
 
-def _oddity_notes(estimation: Estimation) -> Iterator[Note]:
-    series = estimation.headline.regression.design.series
-    for kind, (code, fault, advice) in _ODDITIES.items():
-        found = [each for each in estimation.scrutiny.oddities if each.kind == kind]
-        found.sort(key=lambda each: -np.nan_to_num(abs(each.observed - each.expected)))
+def _outlier_notes(estimation: Estimation) -> Iterator[Note]:
+    series = estimation.fitted.regression.design.series
+    for kind, (code, fault, advice) in _OUTLIERS.items():
+        found = [each for each in estimation.diagnostics.outliers if each.kind == kind]
         if found:
             size = counted(sum(each.last - each.first + 1 for each in found), series.calendar.period)
             dates = listed((series.describe(each.first, each.last) for each in found), 3)
@@ -80,15 +89,15 @@ def _oddity_notes(estimation: Estimation) -> Iterator[Note]:
 
 
 def _fit_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
-    headline = estimation.headline
-    regression, design = headline.regression, headline.regression.design
+    headline, regression = estimation.fitted.headline, estimation.fitted.regression
+    design = regression.design
     if not regression.fit.converged:
         message = "The fit did not converge, so its numbers are not to be relied on. Try another form or fewer terms."
         yield _warning("not_converged", message, "form")
     if negative := int((regression.means < 0).sum()):
         message = f"The additive form expects a negative count in {counted(negative, 'period')}. "
         yield _warning("negative_means", message + "The multiplicative form cannot do so.", "form")
-    if headline.runaway:
+    if any(map(runs_away, headline.models)) and not headline.weights[headline.carry_overs].any():
         yield _warning(
             "runaway_carry_over",
             "The carry-over reaches 1 or more for part of the series, where an echo would grow instead of fading. The "
@@ -113,8 +122,37 @@ def _fit_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
         yield Note("aliased_terms", message, "counts.controls")
 
 
-def _exposure_notes(estimation: Estimation, impacts: list[Impact]) -> Iterator[Note]:
-    series, targets = estimation.headline.regression.design.series, estimation.fitted.targets
+def _baseline_notes(estimation: Estimation) -> Iterator[Note]:
+    headline, regression = estimation.fitted.headline, estimation.fitted.regression
+    for means, what, advice in (
+        (
+            headline.means,
+            "headline's",
+            "Do not rely on the impact. Enter sudden changes as events, or allow more B-splines.",
+        ),
+        (
+            regression.means,
+            "carry-over model's",
+            "Do not rely on its coefficients. Choose a smooth curve for the baseline.",
+        ),
+    ):
+        if miss := level_missed(headline.pilot.counts, means):
+            message = f"The {what} expected counts do not follow the real ones: they drift {miss:.0%} from them."
+            yield _warning("baseline_misses", f"{message} {advice}", "baseline")
+
+
+def level_missed(counts: Floats, means: Floats) -> float:
+    """By what share the means miss the counts over long stretches, if it is large and beyond chance; or else 0."""
+    stretch = np.arange(len(counts)) * min(_STRETCHES, len(counts) // 4) // len(counts)
+    residuals, level = counts - means, counts.sum() / (stretch[-1] + 1)
+    miss = float(np.sqrt(np.mean(np.bincount(stretch, residuals) ** 2))) / level
+    # Successive differences show the noise, whatever the level does.
+    chance = np.sqrt((np.diff(residuals) ** 2).sum() / 2 / (stretch[-1] + 1)) / level
+    return miss if miss > max(_MOST_MISS, 3 * chance) else 0.0
+
+
+def _exposure_notes(estimation: Estimation) -> Iterator[Note]:
+    series, targets = estimation.fitted.regression.design.series, estimation.fitted.targets
     for target in targets:
         if target.together:
             exact = any(not each.estimable and each.names[0] in target.names for each in targets)
@@ -130,17 +168,6 @@ def _exposure_notes(estimation: Estimation, impacts: list[Impact]) -> Iterator[N
             "which the data say little about. The coefficients are the better guide.",
             "exposures",
         )
-    if names := [each.target.label for each in impacts if _models_disagree(each)]:
-        yield _warning(
-            "models_disagree",
-            f"The two models fit about equally well but disagree on {quoted(names)}. The interval carries that doubt.",
-            "carry_over",
-        )
-
-
-def _models_disagree(impact: Impact) -> bool:
-    total = impact.total
-    return bool(total.weights.min() > 0.1 and np.ptp(total.values) > 2 * total.errors.max())
 
 
 def _bootstrap_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.campaign.estimates.outliers import Oddity
+from engine.campaign.estimates.outliers import Outlier
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.cross_validation import FOLDS, Compared
 from engine.campaign.model.design import Part
@@ -129,7 +129,7 @@ def models_table(comparison: list[Compared]) -> Table:
     return Table.of("models", "Five models compared", "model", columns, rows, footnotes)
 
 
-def flagged_table(series: Series, oddities: list[Oddity]) -> Table:
+def flagged_table(series: Series, outliers: list[Outlier]) -> Table:
     columns = [
         Column("start", "From", "text"),
         Column("end", "To", "text"),
@@ -147,7 +147,10 @@ def flagged_table(series: Series, oddities: list[Oddity]) -> Table:
             "periods": each.last - each.first + 1,
             **{key: getattr(each, key) for key in ("kind", "observed", "expected")},
         }
-        for each in oddities
+        for each in outliers
     ]
-    footnote = "None of these was changed. Exclude an outage or an error, and mark a day without service as closed."
+    footnote = (
+        "The most influential come first. Exclude an outage or an error, and mark a day without service as closed. "
+        "Until then, the headline limits how far a wild count can pull it."
+    )
     return Table.of("flagged", "Periods to look at", "checks", columns, rows, [footnote])

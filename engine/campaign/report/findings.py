@@ -1,64 +1,134 @@
-"""A few sentences for a director, which quote the result tables' own numbers."""
+"""A few sentences for a director, written from the estimates."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
+from engine.campaign.estimates.channels import ChannelDifference, shared_unit
+from engine.campaign.estimates.estimation import Estimation
 from engine.campaign.estimates.impact import Impact
-from engine.campaign.inputs.proposal import named
-from engine.campaign.model.targets import Target
-from engine.campaign.report.impact_tables import IN_TOTAL
-from engine.campaign.report.model_tables import decimals_for
+from engine.campaign.estimates.policies import PolicyChange
+from engine.campaign.inputs.series import Series
+from engine.campaign.report.columns import cost_of_each
+from engine.campaign.report.doubts import CONFOUNDERS
+from engine.results.formats import decimals_for
 from engine.results.intervals import Interval
 from engine.results.tables import Table
-from engine.text.phrases import confidence_label, p_phrase
+from engine.text.phrases import confidence_label, listed, p_phrase
 
-Cells = Mapping[str, Any]
-
-_UNITS = {
-    "rating points": "grps?|tarps?|trps?|ratings?",
-    "impressions": "impressions",
-    "spots": "spots",
-    "spent": "spend|spent|spending",
-}
+_MOST_PAIRS = 3
 
 
 def findings(
-    targets: list[Target], impacts: list[Impact], tables: Mapping[str, Table], count: str, confidence: float
+    estimation: Estimation,
+    impacts: list[Impact],
+    differences: list[ChannelDifference],
+    curves: Table | None,
+    count: str,
+    confidence: float,
 ) -> Iterator[str]:
-    noun, level, found = _noun(count), confidence_label(confidence), {each.target: each for each in impacts}
-    rows = {row["exposure"]: row for key in ("impact", "joint_impact") if key in tables for row in tables[key].rows()}
-    costs = {row["exposure"]: row for row in tables["cost"].rows()} if "cost" in tables else {}
-    singles = [target for target in targets if len(target.names) == 1]
-    # The last joint target is all exposures, unless some are always on. It leads, as the headline.
-    leads = len(targets) > len(singles) and (not targets[-1].together or len(targets) == len(singles) + 1)
-    for target in (targets[-1], *targets[:-1]) if leads else targets:
-        name, row = target.phrase, rows[target.label]
-        if not (impact := found.get(target)):
-            yield f"The impact of {name} cannot be told apart from that of the exposures that ran with it."
-        elif impact.doubtful:
-            yield _doubtful(impact, row, noun, level) + _versus(row)
-        else:
-            yield _impact(row, name, noun, level) + _versus(row) + _cost(costs.get(target.label))
-    if "exposure_comparison" in tables and len(pairs := tables["exposure_comparison"].where(measure=IN_TOTAL)) <= 3:
-        steady = {impact.target.label for impact in impacts if not impact.doubtful}
-        for row in pairs.rows():
-            if {row["exposure"], row["other"]} <= steady and (unit := _shared_unit(row["exposure"], row["other"])):
-                yield _compared(row, f"100 {unit}", noun, level)
-    for row in tables["wear_out"].rows() if "wear_out" in tables else ():
-        if row["p_value"] * len(tables["wear_out"]) < 1 - confidence:  # Each exposure is one more chance of a fluke.
-            yield _wear_out(row, tables.get("exposure_curves"))
-    if singles:
+    """`impacts` has the lead first, and `curves` are the effects that were let vary."""
+    series, targets = estimation.fitted.headline.series, estimation.fitted.targets
+    writer, explained = _Writer(series, _noun(count), confidence_label(confidence)), set()
+    for impact in impacts:
+        sentences = [*writer.impact(impact), *writer.costs(impact), *writer.wild(impact)]
+        if impact.confounder and impact.confounder not in explained:
+            explained.add(impact.confounder)
+            has_flights = any(series.exposures[each].comes_in_bursts for each in impact.target.names)
+            name, remedy = (
+                CONFOUNDERS[impact.confounder].name,
+                CONFOUNDERS[impact.confounder if has_flights else "baseline"].remedy,
+            )
+            sentences.append(f"The interval is wide partly because the effect is hard to tell from {name}. {remedy}")
+        yield " ".join(sentences)
+    for target in (target for target in targets if not target.estimable):
+        yield f"The impact of {target.phrase} cannot be told apart from that of the exposures that ran with it."
+    if len(totals := [each for each in differences if not each.same_period]) <= _MOST_PAIRS:
+        yield from map(writer.compared, totals)
+    wear_out = estimation.diagnostics.wear_out
+    for name, p_value in wear_out.items():
+        if p_value * len(wear_out) < 1 - confidence:  # Each exposure is one more chance of a fluke.
+            yield _wear_out(name, p_value, curves)
+    if targets:
         yield (
             "These estimates are observational. Anything else that rose and fell with an exposure, such as news, "
             "prices or offers, is counted with it."
         )
     else:
-        (fit,) = tables["fit"].rows()
+        regression = estimation.fitted.regression
         yield (
-            f"No exposure was chosen, so there is no impact to estimate. The model explains {fit['r_squared']:.0%} of "
-            f"the deviance in {noun} over {fit['rows_used']:,.0f} periods."
+            f"No exposure was chosen, so there is no impact to estimate. The model explains {regression.r_squared:.0%} "
+            f"of the deviance in {writer.noun} over {len(regression.means):,.0f} periods."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Writer:
+    series: Series
+    noun: str
+    level: str
+
+    def impact(self, impact: Impact) -> Iterator[str]:
+        extra, policy, name = impact.extra, impact.policy, impact.target.phrase
+        if policy and policy.first_year and policy.first_year_change and policy.first_year.clear and not extra.clear:
+            yield f"{self._clear(policy.first_year, f'{name} in its first year')}."
+            yield f"That is {_change(policy.first_year_change)}."
+            yield f"Over all of its time the data do not settle it: the interval runs from {_either_way(extra)}."
+        elif not extra.clear:
+            yield f"The data do not settle whether there were more or fewer {self.noun} with {name}."
+            estimate = _more_or_fewer(extra.value, extra)
+            yield f"The estimate is {estimate}, and the {self.level} interval runs from {_either_way(extra)}."
+        elif policy:
+            yield f"{self._clear(extra, name)}. While it was in force, that is {_change(policy.in_force)}."
+            yield from _course(policy)
+        else:
+            share = abs(extra.value) / impact.observed
+            yield f"{self._clear(extra, name)}, which is {share:.1%} of the number observed."
+            yield from _rate(impact)
+        if (versus := impact.target.versus(self.series)) is not None:
+            unseen = "" if versus else ", which the data say little about"
+            yield f"This compares with holding it at {versus:,g}{unseen}."
+
+    def _clear(self, extra: Interval, name: str) -> str:
+        size = extra.magnitude
+        return (
+            f"An estimated {_number(size.value, size)} {'extra' if extra.value > 0 else 'fewer'} {self.noun} "
+            f"were associated with {name} ({self.level} interval {_limits(size)})"
+        )
+
+    def costs(self, impact: Impact) -> Iterator[str]:
+        cost = cost_of_each(impact.extra, impact.spent)
+        if np.isnan(cost.lower):
+            return
+        if np.isnan(cost.upper):
+            yield f"The cost of each extra one is at least {cost.lower:,.2f}, with no upper limit."
+            return
+        yield f"Each extra one cost {_money(cost)}."
+        if impact.response and not np.isnan((following := cost_of_each(impact.response.slope, impact.spent)).value):
+            yield f"With a little more of the same, the next would cost {_money(following)}."
+
+    def wild(self, impact: Impact) -> Iterator[str]:
+        if wild := impact.wild:
+            when = listed((self.series.describe(each.first, each.last) for each in wild.stretches), 3)
+            yield (
+                f"This leaves out {abs(wild.counts):,.0f} {'more' if wild.counts > 0 else 'fewer'} {self.noun} than "
+                f"any model expects in {when}. If the campaign caused that too, the estimate is "
+                f"{_more_or_fewer(wild.with_it.value, impact.extra)}."
+            )
+
+    def compared(self, found: ChannelDifference) -> str:
+        one, other, difference = f'"{found.one}"', f'"{found.other}"', found.difference
+        units = f"{found.amount:,} {found.unit}"
+        if not difference.clear:
+            return (
+                f"The data do not settle whether {one} or {other} went with more {self.noun} per {units}: the "
+                f"difference is {_number(difference.value, difference)} ({self.level} interval {_limits(difference)})."
+            )
+        (better, worse), size = (one, other) if difference.value > 0 else (other, one), difference.magnitude
+        return (
+            f"Per {units}, {better} went with {_number(size.value, size)} more {self.noun} than {worse} "
+            f"({self.level} interval {_limits(size)}; {p_phrase(found.p_value)})."
         )
 
 
@@ -67,114 +137,56 @@ def _noun(count: str) -> str:
     return words if words.replace(" ", "").isalpha() and words.endswith("s") else f'"{count}"'
 
 
-def _shared_unit(*exposures: str) -> str:
-    """Empty unless the names say so: a rating point against an impression is no comparison."""
-    for unit, words in _UNITS.items():
-        if len(named(exposures, words)) == len(exposures):
-            return unit
-    return ""
+def _number(value: float, within: Interval) -> str:
+    """With the decimals that the interval needs."""
+    return f"{value:z,.{decimals_for(within.upper - within.lower)}f}"
 
 
-def _number(value: float, like: float) -> str:
-    """With the decimals that `like` needs."""
-    return f"{value:z,.{decimals_for(like)}f}"
+def _limits(interval: Interval) -> str:
+    return f"{_number(interval.lower, interval)} to {_number(interval.upper, interval)}"
 
 
-def _interval(row: Cells, prefix: str = "", sign: int = 1) -> str:
-    lower, upper = sorted(sign * row[f"{prefix}{end}"] for end in ("lower", "upper"))
-    return f"{_number(lower, upper - lower)} to {_number(upper, upper - lower)}"
+def _more_or_fewer(value: float, within: Interval) -> str:
+    return f"{_number(abs(value), within)} {'fewer' if value < 0 else 'more'}"
 
 
-def _estimate(row: Cells, name: str = "extra", prefix: str = "", sign: int = 1) -> str:
-    return _number(sign * row[name], row[f"{prefix}upper"] - row[f"{prefix}lower"])
+def _either_way(interval: Interval) -> str:
+    return f"{_more_or_fewer(interval.lower, interval)} to {_more_or_fewer(interval.upper, interval)}"
 
 
-def _more_or_fewer(row: Cells, name: str) -> str:
-    return f"{_number(abs(row[name]), row['upper'] - row['lower'])} {'fewer' if row[name] < 0 else 'more'}"
+def _money(cost: Interval) -> str:
+    upper = ", with no upper limit" if np.isnan(cost.upper) else f" to {cost.upper:,.2f}"
+    return f"{cost.value:,.2f} ({'at least ' * bool(np.isnan(cost.upper))}{cost.lower:,.2f}{upper})"
 
 
-def _impact(row: Cells, name: str, noun: str, level: str) -> str:
-    if row["lower"] <= 0 <= row["upper"]:
-        return (
-            f"The data do not settle whether there were more or fewer {noun} with {name}. The estimate is "
-            f"{_more_or_fewer(row, 'extra')}, and the {level} interval runs from {_more_or_fewer(row, 'lower')} to "
-            f"{_more_or_fewer(row, 'upper')}."
-        )
-    sign, word = (1, "extra") if row["extra"] > 0 else (-1, "fewer")
-    sentence = (
-        f"An estimated {_estimate(row, sign=sign)} {word} {noun} were associated with {name} "
-        f"({level} interval {_interval(row, sign=sign)})"
-    )
-    if not np.isnan(row.get("change", np.nan)):
-        low, high = sorted(abs(row[f"change_{end}"]) for end in ("lower", "upper"))
-        change = f"{abs(row['change']):.1%} {'more' if sign > 0 else 'fewer'}"
-        return (
-            f"{sentence}. While it was in force, that is {change} than expected without it ({low:.1%} to {high:.1%})."
-        )
-    return f"{sentence}, which is {abs(row['share']):.1%} of the number observed.{_rate(row, sign, word)}"
+def _change(change: Interval) -> str:
+    size, word = change.magnitude, "more" if change.value > 0 else "fewer"
+    return f"{size.value:.1%} {word} than expected without it ({size.lower:.1%} to {size.upper:.1%})"
 
 
-def _rate(row: Cells, sign: int, word: str) -> str:
-    if np.isnan(row.get("per_100", np.nan)):
-        return ""
+def _course(policy: PolicyChange) -> Iterator[str]:
+    first, last = policy.at_first, policy.at_last
+    if not first.lower <= last.value <= first.upper:
+        ends = [f"{each.value:+z.1%} ({each.lower:+z.1%} to {each.upper:+z.1%})" for each in (first, last)]
+        yield f"The change was {ends[0]} at first, and {ends[1]} by the end."
+
+
+def _rate(impact: Impact) -> Iterator[str]:
+    if np.isnan(impact.points):
+        return
     # Impressions come in millions, and 0.0004 calls per 100 of them is hard to read.
-    units = next((each for each in (100, 10**4, 10**6) if abs(row["per_100"]) * each >= 10), 10**9)
-    rate = Interval.read(row, "per_100").map(lambda each: each * units / 100).cells("", "")
-    unit = _shared_unit(row["exposure"]) or f'of "{row["exposure"]}"'
-    return f" That is {_estimate(rate, '', sign=sign)} {word} per {units:,} {unit} ({_interval(rate, sign=sign)})."
+    each = impact.extra.times(1 / impact.points).magnitude
+    units = next((units for units in (100, 10**4, 10**6) if each.value * units >= 0.1), 10**9)
+    rate, unit = each.times(units), shared_unit(impact.target.label) or f"of {impact.target.phrase}"
+    word = "extra" if impact.extra.value > 0 else "fewer"
+    yield f"That is {_number(rate.value, rate)} {word} per {units:,} {unit} ({_limits(rate)})."
 
 
-def _versus(row: Cells) -> str:
-    if np.isnan(value := row.get("versus", np.nan)):
-        return ""
-    return f" This compares with holding it at {value:,g}{'' if value else ', which the data say little about'}."
-
-
-def _cost(row: Cells | None) -> str:
-    if row is None or np.isnan(row["cost_lower"]):
-        return ""
-    if np.isnan(row["cost_upper"]):
-        return f" The cost of each extra one is at least {row['cost_lower']:,.2f}, with no upper limit."
-    return f" Each extra one cost {row['cost']:,.2f} ({row['cost_lower']:,.2f} to {row['cost_upper']:,.2f})."
-
-
-def _doubtful(impact: Impact, row: Cells, noun: str, level: str) -> str:
-    """Never one figure."""
-    name = impact.target.phrase
-    what = f"whether there were more or fewer {noun} with {name}"
-    if not row["lower"] <= 0 <= row["upper"]:
-        what = f"how many {'extra' if row['extra'] > 0 else 'fewer'} {noun} were associated with {name}"
-    sentences = [f"The data cannot tell {what}."]
-    if impact.rivals:
-        answers = np.ravel([impact.total.estimate, *(each.totals[impact.target].estimate for each in impact.rivals)])
-        low, high = (_number(each, np.ptp(answers)) for each in (answers.min(), answers.max()))
-        sentences.append(f"Baselines that fit at least about as well give from {low} to {high} extra {noun}.")
-    if wild := impact.without_wild:
-        both = [
-            f"{_estimate(row, key, f'{key}_')} ({_interval(row, f'{key}_')})" for key in ("with_wild", "without_wild")
-        ]
-        sentences.append(f"The estimate of extra {noun} is {both[0]} with {wild.left_out}, and {both[1]} without it.")
-    return " ".join([*sentences, f"The {level} intervals together run from {_interval(row)}."])
-
-
-def _compared(row: Cells, units: str, noun: str, level: str) -> str:
-    one, other, sign = f'"{row["exposure"]}"', f'"{row["other"]}"', 1 if row["difference"] > 0 else -1
-    if row["lower"] <= 0 <= row["upper"]:
-        return (
-            f"The data do not settle whether {one} or {other} went with more {noun} per {units}: the difference is "
-            f"{_estimate(row, 'difference')} ({level} interval {_interval(row)})."
-        )
-    better, worse = (one, other)[::sign]
-    return (
-        f"Per {units}, {better} went with {_estimate(row, 'difference', sign=sign)} more {noun} than {worse} "
-        f"({level} interval {_interval(row, sign=sign)}; {p_phrase(row['p_value'])})."
-    )
-
-
-def _wear_out(row: Cells, curves: Table | None) -> str:
-    start = f'There is evidence that the effect of "{row["exposure"]}" changed over time ({p_phrase(row["p_value"])})'
-    curve = curves.where(exposure=row["exposure"]).rows() if curves else []
+def _wear_out(name: str, p_value: float, curves: Table | None) -> str:
+    start = f'There is evidence that the effect of "{name}" changed over time ({p_phrase(p_value)})'
+    curve = curves.where(exposure=name).rows() if curves else []
     if not curve:
         return f"{start}. The figures above hold it constant; let it vary to see how."
-    first, last = (f"{_estimate(each, 'estimate')} ({_interval(each)})" for each in (curve[0], curve[-1]))
+    ends = [Interval(row["estimate"], row["lower"], row["upper"]) for row in (curve[0], curve[-1])]
+    first, last = (f"{_number(each.value, each)} ({_limits(each)})" for each in ends)
     return f"{start}: its coefficient was {first} at the start and {last} at the end."

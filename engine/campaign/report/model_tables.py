@@ -1,7 +1,6 @@
 """The carry-over model's coefficients and curves, as tables and figures."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +10,11 @@ from engine.campaign.inputs.series import spanned
 from engine.campaign.model.design import Design, Specification, Term, active_rows, wear_out_curve
 from engine.campaign.model.families import Additive
 from engine.campaign.model.regression import Model, Regression
+from engine.campaign.report.columns import limit_columns
 from engine.common.arrays import Flags, Floats
 from engine.fitting.bands import critical_value, simultaneous_critical_value, two_sided_p
 from engine.results.figures import Figure, Layer
+from engine.results.formats import decimals_for
 from engine.results.intervals import Interval
 from engine.results.report import Report
 from engine.results.tables import P_VALUE, Column, Table
@@ -22,23 +23,8 @@ from engine.text.phrases import confidence_label
 _MOST_CURVE_POINTS = 500
 
 
-def limit_columns(confidence: float, like: Column, prefix: str = "") -> tuple[Column, Column, Column]:
-    """A column and its two limits. Those with a prefix are not a table's main ones, and stay out of the briefing."""
-    return like, *replace(like, detail=bool(prefix)).limits(confidence, prefix)
-
-
-def decimals_for(values: ArrayLike, least: int = 0) -> int:
-    """Enough to show two digits of the smallest, since an exposure may be counted in ones or in millions."""
-    sizes = np.abs(np.asarray(values, float))
-    smallest = sizes[sizes > 0].min(initial=100)
-    return int(np.clip(1 - np.floor(np.log10(smallest)), least, 10))
-
-
 def fit_table(regression: Regression, specification: Specification, always_zero: int) -> Table:
-    design, counts = regression.design, regression.design.counts
-    poisson, population = design.family, design.series.population[design.rows]
-    deviance = poisson.deviances(counts, regression.means).sum()
-    null = poisson.deviances(counts, population * counts.sum() / population.sum()).sum()
+    counts = regression.design.counts
     columns = [
         Column("rows_used", "Periods used", "integer"),
         Column("form", "Form", "text"),
@@ -51,11 +37,11 @@ def fit_table(regression: Regression, specification: Specification, always_zero:
     row: dict[str, ArrayLike] = {
         "rows_used": len(counts) + always_zero,
         "form": specification.form,
-        "r_squared": 1 - deviance / max(null, 1e-300),
+        "r_squared": regression.r_squared,
         "mse": np.mean((counts - regression.means) ** 2),
         "dispersion": regression.dispersion,
         "edf": regression.edf,
-        "deviance": deviance,
+        "deviance": regression.deviance,
     }
     if regression.family.extras:
         columns.append(Column("extra_zeros", "Periods that are extra zeros", "percent", 1))

@@ -35,9 +35,8 @@ class ChartSheet:
         write(self.sheet, heading_row + 1, 1, figure.caption, "Footnote", _COLUMNS)
         self._row += 2
         for first in range(0, len(panels), across):
-            rows = (
-                len(panels[first].places.categories) + 7 if panels[first].is_forest else 21 if len(panels) == 1 else 15
-            )
+            rows = 7 if panels[first].is_strip else 21 if sum(not each.is_strip for each in panels) == 1 else 15
+            rows = len(panels[first].places.categories) + 7 if panels[first].is_forest else rows
             self._keep_together(self._row if first else heading_row, self._row + rows)
             for column, panel in enumerate(panels[first : first + across]):
                 work.progress()

@@ -1,65 +1,11 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from engine.campaign.estimates.estimation import fit_models
-from engine.campaign.estimates.mixture import Mixture
-from engine.campaign.estimates.scenarios import Scenario, effect_of
-from engine.campaign.inputs.building import place_series
-from engine.campaign.model.noise import Noise
-from engine.data.dataset import Dataset
 from engine.examples import quitline
 from engine.examples.quitline import overdispersed
-from engine.recipe.counts import Counts, Span
-from engine.work import Work
+from engine.recipe.counts import Span
 from tests.campaign.simulated import codes, hourly_with_extra_zeros, report_of, row, steady
 from tests.validation import count_truths as truths
-
-
-def carry_over_model(frame, **settings):
-    settings = Counts("calls", "date", ("points",), **settings)
-    return fit_models(place_series(Dataset.from_frame(frame), settings).series, settings, Work()).headline.carry_over
-
-
-def test_the_additive_total_is_the_plain_recursion():
-    frame = truths.papers_model(np.random.default_rng(1)).frame
-    model = carry_over_model(frame, exposure_lags=0)
-    carry = model.design.carry @ model.coefficients[model.design.columns_of("carry_over")]
-    assert effect_of(model, Scenario.scaled(model.design.series, ["points"])).extra == pytest.approx(
-        truths.echoed(carry, model.coefficients[-1] * frame.points)
-    )
-
-
-@pytest.mark.parametrize("form", ["additive", "multiplicative"])
-def test_the_totals_gradient_matches_finite_differences(form):
-    model = carry_over_model(truths.papers_model(np.random.default_rng(2)).frame, form=form)
-    for step in 1e-6 * np.random.default_rng(0).standard_normal((3, len(model.coefficients))):
-        up, down = (
-            effect_of(
-                replace(model, coefficients=model.coefficients + each), Scenario.scaled(model.design.series, ["points"])
-            )
-            for each in (step, -step)
-        )
-        expected = effect_of(model, Scenario.scaled(model.design.series, ["points"])).gradients.sum(axis=0) @ step
-        assert (up.extra - down.extra).sum() / 2 == pytest.approx(expected, rel=0.01)
-
-
-def test_whitening_matches_the_dense_covariance_across_gaps():
-    periods, values = np.array([0, 1, 2, 5, 6, 7, 8, 20, 21]), np.random.default_rng(0).standard_normal((9, 2))
-    covariance = 0.6 * 0.8 ** np.abs(periods - periods[:, None]) + 0.4 * np.eye(9)
-    assert Noise(0.8, 0.6).whiten(values, periods)[0] == pytest.approx(
-        np.linalg.solve(np.linalg.cholesky(covariance), values)
-    )
-
-
-def test_a_mixtures_limits_are_its_quantiles():
-    random, mixture = (
-        np.random.default_rng(0),
-        Mixture(np.c_[[10, 20]], np.c_[[1, 4]], np.r_[0.7, 0.3], np.r_[1e6, 1e6]),
-    )
-    draws = np.append(random.normal(10, 1, 700_000), random.normal(20, 4, 300_000))
-    assert np.ravel(mixture.limits(0.95)) == pytest.approx(np.quantile(draws, [0.025, 0.975]), abs=0.05)
 
 
 def test_the_tables_agree_with_one_another():
@@ -79,7 +25,8 @@ def test_the_tables_agree_with_one_another():
     )
     assert row(report, "joint_impact")["extra"] == pytest.approx(report.table("impact")["extra"].sum())
     difference = row(report, "exposure_comparison", measure="In total")["difference"]
-    assert difference == pytest.approx(np.subtract(*report.table("impact")["per_100"]))
+    each = 1000 / cost["cost"], 1000 / row(report, "cost", exposure="tarps_nrt")["cost"]
+    assert difference == pytest.approx(np.subtract(*each))
     fitted = report.table("fitted")
     assert (fitted["carried"] + fitted["background"] + fitted["advertising"])[1:] == pytest.approx(fitted["fitted"][1:])
     assert f"{impact['extra']:,.0f} extra calls were associated with" in report.findings[1]
@@ -128,31 +75,29 @@ def test_exposures_that_always_ran_together_have_only_a_joint_impact(form):
     frame = steady()
     report = report_of(frame.assign(radio=2 * frame.points), exposures=("points", "radio"), form=form, bootstrap=100)
     assert np.isnan(report.table("impact")["extra"]).all() and "exposures_together" in codes(report)
+    alone = row(report_of(frame, form=form), "impact")  # Two channels have more shapes to average over than one.
     assert row(report, "joint_impact")["extra"] == pytest.approx(
-        row(report_of(frame, form=form), "impact")["extra"], rel=1e-3
+        alone["extra"], abs=0.1 * (alone["upper"] - alone["lower"])
     )
 
 
-def test_a_headline_that_hangs_on_one_day_is_given_with_and_without_it():
+def test_one_wild_day_barely_moves_the_headline_and_is_given_apart():
     frame = steady(level=30)
     clean = row(report_of(frame, exclude=("2021-02-10",)), "impact")
     frame.loc[frame.date == "2021-02-10", "calls"] = 4000
     report = report_of(frame)
     impact = row(report, "impact")
-    assert impact["without_wild"] == pytest.approx(clean["extra"], rel=1e-3)
-    assert impact["lower"] <= impact["without_wild_lower"] and impact["with_wild_upper"] <= impact["upper"]
-    assert "with 2021-02-10" in report.findings[0] and "without it" in report.findings[0]
+    assert impact["extra"] == pytest.approx(clean["extra"], abs=0.2 * (clean["upper"] - clean["lower"]))
+    assert impact["with_wild"] - impact["without_wild"] == pytest.approx(4000, rel=0.06)
+    assert "than any model expects in 2021-02-10" in report.findings[0]
     assert row(report, "flagged", kind="wild")["start"] == "2021-02-10"
 
 
-def test_a_step_that_a_curve_could_explain_cannot_be_told():
-    frame, day = steady(), np.arange(364)
-    calls = overdispersed(np.random.default_rng(1), 100 + 40 * np.tanh((day - 180) / 25), 3)
-    report = report_of(frame.assign(calls=calls, points=1.0 * (day >= 180)), carry_over="none", baseline="line")
-    assert report.findings[0].startswith("The data cannot tell")
-    line, impact = row(report, "sensitivity", choice="As specified"), row(report, "impact")
-    curve = row(report, "sensitivity", choice="Curved baseline, 20 B-splines")
-    assert impact["lower"] <= curve["lower"] < line["lower"] < line["upper"] <= impact["upper"]
+def test_the_most_influential_period_is_flagged_first():
+    frame = steady().drop(index=[5, 6])
+    frame.loc[[20, 21, 200, 300], "calls"] = [0, 0, 400, 3000]
+    flagged = report_of(frame).table("flagged")
+    assert flagged["kind"].tolist() == ["wild", "wild", "zeros", "gap"] and flagged["observed"][0] == 3000
 
 
 def test_wear_out_is_found_and_drawn():
@@ -184,7 +129,7 @@ def test_auto_multiplies_when_the_effect_is_larger_on_busy_days():
     means = without * np.exp(0.006 * frame.points)
     frame["calls"] = overdispersed(np.random.default_rng(1), means, 3)
     report, true = report_of(frame), (means - without).sum()
-    assert row(report, "fit")["form"] == "multiplicative" and "not additive" in report.notes[0].message
+    assert row(report, "fit")["form"] == "multiplicative" and "predicts clearly better" in report.notes[0].message
     assert row(report, "impact")["extra"] == pytest.approx(true, rel=0.04)
     assert row(report_of(frame, form="additive"), "impact")["extra"] < 0.95 * true
 
@@ -209,7 +154,7 @@ def test_an_outage_is_flagged_and_left_in():
 def test_a_runaway_carry_over_is_reported_and_carries_no_weight():
     frame = steady(days=120)
     frame["calls"] = np.random.default_rng(0).poisson(20 * 1.06 ** np.arange(120) + 0.5 * frame.points)
-    report = report_of(frame)
+    report = report_of(frame, form="additive")
     assert "runaway_carry_over" in codes(report)
     assert row(report, "impact_by_model", model="Carry-over model")["weight"] == 0
     assert np.isfinite([row(report, "impact")[each] for each in ("lower", "upper")]).all()

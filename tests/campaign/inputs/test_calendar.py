@@ -71,9 +71,13 @@ def test_weekends_that_are_zero_absent_or_closed_give_one_answer():
     frame = closed_weekends(np.random.default_rng(1)).frame
     weekend = frame.date.dt.day_of_week > 4
     closed = report_of(frame.assign(calls=frame.calls.mask(weekend, 3)), closed_weekdays=("Sat", "Sun"))
-    for other in (report_of(frame), report_of(frame[~weekend])):
+    zeros, absent = report_of(frame), report_of(frame[~weekend])
+    # Where the rows are absent, so is the weekend's advertising, which the headline then has to fill in.
+    assert zeros.table("effects")["se"] == pytest.approx(closed.table("effects")["se"])
+    assert row(zeros, "impact") == pytest.approx(row(closed, "impact"))
+    assert row(absent, "impact")["extra"] == pytest.approx(row(closed, "impact")["extra"], rel=0.1)
+    for other in (zeros, absent):
         assert other.table("effects")["estimate"] == pytest.approx(closed.table("effects")["estimate"])
-        assert other.table("effects")["se"] == pytest.approx(closed.table("effects")["se"])
         assert "never_counted" in codes(other)
     series = placed(frame)
     assert series.previous_counts[5] == frame.calls[4]  # Monday's lag is Friday's count.

@@ -7,7 +7,7 @@ from engine.campaign.estimates import estimation
 from engine.campaign.inputs.building import place_series
 from engine.campaign.model.bootstrap import Refitter
 from engine.campaign.model.replicates import batches
-from engine.campaign.model.specification import specify_and_fit
+from engine.campaign.model.specification import fit_carry_over, specify
 from engine.common.problems import Cancelled
 from engine.data.dataset import Dataset
 from engine.examples import quitline
@@ -23,7 +23,7 @@ from tests.validation import count_truths as truths
 def test_batched_refits_match_plain_reweighted_least_squares(form, resampling):
     settings = Counts("calls", "date", ("tarps_quit",), form=form)
     series = place_series(Dataset.from_frame(quitline.simulate()), settings).series
-    regression = specify_and_fit(series, settings, Work()).regression
+    regression = fit_carry_over(series, specify(series, settings, form), Work())
     batch = next(batches(regression, resampling, 8, 1, Work()))
     refitter, design, fit = Refitter(regression, resampling == "parametric"), regression.design, regression.fit
     errors = np.sqrt(fit.posterior.covariance().diagonal())
@@ -88,7 +88,7 @@ def test_results_follow_the_seed_and_not_the_threads(monkeypatch):
 def test_a_new_confidence_level_or_cost_refits_nothing(monkeypatch):
     dataset, work = Dataset.from_frame(steady()), Work()
     wide = report_of(dataset, work=work, bootstrap=200)
-    for name in ("fit_models", "resample", "_scrutinise"):
+    for name in ("fit_models", "resample", "diagnose"):
         monkeypatch.delattr(estimation, name)
     narrow = report_of(dataset, 0.8, replace(work), bootstrap=200, spend={"points": 500.0})
     assert row(wide, "impact")["lower"] < row(narrow, "impact")["lower"] < row(narrow, "impact")["extra"]

@@ -1,0 +1,50 @@
+"""What a policy changed: at first, in its first year, and by the end of the series."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.campaign.estimates.headline import Headline
+from engine.campaign.estimates.scenarios import Scenario
+from engine.campaign.estimates.sums import Window, sums_of
+from engine.campaign.inputs.series import Series
+from engine.results.intervals import Interval
+from engine.work import Work
+
+
+@dataclass(frozen=True)
+class PolicyChange:
+    """Changes are shares of the counts without the policy. The first year is given if more than that followed."""
+
+    in_force: Interval
+    at_first: Interval
+    at_last: Interval
+    first_year: Interval | None  # in counts
+    first_year_change: Interval | None
+
+
+def policy_change(headline: Headline, name: str, confidence: float, work: Work) -> PolicyChange | None:
+    """At first and at last are each about a month."""
+    series = headline.series
+    periods = series.positions[series.credited([name]) & (series.exposures[name].values[series.positions] != 0)]
+    if not len(periods):
+        return None
+    month = max(round(np.nan_to_num(series.calendar.per_year) / 12), 1)
+    first, last, year = int(periods[0]), int(periods[-1]), first_year(series, name)
+    windows = [(first, last), (first, min(first + month - 1, last)), (max(last - month + 1, first), last)]
+    sums = sums_of(headline, Scenario.scaled(series, [name]), work, [*windows, *filter(None, [year])])
+    extra = sums.mixture().intervals(confidence)
+    changes = [_relative(each, expected) for each, expected in zip(extra, sums.expected, strict=True)]
+    return PolicyChange(changes[0], changes[1], changes[2], *((extra[3], changes[3]) if year else (None, None)))
+
+
+def _relative(extra: Interval, expected: float) -> Interval:
+    return extra.map(lambda each: each / max(expected - each, 1e-9 * abs(expected) + 1e-100))
+
+
+def first_year(series: Series, name: str) -> Window | None:
+    """Of a step that starts within the series and lasts for well over a year."""
+    in_force, year = np.flatnonzero(series.exposures[name].values), series.calendar.per_year
+    return (
+        (int(in_force[0]), int(in_force[0]) + round(year) - 1) if in_force[0] and len(in_force) > 1.5 * year else None
+    )

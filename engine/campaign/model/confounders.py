@@ -1,0 +1,112 @@
+"""What could pass for a campaign: the trend, the season, the turn of the year, and demand that rose around it.
+
+Each is a term with rival priors, most of them including its absence. Columns are in shares of the level.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import fft
+
+from engine.campaign.inputs.series import Series
+from engine.campaign.model.design import Specification, Term
+from engine.campaign.model.priors import Prior, absent, independent
+from engine.common.arrays import Flags, Floats
+from engine.timing.calendar import DAYS, Calendar
+
+_BEND_SIZES = (0.015, 0.05, 0.15, 0.5, 1.5, 5)  # the standard deviation of a curve's smoothest bend
+_SEASON_SIZES = (0.025, 0.07, 0.2)  # of the first harmonic; the k-th has 1 / k or 1 / k^2 of it
+_HARMONICS = 12
+_DAILY_HARMONICS, _DRIFT_SPLINES = 3, 10
+_SURGE_DAYS = (7, 28)
+_RISE_DAYS = (8, 16)
+_MOST_RISES = 12
+
+
+def curve_priors(roughness: Floats, slope: float, straight: float) -> list[Prior]:
+    """For [line, bends...]. `slope` is the line's standard deviation, and `straight` the chance of no bends."""
+    return [
+        Prior("curved" if size else "straight", chance, np.diag(np.append(slope, size / np.sqrt(roughness))))
+        for size, chance in ((0, straight), *((size, (1 - straight) / len(_BEND_SIZES)) for size in _BEND_SIZES))
+    ]
+
+
+def baseline(series: Series, specification: Specification, rows: Flags) -> Term:
+    """A baseline that the recipe holds rigid is believed at odds of 9 to 1, which clear data still overturn."""
+    columns, roughness = series.curve(specification.basis_size, rows)
+    priors = curve_priors(roughness, 0.5, 0.5 if specification.believed_baseline == "curve" else 0.9)
+    if specification.believed_baseline == "constant":
+        priors.append(absent(9, columns.shape[1] - 1))
+    return Term("Baseline", "baseline", columns[:, 1:], priors=priors)
+
+
+def cycle_drift(series: Series, specification: Specification, rows: Flags) -> Iterator[Term]:
+    """Advertising runs at some hours and not at others, so a slow change in the day's pattern could pass for it."""
+    if "hour" not in specification.cycles:
+        return
+    angles = np.outer(2 * np.pi * series.calendar.hours[series.positions] / 24, np.arange(1, _DAILY_HARMONICS + 1))
+    waves, drifts = np.column_stack([np.sin(angles), np.cos(angles)]), series.curve(_DRIFT_SPLINES, rows)[0][:, 1:]
+    deviations = np.outer(np.ones(waves.shape[1]), 1 / np.arange(1, drifts.shape[1] + 1)).ravel()
+    priors = [absent(0.3, len(deviations)), *independent("present", 0.7, deviations, _SEASON_SIZES)]
+    yield Term("Daily pattern", "cycle", (waves[:, :, None] * drifts[:, None]).reshape(len(series), -1), priors=priors)
+
+
+def calendar_terms(series: Series, specification: Specification) -> Iterator[Term]:
+    calendar = series.calendar
+    if not specification.seasonal:
+        return
+    harmonics = np.arange(1, min(_HARMONICS, int(calendar.per_year / 2)) + 1)
+    angles = np.outer(2 * np.pi * (calendar.first / calendar.step + series.positions) / calendar.per_year, harmonics)
+    priors = [
+        prior
+        for power in (1, 2)
+        for prior in independent("present", 0.35, np.tile(1 / harmonics**power, 2), _SEASON_SIZES)
+    ]
+    waves = np.column_stack([np.sin(angles), np.cos(angles)])
+    yield Term("Season", "season", waves, priors=[absent(0.3, waves.shape[1]), *priors])
+    if (turn := _turn_of_the_year(calendar)[series.positions]).max() > 0.05:
+        priors = independent("present", 0.6, np.ones(turn.shape[1]), (0.15, 0.5))
+        yield Term("New Year", "new_year", turn, priors=[absent(0.4, turn.shape[1]), *priors])
+
+
+def _turn_of_the_year(calendar: Calendar) -> Floats:
+    """Periods by columns: the days from 24 December to 1 January, and surges that fade from 2 January."""
+    edges = DAYS.number(calendar.edges)
+    days = np.arange(edges[0], edges[-1] + 1).astype("datetime64[D]")
+    since = (days - days.astype("datetime64[Y]")).astype(int) - 1
+    until = (days.astype("datetime64[Y]") + np.timedelta64(1, "Y") - days).astype(int)
+    daily = np.column_stack(
+        [(since < 0) | (until <= 8), *((since >= 0) * np.exp(-since / fade) for fade in _SURGE_DAYS)]
+    )
+    firsts = edges[:-1] - edges[0]
+    return np.add.reduceat(daily[: max(edges[-1] - edges[0], firsts[-1] + 1)], firsts) / np.diff(edges).clip(1)[:, None]
+
+
+def demand_terms(series: Series) -> Iterator[Term]:
+    """Flights are often timed to when people would call anyway. Calls that rise before a flight starts betray it.
+
+    The rise is the time on air, smoothed both ways: one for each exposure, or one around each burst, or only one.
+    """
+    calendar, exposures = series.calendar, [each for each in series.exposures.values() if each.comes_in_bursts]
+    if not exposures:
+        return
+    per_day = np.nan_to_num(calendar.per_year / 365.25)
+    widths = [max(days * per_day, days / _RISE_DAYS[0]) for days in _RISE_DAYS]
+    on_air = np.column_stack([1.0 * (each.values != 0) for each in exposures])
+    starts = np.unique([first for each in exposures for first, _ in series.bursts(each)])
+    starts = starts[:: -(-len(starts) // _MOST_RISES)]
+    burst = starts.searchsorted(np.arange(calendar.length), "right") - 1
+    pieces = on_air.sum(axis=1)[:, None] * (burst[:, None] == np.arange(len(starts)))
+    rises = np.column_stack(
+        [*(_smoothed(on_air, width) for width in widths), _smoothed(pieces, float(np.mean(widths)))]
+    )
+    *shared, own = np.split(0.3 * np.eye(rises.shape[1]), len(exposures) * np.arange(1, len(widths) + 1), axis=1)
+    priors = [absent(0.55, rises.shape[1]), *(Prior("present", 0.15 / len(shared), root) for root in shared)]
+    priors += [Prior("present", 0.1, own / 2), *(Prior("present", 0.2 / len(starts), root[:, None]) for root in own.T)]
+    yield Term("Demand", "demand", (rises / rises.max(axis=0))[series.positions], priors=priors)
+
+
+def _smoothed(columns: Floats, width: float) -> Floats:
+    """By a Gaussian kernel with the standard deviation `width`, reflected at the ends."""
+    damping = np.exp(-((np.pi * width * np.arange(len(columns)) / len(columns)) ** 2) / 2)
+    return fft.idct(fft.dct(columns, axis=0) * damping[:, None], axis=0)

@@ -1,0 +1,38 @@
+"""The rival beliefs about one term of a model, among which the headline averages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from engine.common.arrays import Floats
+from engine.fitting.averaging import Block
+
+Shape = Literal["absent", "present", "straight", "curved", "saturating", "level", "slope", "both", "fades"]
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """The term's coefficients are N(0, root root'), as shares of the level of the counts or on its log."""
+
+    shape: Shape
+    chance: float
+    root: Floats  # columns by rank
+    decay: float = 0.0
+
+
+def independent(shape: Shape, chance: float, deviations: Floats, sizes: Sequence[float] = (1,)) -> list[Prior]:
+    """Independent coefficients, whose standard deviations are multiplied by each of the equally likely `sizes`."""
+    return [Prior(shape, chance / len(sizes), np.diag(size * deviations)) for size in sizes]
+
+
+def absent(chance: float, width: int) -> Prior:
+    return Prior("absent", chance, np.zeros((width, 1)))
+
+
+def block_of(priors: Sequence[Prior]) -> Block:
+    roots = np.zeros((len(priors), len(priors[0].root), max(prior.root.shape[1] for prior in priors)))
+    for padded, prior in zip(roots, priors, strict=True):
+        padded[:, : prior.root.shape[1]] = prior.root
+    return Block(roots, np.array([prior.chance for prior in priors]))

@@ -1,0 +1,104 @@
+"""The shapes that an effect may take: how advertising lingers and saturates, and what a policy changes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.campaign.inputs.series import Exposure, Series
+from engine.campaign.model.confounders import curve_priors
+from engine.campaign.model.design import Specification, Term, exposure_term, wear_out_curve
+from engine.campaign.model.priors import Prior, Shape
+from engine.campaign.model.transforms import adstock, distributed_lag, saturation
+from engine.common.arrays import Flags, Floats
+from engine.recipe.counts import PolicyEffect
+
+_DECAY_STEP = 0.7  # Each decay on the grid loses this much less a period than the one before.
+_LONGEST_MEMORY = 1 / 25  # of the series; a longer one is the baseline's to explain
+# The prior chance of each curvature: the usual dose over that which gives half of the most that is possible.
+_CURVATURES = {0.0: 0.4, 0.25: 0.12, 0.5: 0.12, 1.0: 0.12, 2.0: 0.12, 4.0: 0.12}
+_SCALES_IN_VIEW = (0.4, 1.8)
+_FADES = (1 / 30, 1 / 10, 1 / 3, 1)  # time constants, as shares of the time in force
+
+
+def response_terms(series: Series, specification: Specification, rows: Flags, lingers: bool) -> Iterator[Term]:
+    """Unless an effect `lingers` by itself, it has only its lags, and the model's carry-over does the rest."""
+    for name, exposure in series.exposures.items():
+        if exposure.is_step:
+            yield _policy_term(series, name, specification.policies.get(name, "auto"))
+        else:
+            lasts = lingers and (specification.carry_over != "none" or specification.lags[name] > 0)
+            yield _dose_term(series, name, _decays(series) if lasts else np.zeros(1), specification.lags[name] - lasts)
+        if name in specification.varying:
+            yield _wear_out_term(series, specification, name, rows)
+
+
+def _decays(series: Series) -> Floats:
+    calendar = series.calendar
+    longest = min(_LONGEST_MEMORY * calendar.length, 21 * max(calendar.per_week / 7, 1))
+    return 1 - _DECAY_STEP ** np.arange(1 + round(np.log(max(longest, 3)) / -np.log(_DECAY_STEP)))
+
+
+def _dose_term(series: Series, name: str, decays: Floats, lags: int) -> Term:
+    """b saturation(adstock(x)), with or without a part of its own in the same period, and any free lags."""
+    exposure, positions = series.exposures[name], series.positions
+    stocks = [adstock(positions, decay) for decay in decays]
+    stocks += [distributed_lag(positions, lag) for lag in range(1, lags + 1)]
+    chances = {0.0: 1.0} if exposure.is_switch or exposure.is_signed else _CURVATURES
+    curvatures = np.array(list(chances))
+    usual = np.array([usual_dose(stock(exposure, exposure)) for stock in stocks])
+
+    def doses(now: Exposure, earlier: Exposure) -> Floats:
+        return np.column_stack([stock(now, earlier) for stock in stocks]) / usual
+
+    def candidates(doses: Floats) -> Floats:
+        return saturation(doses[:, None], curvatures[:, None]).reshape(len(doses), -1)
+
+    # The candidates are so alike that a few directions span them, at the doses seen and at those of any scenario.
+    seen = doses(exposure, exposure)
+    sizes, directions = np.linalg.eigh(sum((each := candidates(s * seen)).T @ each for s in (1, *_SCALES_IN_VIEW)))
+    rotation = directions[:, sizes > 1e-6 * sizes[-1]]
+    priors = []
+    for (curvature, chance), own in zip(chances.items(), np.split(rotation, len(chances)), strict=True):
+        shape: Shape = "saturating" if curvature else "straight"
+        free = list(own[len(decays) :] / 2)
+        for decay, stock in zip(decays, own, strict=False):
+            # A density that falls in a straight line to a decay of 1, times the width of the grid's step.
+            likely = chance * (1 - decay) ** 2
+            spikes = [[], [(own[0] - stock) / 2]] if decay else [[]]
+            priors += [Prior(shape, likely / len(spikes), np.array([stock, *s, *free]).T, decay) for s in spikes]
+    term = exposure_term(series, name, lambda now, earlier: candidates(doses(now, earlier)) @ rotation)
+    return replace(term, priors=priors)
+
+
+def usual_dose(doses: Floats) -> float:
+    """The mean dose, weighted by dose, so that quiet periods do not count."""
+    return float(doses @ doses / np.abs(doses).sum()) if doses.any() else 1.0
+
+
+def policy_shapes(step: Floats, effect: PolicyEffect) -> tuple[Floats, list[Prior]]:
+    """Periods by shapes, which the step is to multiply: a level, a slope from the time of the change, and fades."""
+    change = int(np.flatnonzero(np.diff(step))[0]) + 0.5
+    elapsed = np.abs(np.arange(len(step)) - change)
+    elapsed /= elapsed[step != 0].max()
+    if effect == "fades":
+        return np.exp(-elapsed[:, None] / _FADES), [Prior("fades", 1, root[:, None]) for root in np.eye(len(_FADES))]
+    roots: dict[Shape, Floats] = {"level": np.diag([1.0, 0]), "slope": np.diag([0, 1.0]), "both": np.diag([0.5, 0.5])}
+    priors = [Prior(shape, 1, root) for shape, root in roots.items() if effect in ("auto", shape)]
+    return np.column_stack([np.ones(len(step)), elapsed]), priors
+
+
+def _policy_term(series: Series, name: str, effect: PolicyEffect) -> Term:
+    step = series.exposures[name].values
+    shapes, priors = policy_shapes(step, effect)
+    shapes = shapes[series.positions] / np.abs(step).max()
+    return replace(
+        exposure_term(series, name, lambda now, _: now.values[series.positions, None] * shapes), priors=priors
+    )
+
+
+def _wear_out_term(series: Series, specification: Specification, name: str, rows: Flags) -> Term:
+    columns, roughness = wear_out_curve(series, specification, name, rows)
+    shapes = columns[:, 1:] / usual_dose(series.exposures[name].values)
+    term = exposure_term(series, name, lambda now, _: now.values[series.positions, None] * shapes)
+    return replace(term, priors=curve_priors(roughness, 0.2, 0.5))

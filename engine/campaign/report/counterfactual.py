@@ -1,0 +1,176 @@
+"""The real counts beside what they would have been without: the main chart, and the interrupted time series plot."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from engine.campaign.estimates.headline import Headline
+from engine.campaign.estimates.impact import Impact
+from engine.campaign.estimates.scenarios import Scenario
+from engine.campaign.estimates.sums import sums_of
+from engine.campaign.inputs.series import Series
+from engine.campaign.report.columns import EXPOSURE, Row, limit_columns
+from engine.common.arrays import Floats, Integers
+from engine.recipe.counts import Counts
+from engine.results.figures import Figure, Layer
+from engine.results.formats import decimals_for
+from engine.results.tables import Column, Table
+from engine.text.phrases import confidence_label, counted, quoted
+from engine.work import Work
+
+_MOST_POINTS = 800  # A longer series is averaged over days, weeks or months, in which the impact can be seen.
+_MOST_DRAWN = 300
+_FEWEST_WEEKS = 12
+_WEEK_SPANS = (1, 4, 13, 52)
+_PEOPLE = 100_000
+_WITHOUT = ("without_lower", "without_upper")
+
+
+def counterfactual_results(
+    headline: Headline, impacts: list[Impact], settings: Counts, confidence: float, work: Work
+) -> Iterator[Table | Figure]:
+    """`impacts` has the lead first. Figures are by week or longer, since the weekly cycle would hide the impact."""
+    series, calendar = headline.series, headline.series.calendar
+    week, length = calendar.per_week, calendar.length
+    spans = [1, max(week // 7, 1), *(week * weeks for weeks in _WEEK_SPANS), length // _MOST_DRAWN + 1]
+    finest = next(span for span in spans if length <= _MOST_POINTS * span)
+    least = week if length >= _FEWEST_WEEKS * week else 1
+    span = next(span for span in spans if span >= least and length <= _MOST_DRAWN * span)
+    yield (table := _counterfactual_table("with_and_without", headline, impacts, finest, confidence, work))
+    if span > finest:
+        yield (table := _counterfactual_table("with_and_without_weekly", headline, impacts, span, confidence, work))
+    yield (activity := _activity_table(series, settings, span))
+
+    band = f"The band is the {confidence_label(confidence)} interval for the counts without."
+    caption = f"Dots are the real counts, and the gap between the lines is the impact. {band}"
+    y_title, lead = f"{settings.count} per {calendar.period}", impacts[0].target
+    layers = [replace(each, where={"exposure": lead.label}, panel=y_title) for each in _layers(table.name)]
+    for name in dict.fromkeys(activity["name"]):
+        layers.append(
+            Layer(
+                "line",
+                "activity",
+                "time",
+                "amount",
+                "",
+                ("none", "amount"),
+                where={"name": name},
+                panel=name,
+                strip=True,
+            )
+        )
+    title = f"Real counts, and what they would have been without {quoted(lead.names, 3)}{_averaged(series, span)}"
+    yield Figure(
+        "with_and_without", title, "answers", f"{caption} Beneath is what ran when.", "", "", tuple(layers), key=True
+    )
+    if len(impacts) > 1:
+        yield Figure(
+            "with_and_without_each", table.title, "answers", caption, "", y_title, _layers(table.name), "exposure"
+        )
+    if policies := [each.target.label for each in impacts if each.policy]:
+        yield from _interrupted_series(headline, table, policies, span, settings, confidence)
+
+
+def _layers(table: str) -> tuple[Layer, ...]:
+    return (
+        Layer("points", table, "time", "observed", "Real"),
+        Layer("line", table, "time", "with", "Expected with"),
+        Layer("dashed", table, "time", "without", "Expected without", _WITHOUT),
+    )
+
+
+def _groups(series: Series, names: tuple[str, ...], span: int) -> tuple[Integers, Integers]:
+    """Each open period's group of `span` periods, or -1 if it is not credited; and the groups that are drawn.
+
+    Part of a week is not like the others, and would look like a jump.
+    """
+    groups = series.positions // span
+    groups = np.where(series.credited(names) & (groups < series.calendar.length // span), groups, -1)
+    return groups, np.unique(groups[groups >= 0])
+
+
+def _group_means(values: Floats, groups: Integers) -> Floats:
+    inverse = np.unique(groups[groups >= 0], return_inverse=True)[1]
+    return np.bincount(inverse, values[groups >= 0]) / np.bincount(inverse)
+
+
+def _counterfactual_table(
+    name: str, headline: Headline, impacts: list[Impact], span: int, confidence: float, work: Work
+) -> Table:
+    series, calendar, blocks = headline.series, headline.series.calendar, []
+    for target in (impact.target for impact in impacts):
+        groups, drawn = _groups(series, target.names, span)
+        windows = [(group * span, group * span + span - 1) for group in drawn]
+        found = sums_of(headline, Scenario.scaled(series, target.names), work, windows)
+        extra = found.mixture()
+        estimate, (lower, upper) = extra.estimate, extra.limits(confidence)
+        sizes = np.bincount(groups[groups >= 0])[drawn]
+        expected = found.expected + sizes * _group_means(headline.hidden_counts, groups)
+        sums = {"with": expected.clip(0), "extra": estimate, "lower": lower, "upper": upper}
+        ends = {"without": estimate, "without_lower": upper, "without_upper": lower}
+        sums |= {key: np.maximum(expected - added, 0) for key, added in ends.items()}
+        block: Row = {"exposure": target.label, "time": calendar.labels[drawn * span]}
+        block |= {key: values / sizes for key, values in sums.items()}
+        blocks.append(block | {"observed": _group_means(series.counts, groups)})
+    columns = [
+        EXPOSURE,
+        calendar.column(title="From" if span > 1 else ""),
+        Column("observed", "Real", decimals=1),
+        Column("with", "Expected with it", decimals=1),
+        *limit_columns(confidence, Column("without", "Expected without it", decimals=1), "without_"),
+        *limit_columns(confidence, Column("extra", "Extra counts", decimals=1)),
+    ]
+    return Table.of(name, f"Counts with and without each exposure{_averaged(series, span)}", "answers", columns, blocks)
+
+
+def _averaged(series: Series, span: int) -> str:
+    calendar = series.calendar
+    weeks, rest = divmod(span, calendar.per_week)
+    length = counted(weeks, "week") if calendar.has_weekdays and not rest else counted(span, calendar.period)
+    return "" if span == 1 else ", by week" if span == calendar.per_week else f", averaged over {length}"
+
+
+def _activity_table(series: Series, settings: Counts, span: int) -> Table:
+    """Over the stretch that has counts. Events are 1 while they last."""
+    calendar = series.calendar
+    amounts: Mapping[str, Floats] = {name: each.values + each.origin for name, each in series.exposures.items()}
+    events = {event.name: np.zeros(calendar.length) for event in settings.events if not event.exposure}
+    for name, during in events.items():
+        during[series.positions] = series.controls[name]
+    groups = np.arange(series.positions[0] // span * span, series.positions[-1] + 1) // span
+    start = groups[0] * span
+    times = calendar.labels[np.unique(groups) * span]
+    blocks = [
+        {"name": name, "time": times, "amount": _group_means(values[start : start + len(groups)], groups), "none": 0}
+        for name, values in {**amounts, **events}.items()
+    ]
+    columns = [Column("name", "Exposure or event", "text"), calendar.column(title="From" if span > 1 else "")]
+    columns += [Column("amount", f"Amount per {calendar.period}"), Column("none", "None", decimals=0, detail=True)]
+    return Table.of("activity", f"What ran when{_averaged(series, span)}", "description", columns, blocks)
+
+
+def _interrupted_series(
+    headline: Headline, counts: Table, policies: list[str], span: int, settings: Counts, confidence: float
+) -> Iterator[Table | Figure]:
+    """As in the classic plot, the lines hold no passing noise, and the one without a policy starts with it."""
+    series, blocks, is_rate = headline.series, [], bool(settings.population)
+    for name in policies:
+        own, groups = counts.where(exposure=name), _groups(series, (name,), span)[0]
+        scale = _PEOPLE / _group_means(series.population * series.mean_population, groups) if is_rate else 1
+        in_force = np.where(_group_means(series.exposures[name].values[series.positions], groups) != 0, 1, np.nan)
+        hidden = _group_means(headline.hidden_counts, groups)
+        block: Row = {"exposure": name, "time": own["time"], "observed": own["observed"] * scale}
+        block["with"] = (own["with"] - hidden).clip(0) * scale
+        blocks.append(block | {key: (own[key] - hidden).clip(0) * scale * in_force for key in ("without", *_WITHOUT)})
+    decimals = decimals_for(blocks[0]["with"].mean() / 10, 1)
+    measures = [replace(counts.column(key), decimals=decimals) for key in ("observed", "with", "without", *_WITHOUT)]
+    unit = f"Counts per {f'{_PEOPLE:,} people a ' * is_rate}{series.calendar.period}"
+    title = f"Before and after the policy{_averaged(series, span)}"
+    yield Table.of("interrupted_series", title, "answers", [*counts.columns[:2], *measures], blocks, [f"{unit}."])
+    caption = (
+        "An interrupted time series. Dots are what happened, and the dashed line carries on the earlier trend and "
+        f"season, with its {confidence_label(confidence)} interval."
+    )
+    layers = _layers("interrupted_series")
+    yield Figure("interrupted_series", title, "answers", caption, "", unit, layers, "exposure", key=is_rate)

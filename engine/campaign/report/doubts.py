@@ -1,0 +1,120 @@
+"""What the headline averages over: each model's own answer, and the answer with and without each confounder."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.campaign.estimates.headline import Headline
+from engine.campaign.estimates.impact import Confounder, Impact
+from engine.campaign.estimates.scenarios import Scenario
+from engine.campaign.estimates.sums import sums_of
+from engine.campaign.model.averaged import AveragedModel
+from engine.campaign.model.design import Part
+from engine.campaign.model.priors import Shape
+from engine.campaign.report.columns import EXPOSURE, EXTRA, SAME_PERIOD, Row, limit_columns
+from engine.common.arrays import Flags
+from engine.results.figures import Figure, Layer
+from engine.results.tables import Column, Table
+from engine.text.phrases import confidence_label
+from engine.work import Work
+
+_LEAST_CHANCE = 0.02
+
+
+class ConfounderWords(NamedTuple):
+    name: str
+    remedy: str
+
+
+CONFOUNDERS: dict[Confounder, ConfounderWords] = {
+    "new_year": ConfounderWords(
+        "the usual rise at New Year", "A January without it, or more flights at other times of year, would settle it."
+    ),
+    "season": ConfounderWords("the season", "More years, with flights in different months, would settle it."),
+    "demand": ConfounderWords(
+        "demand that rose around it anyway",
+        "More flights, at times that have nothing to do with demand, or an area without it, would settle it.",
+    ),
+    "baseline": ConfounderWords(
+        "a drift in the underlying trend", "A longer stretch without it, or a similar area without it, would settle it."
+    ),
+}
+_CHOICES: dict[tuple[Part, Shape], str] = {
+    ("baseline", "absent"): "No trend",
+    ("baseline", "straight"): "A straight trend",
+    ("baseline", "curved"): "A trend that bends",
+    ("season", "absent"): "No season",
+    ("season", "present"): "A season",
+    ("new_year", "absent"): "Nothing special at New Year",
+    ("new_year", "present"): "A change at New Year",
+    ("demand", "absent"): "No rise in demand around flights",
+    ("demand", "present"): "Demand rose around flights",
+    ("exposure", "straight"): "Steady returns",
+    ("exposure", "saturating"): "Diminishing returns",
+    ("exposure", "level"): "A change of level",
+    ("exposure", "slope"): "A change of slope",
+    ("exposure", "both"): "A change of level and slope",
+}
+
+
+def by_model_results(
+    headline: Headline, impacts: list[Impact], confidence: float, work: Work
+) -> Iterator[Table | Figure]:
+    views = {"Both, weighed by fit": np.ones(len(headline.models), bool)}
+    views |= {"Carry-over model": headline.carry_overs, "Adstock model": ~headline.carry_overs}
+    rows = []
+    for target in (impact.target for impact in impacts):
+        for model, chosen in views.items():
+            if not chosen.any():
+                continue
+            row: Row = {"exposure": target.label, "model": model}
+            row["weight"] = np.nan if chosen is views["Both, weighed by fit"] else headline.weights @ chosen
+            for key, at_once in (("extra", False), ("same_period", True)):
+                scenario = Scenario.scaled(headline.series, target.names, same_period=at_once)
+                sums = sums_of(headline, scenario, work, weights=headline.weights_among(chosen))
+                row |= sums.mixture().intervals(confidence)[0].cells(key, None if at_once else "")
+            rows.append(row)
+    columns = [
+        EXPOSURE,
+        Column("model", "Model", "text"),
+        Column("weight", "Weight", "percent", 0),
+        *limit_columns(confidence, EXTRA),
+        *limit_columns(confidence, SAME_PERIOD, "same_period_"),
+    ]
+    footnote = (
+        "The carry-over model lets every count echo into the next period. The adstock model lets only the exposure "
+        "linger, and puts other persistence down to the baseline and to correlated noise."
+    )
+    table = Table.of("impact_by_model", "Impact under each model", "answers", columns, rows, [footnote])
+    yield from (table, _forest(table, "model", confidence))
+
+
+def sensitivity_results(impacts: list[Impact], confidence: float) -> Iterator[Table | Figure]:
+    """Only where the data leave a real choice."""
+    rows = []
+    for impact in impacts:
+        label = impact.target.label
+        rows.append({"exposure": label, "choice": "All, averaged", **impact.extra.cells("extra", "")})
+        for (part, shape), choice in _CHOICES.items():
+            chance, mixture = impact.sums.given(partial(_takes, part, shape, label))
+            if _LEAST_CHANCE < chance < 1 - _LEAST_CHANCE:
+                row = {"exposure": label, "choice": choice, "chance": chance}
+                rows.append(row | mixture.intervals(confidence)[0].cells("extra", ""))
+    columns = [EXPOSURE, Column("choice", "Supposing", "text"), Column("chance", "Its chance", "percent", 0)]
+    footnote = "The headline averages these by their chances. What the data all but settle is not listed."
+    columns += limit_columns(confidence, EXTRA)
+    table = Table.of("sensitivity", "What the headline averages over", "answers", columns, rows, [footnote])
+    yield from (table, _forest(table, "choice", confidence))
+
+
+def _takes(part: Part, shape: Shape, exposure: str, model: AveragedModel) -> Flags | bool:
+    term = next((each for each in model.design.terms if each.part == part and each.exposure in ("", exposure)), None)
+    return np.array([prior.shape == shape for prior in model.priors_of(term)]) if term else False
+
+
+def _forest(table: Table, labels: str, confidence: float) -> Figure:
+    layer = Layer("forest", table.name, "extra", labels, limits=("lower", "upper"))
+    caption = f"{table.footnotes[0]} Lines are {confidence_label(confidence)} intervals."
+    return Figure(table.name, table.title, "answers", caption, EXTRA.title, "", (layer,), "exposure", reference=0)
