@@ -10,6 +10,9 @@ _FROM_PYTHON = {
     ".": ("python*.exe", "python3*.dll", "zlib.dll", "vcruntime140.dll", "vcruntime140_1.dll", "msvcp140*.dll"),
     "DLLs": ("DLLs/*.pyd", "Library/bin/lib*.dll", "Library/bin/ffi-*.dll"),
 }
+# pyarrow only parses files here, so its query engine and everything that reaches a network stay out.
+UNUSED_ARROW = ("flight", "substrait", "s3", "gcs", "azure", "hdfs", "acero", "dataset")
+UNUSED_SCIPY = ("stats", "signal", "io", "ndimage", "cluster")
 _UNUSED = (
     *(
         f"Lib/{name}"
@@ -17,6 +20,9 @@ _UNUSED = (
     ),
     *(f"DLLs/{name}*" for name in ("_test", "_ctypes_test", "_tkinter", "_sqlite3", "_msi", "xxlimited")),
     *(f"Lib/site-packages/{name}" for name in ("bin", "pyqtgraph/examples", "*/direct_url.json", "**/tests")),
+    *(f"Lib/site-packages/scipy/{name}" for name in UNUSED_SCIPY),
+    *(f"**/pyarrow/*{part}*" for part in UNUSED_ARROW),
+    *(f"**/pyarrow/{name}" for name in ("include", "src", "_pyarrow_cpp_tests*")),
     *(f"**/*.{suffix}" for suffix in ("pyi", "lib", "a", "h", "c", "pxd", "pxi", "pyx")),
     "**/__pycache__",
 )

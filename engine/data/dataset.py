@@ -251,7 +251,12 @@ class Dataset:
         return by_code(table, codes, None)
 
     def _clues(self, name: str) -> ColumnReading:
-        return self.time_clues.get(name_key(name), ColumnReading())
+        """A financial year's first month is given once, for any column."""
+        own = self.time_clues.get(name_key(name), ColumnReading())
+        months = [each.year_start for each in (own, *self.time_clues.values()) if each.year_start]
+        if months and self.kind(name) != "date" and is_financial(self.variable(name).texts, name, own):
+            return msgspec.structs.replace(own, year_start=months[0])
+        return own
 
     def _time_table(self, name: str, strict: bool) -> NDArray[Any]:
         """For each distinct value."""

@@ -52,6 +52,8 @@ def read_times(
     if not np.isnan(years).any():
         return _from_numbers(years, name, clues, strict)
     years = np.where(np.isnan(years), [sum(span_of(text)) / 2 for text in values], years)
+    if _YEAR_NAME.search(name) and np.isnan(years).all():  # As '98 or 98/99.
+        years = financial_years(values, ColumnReading(year_start=1)) + [0.5 * (len(text) > 3) for text in values]
     dates = settle_dates(Texts(values), name)[0]
     return dates if np.isnat(dates).sum() <= np.isnan(years).sum() else years
 
@@ -75,8 +77,8 @@ def _from_numbers(numbers: Floats, name: str, clues: ColumnReading, strict: bool
         if _YEAR_NAME.search(name):
             return full_years(numbers)
         doubt = "could be years with two digits, which pass 2000. If so, put the word year in its heading"
-    elif _hold_months(numbers):
-        doubt = "could hold a year and a month"
+    elif _hold_periods(numbers):
+        doubt = "could each hold a year and a part of it"
     elif strict and numbers.min() >= _MOST_PERIODS and not FIRST_YEAR <= np.median(numbers) <= LAST_YEAR:
         doubt = "do not look like years, dates or numbered periods"
     else:
@@ -91,17 +93,21 @@ def _from_numbers(numbers: Floats, name: str, clues: ColumnReading, strict: bool
     )
 
 
-def _hold_months(numbers: Floats) -> bool:
-    """As 1912 and 2001 may, or 122019 and 12020, or 2019.12 and 2020.01. Their steps would be far from even."""
-    if (numbers % 1).any():
-        hundredths = np.round(numbers % 1 * 100, 6)
-        parts = np.unique(np.where(hundredths % 10 == 0, hundredths / 10, hundredths))
-        dated = numbers.min() >= FIRST_YEAR and numbers.max() <= LAST_YEAR and len(parts) > 1
-        return bool(dated and whole_within(parts, 1, 12).all() and (parts.max() > 10 or np.ptp(parts) < 4))
-    years, months = np.divmod(numbers, 100)
-    first = whole_within(numbers // 10_000, 1, 12) & whole_within(numbers % 10_000, FIRST_YEAR, LAST_YEAR)
-    first &= np.ptp(numbers // 10_000) > 1  # Days counted from 1900 or 1960 change more slowly.
-    return bool(first.all() or (whole_within(months, 1, 12).all() and np.ptp(years) > 0 and years.max() < 100))
+def _hold_periods(numbers: Floats) -> bool:
+    """Whether each may be a year and its month, quarter or week in one. As numbers, their steps would be uneven."""
+    if (numbers % 1).any():  # As 2019.12, 2019.4 or 2019.52. A decimal year would go on to .9.
+        hundredths = np.unique(np.round(numbers % 1 * 100, 6))
+        parts = np.where(hundredths % 10 == 0, hundredths / 10, hundredths)
+        months = whole_within(parts, 1, 12).all() and (parts.max() > 10 or np.ptp(parts) < 4)
+        weeks = whole_within(hundredths, 1, 53).all() and len(parts) > 12
+        return bool(len(parts) > 1 and whole_within(numbers // 1, FIRST_YEAR, LAST_YEAR).all() and (months or weeks))
+    year, month = np.divmod(numbers, 100)  # As 1912.
+    month_last = whole_within(month, 1, 12).all() and np.ptp(year) > 0 and year.max() < 100
+    month, year = np.divmod(numbers, 10_000 if numbers.min() > 10_000 else 100)  # As 122019 or 1219.
+    month_first = whole_within(month, 1, 12).all() and np.ptp(month) > 1 and 0 < np.ptp(year) < 30
+    year, quarter = np.divmod(numbers, 10)  # As 194.
+    quarter_last = whole_within(quarter, 1, 4).all() and np.ptp(quarter) == 3 and np.ptp(year) > 0
+    return bool(month_last or month_first or (quarter_last and whole_within(year, 10, 99).all()))
 
 
 def unpack_times(numbers: Floats, name: str) -> NDArray[Any] | None:
@@ -144,9 +150,8 @@ def period_starts(years: Floats, numbers: Floats, part: str) -> Dates:
 
 
 def is_financial(years: Sequence[str], name: str, clues: ColumnReading) -> bool:
-    return bool(
-        clues.year_start or says_financial(name) or any(_FINANCIAL.match(y) or span_of(y)[0] > 0 for y in years)
-    )
+    written = (_FINANCIAL.match(year) or _FINANCIAL_QUARTER.search(year) or span_of(year)[0] > 0 for year in years)
+    return bool(clues.year_start or says_financial(name) or any(written))
 
 
 def financial_starts(years: Floats, numbers: Floats, part: str, names: tuple[str, str], clues: ColumnReading) -> Dates:

@@ -33,5 +33,7 @@ def span_of(text: str) -> tuple[float, float]:
 def are_spans(texts: Sequence[str]) -> bool:
     """2001-02 and 2005-08 are spans. But 2001-02 and 2001-03 are months, and so is a lone 2001-05."""
     spans = {span_of(text) for text in texts if text[:1].isdecimal() and not text.isdecimal()}
-    firsts = {first for first, last in spans if first <= last}
-    return len(firsts) == len(spans) > 1 or (len(spans) == 1 and any(last - first == 1 for first, last in spans))
+    firsts, lasts = ({span[end] for span in spans if span[0] <= span[1]} for end in (0, 1))
+    return len(firsts) == len(lasts) == len(spans) > 1 or (
+        len(spans) == 1 and any(last - first == 1 for first, last in spans)
+    )

@@ -34,7 +34,7 @@ _DECIMALS = {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}
 _MONTHS = with_automatic(dict(enumerate(MONTHS, 1)), None)
 _YEAR_NAMES = {"end": "2014/15", "start": "2015/16"}
 _DATE_DOUBTS = ("ambiguous_date", "shifted_midnight")
-_DAYS = {False: "First day", True: "Last day (week ending)"}
+_DAYS = {False: "First day", True: "Last day"}
 
 
 class ColumnsPage(QWizardPage):

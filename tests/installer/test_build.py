@@ -5,7 +5,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from installer.build import removals
-from installer.runtime import QT_MODULES
+from installer.runtime import QT_MODULES, UNUSED_ARROW, UNUSED_SCIPY
 from installer.tools import PROJECT, pins
 
 
@@ -28,3 +28,10 @@ def test_the_uninstaller_names_each_file_and_removes_folders_only_once_empty(tmp
         r'RMDir "$INSTDIR\a\b"',
         r'RMDir "$INSTDIR\a"',
     ]
+
+
+def test_nothing_is_imported_that_the_build_leaves_out():
+    parts = rf"(?:scipy|pyarrow)(?:\.| import .*\b)(?:{'|'.join(UNUSED_SCIPY + UNUSED_ARROW)})\b"
+    sources = [path for folder in ("engine", "gui") for path in (PROJECT / folder).rglob("*.py")]
+    assert sources
+    assert [path.name for path in sources if re.search(f"(?:from|import) (?:{parts})", path.read_text("utf-8"))] == []

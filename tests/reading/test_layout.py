@@ -312,6 +312,8 @@ def test_descriptions_under_a_header_and_details_above_it_are_skipped(files):
 def test_tables_with_no_rows_are_not_counted(files):
     text = "Page,Views\nHome,5\nAbout,3\n\n# Events\nEvent,Count\n\n\n# Platforms\nPlatform,Count\n"
     assert files.values(text) == {"Page": ["Home", "About"], "Views": [5, 3]}
+    two = text.replace("# Events", "# Visits\nEvent,Visits\nOpen,7\nScroll,2\nClose,1\n\n# Events")
+    assert [files.values(two, table=n)[name] for n, name in ((1, "Views"), (2, "Visits"))] == [[5, 3], [7, 2, 1]]
 
 
 def test_row_names_with_no_heading_are_a_column(files):
@@ -329,4 +331,5 @@ def test_a_row_that_could_be_the_header_or_data_is_asked_about(files, first):
 def test_rows_between_two_stray_quotation_marks_are_not_lost(files, between):
     text = 'year,sex,note\n2015,Male,ok\n2015,Male,"said no\n' + "2016,Male,ok\n" * between + "2017,Male,5'10\"\n"
     assert "on row 3" in files.refusal(text, ["year"]).message
+    assert "on row 2" in files.refusal('year,n\n"2015,1\n' + "2016,2\n" * between + '2017",3\n').message
     assert len(files.table('year,sex,note\n2015,Male,"said no,\nthen yes, twice"\n2016,Male,ok\n').frame) == 2

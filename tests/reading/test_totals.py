@@ -69,7 +69,7 @@ def test_a_named_total_need_not_be_exact(files):
 
 def test_a_total_of_one_short_list_is_taken_if_chance_cannot_explain_it_and_else_asked_about(files):
     assert used(files, "site,n\nAsh,1210\nWessex,7593\nElm,2342\nOak,4041\n") == 7593
-    small = "site,n\nAsh,3\nElm,12\nOak,6\nWessex,21\n"
+    small = "site,n\nAsh,3\nElm,11\nOak,7\nWessex,21\n"
     with pytest.raises(InputError, match='"site" is "Wessex" may be totals'):
         used(files, small)
     assert [used(files, small, totals={"Wessex": answer}) for answer in (True, False)] == [21, 42]
@@ -97,3 +97,13 @@ def test_tables_with_no_total_lose_no_row(files, mean):
         frame["n"] = random.poisson(mean * frame["area"].map({"Ash": 2, "Elm": 1, "Oak": 1}))
         frame["sex"] = frame["sex"].mask(random.random(len(frame)) < 0.15 * (seed % 2))
         assert used(files, frame) == frame["n"].sum()
+
+
+@pytest.mark.parametrize("with_parents", [False, True])
+@pytest.mark.parametrize("suffix", ["", " total"])
+def test_regions_listed_after_their_sites_and_their_state(files, suffix, with_parents):
+    sites = parts().assign(site=lambda frame: frame["area"] + " " + frame.pop("sex"))[["year", "area", "site", "n"]]
+    regions = sites.groupby(["year", "area"], as_index=False)["n"].sum().assign(site=lambda each: each["area"] + suffix)
+    state = sites.groupby("year", as_index=False)["n"].sum().assign(area="Wessex", site="Wessex")
+    frame = pd.concat([sites, regions, state])
+    assert used(files, frame if with_parents else frame.drop(columns="area")) == sites["n"].sum()

@@ -62,6 +62,8 @@ def test_a_year_and_month_in_one_number(data):
         assert question(data({"t": written})) == "doubtful_time"
         assert times(data({"t": written}, date_format=form)) == ["2019-12-01", "2020-01-01", "2020-02-01"]
         assert times(data({"t": written}, type="number")) == written
+    for packed in ([1119, 1219, 120], [193, 194, 201, 202], [2019 + week / 100 for week in range(1, 53)]):
+        assert question(data({"t": packed})) == "doubtful_time"
     for plain in ([2001, 2005, 2012], [2019, 2019.25, 2019.5], [2019.5, 2020.5], list(range(1995, 2012))):
         assert times(data({"t": plain})) == plain
 
@@ -70,6 +72,8 @@ def test_spans_of_any_length_are_midpoints_and_keep_their_labels(data, tmp_path)
     spans = ["2001-02", "2003-04", "2005-08", "2009-12"]
     assert times(data({"t": spans})) == [2001.5, 2003.5, 2006.5, 2010.5]
     assert times(data({"t": ["2001-02", "2001-03"]})) == ["2001-02-01", "2001-03-01"]
+    assert times(data({"t": ["2003-06", "2004-06"]})) == ["2003-06-01", "2004-06-01"]
+    assert times(data({"year": ["98/99", "99/00"]})) == [1998.5, 1999.5]
     survey = data({"t": spans * 100, "smoker": np.random.default_rng(1).choice(["Yes", "No"], 400)})
     results = run(Analysis(data=survey, survey=Survey(outcome="smoker", event="Yes", time="t")), Work())
     direct = next(table for table in results.report.tables if table.name == "direct")
@@ -86,6 +90,7 @@ def test_spans_of_any_length_are_midpoints_and_keep_their_labels(data, tmp_path)
 def test_financial_quarters_need_their_first_month(data, written):
     assert question(data({"t": written})) == "financial_year"
     assert times(data({"t": written}, year_start=4)) == ["2014-10-01", "2015-01-01"]
+    assert times(data({"FY": 2015, "t": written}, year_start=4), "t") == ["2014-10-01", "2015-01-01"]
 
 
 @pytest.mark.parametrize("name", ["Fiscal year", "year"])

@@ -171,16 +171,14 @@ class TextGrid(CellGrid):
 
     def _refuse_swallowed_rows(self, work: Work) -> None:
         """Between two stray quotation marks, whole rows pass for the lines of one cell."""
-        done = 0
+        done, mark = 0, self.separator
         for block in self._blocks(range(self._usual), work):
             for place, column in enumerate(block.columns):
-                rows = np.flatnonzero(column.spread(column.texts.matching(f"\n.*[{self.separator}]"), False))
+                rows = np.flatnonzero(column.spread(column.texts.matching(f"\n.*[{mark}]|[{mark}].*\n"), False))
                 for row, cell, opening in zip(rows, column.at(rows), block.columns[0].at(rows), strict=True):
-                    *whole, last = [line.split(self.separator) for line in str(cell).split("\n")[1:]] or [[""]]
-                    like_rows = [line for line in whole if len(line) >= self._usual] or [last] * (
-                        len(last) == place + 1
-                    )
-                    if 2 * len(like_rows) > len(whole) and kind_of(like_rows[0][0]) == kind_of(opening):
+                    *whole, last = [line.split(mark) for line in str(cell).split("\n")[1:]] or [[""]]
+                    alike = [line for line in whole if len(line) >= self._usual] or [last] * (len(last) == place + 1)
+                    if 2 * len(alike) > len(whole) and kind_of(alike[0][0]) == kind_of(str(opening).split(mark)[0]):
                         raise unclosed_quote(f"on row {done + row + 1} ")
             done += len(block.lengths)
 

@@ -23,6 +23,11 @@ _MOST_MEASURES = 8
 _MOST_SPARSE_CELLS = 2
 
 
+def are_large(total: Any, count: Any, rest: Any, rest_count: Any) -> Any:
+    """Whether `count` rows with that sum are large enough to be totals of the rest. Most are soon ruled out."""
+    return (total * rest_count > 1.2 * rest * count) & (total > rest / 100)
+
+
 class Body:
     """Rows count from the table's first row of data, and `kinds` is columns by rows."""
 
@@ -75,11 +80,6 @@ class Body:
     def amounts(self) -> dict[int, Floats]:
         """The measures, with 0 where they are missing or negative."""
         return {at: np.fmax(values, 0) for at, values in self.measures.items()}
-
-    def are_large(self, measure: int, count: Any, total: Any) -> Any:
-        """Whether so many rows, with that sum, are large enough to be totals of the rest. Most are soon ruled out."""
-        rest = self.amounts[measure].sum() - total
-        return (total * (np.count_nonzero(self.filled) - count) > 1.2 * rest * count) & (total > rest / 50)
 
     def _measures(self) -> Iterator[tuple[int, Floats]]:
         for at in np.flatnonzero(self.usual == "number").tolist():

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.reading.formats.cells import DATE, MARK, WORD
-from engine.reading.layout.body import Body
+from engine.reading.layout.body import Body, are_large
 from engine.reading.layout.header_detection import REMARK_OPENING
 from engine.text.vocabulary import SUMMARY_WORD, TOTAL_WORDS
 
@@ -86,7 +86,8 @@ def _mark_totals(body: Body, reasons: NDArray[np.int8]) -> None:
     rows = np.flatnonzero((sorts > 0) & (reasons == DATA))
     sizes, sums = np.bincount(sorts[rows]), None
     plain = np.arange(len(sizes)) >= np.packbits(body.usual[labels] != "blank").sum()  # No label, or a total's.
-    large = [body.are_large(at, sizes, np.bincount(sorts[rows], each[rows])) for at, each in body.amounts.items()]
+    added = [(np.bincount(sorts[rows], each[rows]), each.sum()) for each in body.amounts.values() if len(rows)]
+    large = [are_large(own, sizes, whole - own, len(records) - sizes) for own, whole in added]
     likely = np.flatnonzero((sizes > 0) & (plain | np.any(large, 0))) if large else np.zeros(0, int)
     for sort in likely[np.argsort(-sizes[likely])]:  # Inner subtotals come first.
         alike = rows[sorts[rows] == sort]

@@ -121,12 +121,11 @@ class Band:
         return opens_as_remark(row) and (filled(row) < 3 or filled(row) != filled(self.rows.get(at + 1, [])))
 
     def _beneath(self, at: int) -> list[Row]:
+        """Up to a break of several rows, after which they may belong to another table."""
         start = bisect_left(self._wide, at + 1)
-        return [
-            self.rows[below]
-            for below in self._wide[start : start + ROWS_BENEATH]
-            if self.rows[below] != self.rows.get(at)
-        ]
+        rows = self._wide[start : start + ROWS_BENEATH]
+        count = next((n for n in range(2, len(rows)) if rows[n] - rows[n - 1] > 2), len(rows))
+        return [self.rows[below] for below in rows[:count] if self.rows[below] != self.rows.get(at)]
 
     def _header_height(self, top: int) -> int:
         heading = [self.rows[top]]

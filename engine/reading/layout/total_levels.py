@@ -1,22 +1,22 @@
 """Labelled rows that add up the others, such as "Persons" or "Statewide", found by arithmetic."""
 
 from array import array
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from engine.common.arrays import Flags, Floats, Integers
-from engine.reading.formats.cells import text_of
-from engine.reading.layout.body import Body
+from engine.reading.formats.cells import BLANK, text_of
+from engine.reading.layout.body import Body, are_large
 from engine.reading.source import Totals
 from engine.text.vocabulary import SUMMARY_WORD, mentions_total
 
 _SURE_BITS = 10  # Chance would give such sums once in 2 ** 10 tables.
 _MOST_NAMED = 5
-_MOST_ROUNDS = 6
-_LEAST_TILED = 6  # Two subtotals, of two parts each.
+_MOST_ROUNDS = 60  # Totals in one column.
+_LEAST_LEVELS, _MOST_LEVELS = 5, 5000  # Among which to seek the subtotals of neighbours.
+_LEAST_SUM = 50
 
 
 def find_total_levels(body: Body, data: Flags) -> Iterator[Totals]:
@@ -25,27 +25,37 @@ def find_total_levels(body: Body, data: Flags) -> Iterator[Totals]:
     for at in range(len(body.columns) if body.measures else 0):
         own = data
         for _ in range(_MOST_ROUNDS):
-            levels = (_level_total(body, own, at, row) for row in _candidates(body, own, at))
-            if not (found := next(filter(None, levels), None)):
+            levels = (_level_total(body, own, at, *candidate) for candidate in _candidates(body, own, at))
+            if not (found := max(filter(None, levels), key=lambda each: each.certain, default=None)):
                 break
             own, rest = own & ~found.rows, rest & ~found.rows
             yield found.take(rows)
-    for _ in range(_MOST_ROUNDS):
-        if not (found := next(_subtotals(body, rest), None)):
-            return
+    while found := _subtotals(body, rest):
         rest &= ~found.rows
         yield found.take(rows)
 
 
-def _candidates(body: Body, rest: Flags, at: int) -> Iterable[Any]:
-    """A row for each level that may be a total: it holds the largest amount, or else says what it is."""
-    column, named = body.columns[at], np.flatnonzero(body.words_matching(at, SUMMARY_WORD) & rest)
+def _candidates(body: Body, rest: Flags, at: int) -> Iterator[tuple[int, Flags]]:
+    """A row of each level that may be a total, and the rows among which its parts would be."""
+    column, named = body.columns[at], body.words_matching(at, SUMMARY_WORD)
+    rows = np.flatnonzero(rest & ((named | (body.kinds[at] == BLANK)) if at in body.labels else named))
     coded = body.usual[at] == "number" and at < max(body.measures) and column.levels.max() < min(body.size / 2, 200)
-    if body.valued[at] and not len(named) and not coded:
-        return ()
-    largest = [np.argmax(each if rest.all() else each * rest) for each in body.amounts.values()]
-    rows = [*named[np.unique(column.codes[named], return_index=True)[1][:_MOST_NAMED]], *largest]
-    return dict(zip(column.at(np.array(rows)), rows, strict=True)).values()
+    if body.valued[at] and not len(rows) and not coded:
+        return
+    # A total says what it is, or holds the largest amount, or is the sum of some neighbouring levels.
+    rows = rows[pd.Series(column.codes[rows]).drop_duplicates().index[:_MOST_NAMED]]
+    rows = np.append(rows, [np.argmax(each * rest) for each in body.amounts.values()])
+    yield from ((int(row), rest) for row in dict(zip(column.at(rows), rows, strict=True)).values())
+    if body.usual[at] == "word" and _LEAST_LEVELS <= len(column.texts) <= _MOST_LEVELS:
+        order, amounts = pd.unique(column.levels[rest]), max(body.amounts.values(), key=np.max)
+        sums = np.bincount(column.levels, amounts * rest)[order]
+        before = np.append(0, np.cumsum(sums))
+        for place in np.argsort(-sums)[:_MOST_ROUNDS]:
+            ends = before.searchsorted(before + sums[place] * (1 - 1e-9)).clip(max=len(sums))
+            equal = np.isclose(before[ends] - before, sums[place], 1e-9) & (sums[place] > _LEAST_SUM)
+            for start in np.flatnonzero(equal & (ends > np.arange(len(ends)) + 1))[:2]:
+                row = int(np.argmax(rest & (column.levels == order[place])))
+                yield row, rest & np.isin(column.levels, order[start : ends[start]])
 
 
 def _shares_cells(body: Body, at: int, own: Flags, parts: Flags) -> bool:
@@ -65,30 +75,46 @@ def _keys(body: Body, column: int, own: Flags, parts: Flags, summed: list[int]) 
     return keys if count >= 0.9 * len(rows) else None
 
 
-def _level_total(body: Body, rest: Flags, column: int, row: int) -> Totals | None:
+def _level_total(body: Body, rest: Flags, column: int, row: int, among: Flags) -> Totals | None:
     cells = body.columns[column]
     label = text_of(cells.at(np.array([row]))[0])
     same = cells.levels == cells.levels[row]
-    own, parts = same & rest, ~same & rest
+    own, parts = same & rest, ~same & among
     count, others = np.count_nonzero(own), np.count_nonzero(parts)
     if not 0 < count <= others / 1.5:
         return None
-    sums = {at: each.compress(own).sum() for at, each in body.amounts.items() if at != column}
-    summed = [at for at, total in sums.items() if body.are_large(at, count, total)]
+    summed = [
+        at for at, each in body.amounts.items() if at != column and are_large(each @ own, count, each @ parts, others)
+    ]
     if not summed or (keys := _keys(body, column, own, parts, summed)) is None:
         return None
-    groups = np.zeros(body.size, np.intp)
-    groups[rest] = body.groups(keys, np.flatnonzero(rest))
+    # Another label that all its rows share may name the parent of its parts, as a region does its sites.
+    shared = [at for at in body.labels if at != column and not np.ptp(body.columns[at].levels[own])]
+    parents = [at for at in shared if at not in keys and _shares_cells(body, at, own, parts)]
+    searched = 0 if among is rest else 2 * np.log2(len(cells.texts) / 2)
     named = not label or mentions_total(label)
-    verdicts = {at: _weigh(body.measures[at], groups, own, parts, named) for at in summed}
-    best, bits = max(verdicts, key=verdicts.__getitem__), sum(filter(lambda each: each > 0, verdicts.values()))
-    if verdicts[best] < 0:
-        return None
-    return Totals(body.names[column], (label,), own, parts, groups, body.measures[best], bits >= _SURE_BITS)
+    for more in (parents, []) if parents else ([],):
+        groups = np.zeros(body.size, np.intp)
+        groups[rest] = body.groups([*keys, *more], np.flatnonzero(rest))
+        bits = {at: _weigh(body.measures[at], groups, own, parts, named, searched) for at in summed}
+        best, sure = max(bits, key=bits.__getitem__), sum(max(each, 0) for each in bits.values()) >= _SURE_BITS
+        if sure or (bits[best] >= 0 and not more):
+            return Totals(body.names[column], (label,), own, parts, groups, body.measures[best], sure)
+    return None
 
 
-def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bool) -> float:
-    """The evidence, in bits, that a level is the total of its group. 0 leaves a doubt, and -1 is none at all."""
+def _bits(matched: Floats, amounts: Floats) -> float:
+    """How unlikely those exact sums are by chance. After the first, each may differ only as much as a count would."""
+    unit = np.gcd.reduce(amounts[:1000].astype(np.int64)) or 1  # Round numbers coincide often.
+    steps = np.unique(matched)[::-1] / unit
+    return float(np.log2(steps[:1] / 2 + 1).sum() + np.log2(2 * np.sqrt(steps[1:]) + 1).sum())
+
+
+def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bool, searched: float) -> float:
+    """The evidence, in bits, that a level is the total of its group. 0 leaves a doubt, and -1 is none at all.
+
+    `searched` is the bits that it took to choose these parts among others.
+    """
     size, amounts = groups.max() + 1, np.nan_to_num(values)
     total, added = (np.bincount(groups[rows], amounts[rows], size) for rows in (own, parts))
     count, hidden = (np.bincount(groups[parts & rows], None, size) for rows in (amounts > 0, np.isnan(values)))
@@ -102,7 +128,7 @@ def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bo
     exact = (np.abs(excess) <= 1e-9 * total) & (hidden == 0)
     # Parts may be rounded, or lack a small "unknown".
     near = np.mean((excess <= 0.02 * total + 1) & ((excess >= -0.1 * total - 1) | (named & (hidden > 0)))) >= 0.9
-    bits = float(np.log2(np.unique(total[exact]) / 2 + 1).sum())
+    bits = _bits(total[exact], amounts) - searched
     if named:
         sure = near and (exact.all() or (len(total) > 2 and total.mean() > 5))
         return (
@@ -116,23 +142,19 @@ def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bo
     if exact.sum() >= max(0.8 * np.sum(hidden == 0), 0.1 * len(total), 3 * (times > 1)) and count.sum() > 2:
         return -1 if bits < 2.5 or (planned and not np.ptp(total)) else 0 if planned else bits
     close = (np.abs(excess) <= 2e-3 * total).all() or (near and len(total) > 4)
-    return 0 if close and times == 1 and count.mean() > 2.5 else -1
+    return 0 if close and not searched and times == 1 and count.mean() > 2.5 else -1
 
 
-def _subtotals(body: Body, rest: Flags) -> Iterator[Totals]:
-    """Rows, or whole levels, each of which adds up the run before it or after it, from end to end of the table."""
-    rows, words = np.flatnonzero(rest), [at for at in body.labels if body.usual[at] == "word"]
-    for values in list(body.amounts.values())[:3] if words else ():
-        amounts = values[rows]
-        for at in (None, *(at for at in words[:3] if len(body.columns[at].texts) >= _LEAST_TILED)):
-            units = np.arange(len(rows)) if at is None else pd.factorize(body.columns[at].levels[rows])[0]
-            if (tiling := _tile(amounts if at is None else np.bincount(units, amounts).astype(float))) is None:
-                continue
+def _subtotals(body: Body, rest: Flags) -> Totals | None:
+    """Rows that each add up the run before them or after them, from end to end of the table."""
+    for values in list(body.amounts.values())[:3] if body.labels else ():
+        if tiling := _tile(values[rest]):
             own, groups = np.zeros(body.size, bool), np.zeros(body.size, np.intp)
-            own[rows], groups[rows] = tiling[0][units], tiling[1][units]
-            column = min(words, key=lambda at: _shares_cells(body, at, own, rest & ~own))
+            own[rest], groups[rest], bits = tiling
+            column = min(body.labels, key=lambda at: _shares_cells(body, at, own, rest & ~own))
             labels = tuple(dict.fromkeys(map(text_of, body.columns[column].at(np.flatnonzero(own)[:100]))))
-            yield Totals(body.names[column], labels, own, rest & ~own, groups, values, tiling[2] >= _SURE_BITS)
+            return Totals(body.names[column], labels, own, rest & ~own, groups, values, bits >= _SURE_BITS)
+    return None
 
 
 def _tile(amounts: Floats) -> tuple[Flags, Integers, float] | None:
@@ -148,8 +170,7 @@ def _tile(amounts: Floats) -> tuple[Flags, Integers, float] | None:
             ends.append(start - 1)
         totals = np.array(ends[:-1], int)
         several = totals[ordered[totals] > ordered[totals - 1]]  # Equal neighbours prove nothing.
-        bits = np.log2(np.unique(ordered[several]) / 2 + 1).sum()
-        if ends[-1] == -1 and len(np.unique(ordered[several])) > 1 and bits > _SURE_BITS / 2:
+        if ends[-1] == -1 and len(np.unique(ordered[several])) > 1 and (bits := _bits(ordered[several], amounts)) > 5:
             places = np.arange(len(amounts))[::step]
-            return np.isin(places, totals), np.searchsorted(totals[::-1], places), float(bits)
+            return np.isin(places, totals), np.searchsorted(totals[::-1], places), bits
     return None

@@ -256,7 +256,7 @@ class _Typing:
             places[suppressed] = codes
             column.marks = pd.Categorical.from_codes(self._cells.spread(places, -1), pd.Index(names))
             cells = counted(self._count(suppressed), "suppressed cell")
-            message = f'"{self._name}" has {cells} ({self._examples(suppressed)}), counted as missing.'
+            message = f'"{self._name}" has {cells} ({self._examples(suppressed)}), missing unless you label them.'
             column.notes.append(Note("suppressed_cells", message, severity="warning"))
         if (worded := self._flag(lambda text: text and is_missing_mark(text), unread)).any():
             message = f'In "{self._name}", {self._examples(worded)} counts as missing, on {self._where(worded)}.'
