@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,13 @@ Section = Literal["answers", "model", "description", "checks"]
 _DTYPES: dict[Kind, str] = {"text": "O", "flag": "bool", "date": "datetime64[D]", "datetime": "datetime64[s]"}
 
 
+class Limit(NamedTuple):
+    """Marks a column as one end of the interval of the column named `of`, at a `level` such as "95%"."""
+
+    of: str
+    level: str
+
+
 @dataclass(frozen=True)
 class Column:
     """`name` is the key in the JSON and `title` the heading. NaN, NaT or None is a value that does not exist."""
@@ -30,11 +37,16 @@ class Column:
     decimals: int = 2
     detail: bool = False  # Left out of the briefing, whose pages are narrow.
     labels: tuple[tuple[float, str], ...] = ()  # The user's words for some times, such as "2011-12" for 2011.5.
+    unit: str = ""  # Shown with each number: a currency's sign before it, and anything else, such as "kr", after.
+    limit: Limit | None = None
 
     def limits(self, confidence: float, prefix: str = "") -> tuple["Column", "Column"]:
-        """The columns of this one's interval, named "lower" and "upper" after `prefix`."""
-        level = confidence_label(confidence)
-        lower, upper = (replace(self, name=prefix + end, title=f"{end.title()} {level}") for end in ("lower", "upper"))
+        """The columns of this one's interval, named "lower" and "upper" after `prefix`. The three share a cell."""
+        limit = Limit(self.name, confidence_label(confidence))
+        lower, upper = (
+            replace(self, name=prefix + end, title=f"{end.title()} {limit.level}", limit=limit)
+            for end in ("lower", "upper")
+        )
         return lower, upper
 
 
@@ -79,6 +91,32 @@ class Table:
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
+
+    def limits_of(self, name: str) -> tuple[Column, ...]:
+        """The lower and upper limits of a column, if the table has them."""
+        limits = tuple(column for column in self.columns if column.limit and column.limit.of == name)
+        return limits if len(limits) == 2 else ()
+
+    def widened(self, name: str, title: str, down: Sequence[str], across: str, value: str) -> "Table":
+        """A row for each combination of the `down` columns, and `value` with its limits for each time in `across`."""
+        from engine.results.formats import texts  # That module is built on this one.
+
+        keys = list(zip(*(self[each].tolist() for each in down), strict=True))
+        row_of = {key: row for row, key in enumerate(dict.fromkeys(keys))}
+        rows = np.array([row_of[key] for key in keys], int)
+        columns = [self.column(each) for each in down]
+        values = {each: self[each][np.unique(rows, return_index=True)[1]] for each in down}
+        times = np.unique(self[across])
+        for time, heading in zip(times, texts(self.column(across), times), strict=True):
+            then = self[across] == time
+            for column in (self.column(value), *self.limits_of(value)):
+                key = f"{column.name} {heading}"
+                limit = column.limit and column.limit._replace(of=f"{value} {heading}")
+                shown = f"{heading}, {column.title.lower()}" if limit else heading
+                columns.append(replace(column, name=key, title=shown, limit=limit, detail=False))
+                values[key] = np.full(len(row_of), np.nan)
+                values[key][rows[then]] = self[column.name][then]
+        return Table(name, title, self.section, tuple(columns), values, self.footnotes)
 
     def where(self, **wanted: object) -> "Table":
         """The rows whose columns equal the given values."""
