@@ -38,7 +38,7 @@ class Layer:
 
 @dataclass(frozen=True)
 class Figure:
-    """`title` states the finding and `subtitle` the measure. `caption` says how to read it, and is its alternative text.
+    """`title` states the finding and `subtitle` the measure. `caption` says how to read it, and is alternative text.
 
     Later layers are drawn over earlier ones. `panels` names a text column, present in every layer's table, that splits
     it into small multiples on one scale. Layers with a `panel` of their own get a scale each. `log`, `zero` and
