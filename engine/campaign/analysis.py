@@ -23,6 +23,7 @@ from engine.data.accounting import accounting_table
 from engine.data.dataset import Dataset
 from engine.recipe.counts import Counts
 from engine.results.figures import Figure
+from engine.results.names import TIDIED, Names
 from engine.results.report import Report
 from engine.results.tables import Table
 from engine.work import Work
@@ -30,7 +31,7 @@ from engine.work import Work
 _KEY_TABLES = ("impact", "joint_impact", "policy", "cost", "impact_by_model", "sensitivity")
 
 
-def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work) -> Report:
+def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, names: Names = TIDIED) -> Report:
     with work.stage("prepare", "Laying out the series"):
         settings = checked_roles(dataset, settings)
         placed = place_series(dataset, settings)

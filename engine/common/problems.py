@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -13,6 +13,7 @@ class Note:
     `setting` is the recipe key that it concerns, such as "survey.outcome", so that it can show beside that control.
     A "warning" is a check that failed, and goes with the findings; "info" only records what was done.
     A note with a `confirmation` is a doubt: it stops a run until that text is in the analysis's `confirmed`.
+    A note with a `caveat` puts the answer in doubt. That sentence is for a reader, who cannot change the settings.
     """
 
     code: str
@@ -20,6 +21,7 @@ class Note:
     setting: str = ""
     severity: Literal["info", "warning", "error"] = "info"
     confirmation: str = ""
+    caveat: str = field(default="", kw_only=True)
 
     def given(self, confirmed: Collection[str]) -> "Note":
         """A doubt that the user has settled stays on record, as a remark."""

@@ -28,6 +28,17 @@ class Repeat(Record, frozen=True):
     outcomes: tuple[Outcome, ...] = ()
 
 
+class Words(Record, frozen=True):
+    """The user's own words for the results, and what leads. They change no estimate."""
+
+    columns: dict[str, str] = {}  # The outcome, the exposures and the events too.
+    groups: dict[str, dict[str, str]] = {}  # By column, and then by level.
+    noun: str = ""  # What is counted or who was asked, in the plural: "calls", "adults".
+    currency: str = ""
+    source: str = ""
+    gap: str | None = None  # The column whose gap leads the answer. None lets the data choose.
+
+
 class Analysis(Record, frozen=True):
     format: int = FORMAT
     title: str = ""
@@ -38,6 +49,8 @@ class Analysis(Record, frozen=True):
     repeat: Repeat = Repeat()
     figure_titles: dict[str, str] = {}  # By figure name. A display choice: it never makes results stale.
     confirmed: tuple[str, ...] = ()  # The doubts about the data that the user has settled.
+    words: Words = Words()
+    briefing: dict[str, bool] = {}  # By "figure:NAME" or "table:NAME": whether it goes in, where not as usual.
 
     def columns(self) -> tuple[str, ...]:
         """The prepared columns that a run needs, each once."""

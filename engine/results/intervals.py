@@ -1,5 +1,6 @@
 """An estimate with its limits, as tables and findings take it."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -43,6 +44,26 @@ class Interval(NamedTuple):
 
     def exp(self) -> "Interval":
         return self.map(lambda log: np.exp(np.clip(log, -700, 700)))
+
+    @property
+    def decimals(self) -> int:
+        """Of one number: the decimal places that its interval supports, which is -2 for the nearest hundred.
+
+        The last digit is worth at most a quarter of the way to the nearer limit, and never turns a limit into zero.
+        """
+        sides = [abs(limit - self.value) / 4 for limit in (self.lower, self.upper)]
+        steps = [side for side in sides if 0 < side < math.inf] or [abs(self.value) / 100]
+        steps += [abs(limit) for limit in (self.lower, self.upper) if self.clear]
+        return -math.floor(math.log10(min((step for step in steps if 0 < step < math.inf), default=1)))
+
+    def rounded(self) -> "Interval":
+        decimals = self.decimals
+        return self.map(lambda number: round(float(number), decimals))
+
+    def texts(self, write: Callable[[str], str] = str) -> "Interval":
+        """Rounded and written out, as in ("12,700", "10,900", "14,500"). `write` adds a unit, such as `Names.money`."""
+        places = max(self.decimals, 0)
+        return self.rounded().map(lambda number: write(f"{number:z,.{places}f}"))
 
     def cells(self, name: str, prefix: str | None = None) -> dict[str, Any]:
         """The limits are named after `prefix`, or else after `name`."""

@@ -39,6 +39,8 @@ class Column:
     labels: tuple[tuple[float, str], ...] = ()  # The user's words for some times, such as "2011-12" for 2011.5.
     unit: str = ""  # Shown with each number: a currency's sign before it, and anything else, such as "kr", after.
     limit: Limit | None = None
+    # Text cells that are shown under their display names: columns, or groups of the column in the row's "variable".
+    named: Literal["columns", "groups"] | None = None
 
     def limits(self, confidence: float, prefix: str = "") -> tuple["Column", "Column"]:
         """The columns of this one's interval, named "lower" and "upper" after `prefix`. The three share a cell."""

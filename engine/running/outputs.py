@@ -23,13 +23,13 @@ class OutputFormat(NamedTuple):
 def _workbook(results: Results, draw: Draw, work: Work) -> bytes:
     from engine.export.workbook import workbook_bytes
 
-    return workbook_bytes(results, work)
+    return workbook_bytes(results.shown, work)
 
 
 def _briefing(results: Results, draw: Draw, work: Work) -> bytes:
     from engine.export.briefing import briefing_bytes
 
-    return briefing_bytes(results, draw, work)
+    return briefing_bytes(results.shown, draw, work)
 
 
 def _json(results: Results, draw: Draw, work: Work) -> bytes:

@@ -11,6 +11,7 @@ from engine.data.dataset import Dataset
 from engine.data.loading import load_dataset
 from engine.data.totals import without_totals
 from engine.recipe.analysis import Analysis, Repeat
+from engine.results.names import Names
 from engine.results.report import Report, Results
 from engine.running.doubts import role_notes, stop_on_doubts
 from engine.running.repeats import run_repeated
@@ -42,7 +43,10 @@ def run(analysis: Analysis, work: Work) -> Results:
 
     def finished(report: Report, *earlier: Note) -> Report:
         given = (note.given(analysis.confirmed) for note in (*earlier, *report.notes))
-        return replace(report, notes=tuple(replace(n, message=withholding(n.message, withheld)) for n in given))
+        safe = (
+            replace(n, message=withholding(n.message, withheld), caveat=withholding(n.caveat, withheld)) for n in given
+        )
+        return replace(report, notes=tuple(safe))
 
     parts = {name: finished(part) for name, part in parts.items()}
     return Results(analysis, finished(report, *notes), dataset.sources, dict(work.seconds), parts, withheld)
@@ -50,11 +54,12 @@ def run(analysis: Analysis, work: Work) -> Results:
 
 def _analyse(analysis: Analysis, dataset: Dataset, pooled: Dataset | None, work: Work) -> Report:
     """Only the model in use is imported, which is a good part of a short run's time."""
+    names = Names(analysis.words, tuple(source.name for source in dataset.sources))
     if analysis.survey:
         from engine.survey.analysis import analyse as analyse_survey
 
-        return analyse_survey(dataset, analysis.survey, analysis.confidence, work, pooled)
+        return analyse_survey(dataset, analysis.survey, analysis.confidence, work, pooled, names)
     from engine.campaign.analysis import analyse as analyse_counts
 
     assert analysis.counts
-    return analyse_counts(dataset, analysis.counts, analysis.confidence, work)
+    return analyse_counts(dataset, analysis.counts, analysis.confidence, work, names)

@@ -8,6 +8,7 @@ from engine.common.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.survey import Survey
+from engine.results.names import TIDIED, Names
 from engine.results.report import Report
 from engine.survey.model.bootstrap import bootstrap
 from engine.survey.model.fitter import Fitter, LogisticFit, cannot_fit
@@ -22,7 +23,14 @@ from engine.survey.report.model_tables import selection_table
 from engine.work import Work
 
 
-def analyse(dataset: Dataset, settings: Survey, confidence: float, work: Work, pooled: Dataset | None = None) -> Report:
+def analyse(
+    dataset: Dataset,
+    settings: Survey,
+    confidence: float,
+    work: Work,
+    pooled: Dataset | None = None,
+    names: Names = TIDIED,
+) -> Report:
     """`pooled` is all regions' data, which fixes the default references and the standard population."""
     settings = checked_settings(settings)
     try:
