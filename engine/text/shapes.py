@@ -37,7 +37,7 @@ class Texts:
         taken = Texts(self.array.take(places))
         if "shapes" in vars(self):
             shapes = self.shapes.take(places)
-            taken.shapes = (np.cumsum(np.bincount(shapes) > 0) - 1).take(shapes)
+            taken.shapes = (np.cumsum(np.bincount(shapes) > 0, dtype=np.int32) - 1).take(shapes)
         return taken
 
     def buffers(self) -> tuple[Integers, NDArray[np.uint8]]:
@@ -63,7 +63,7 @@ class Texts:
     def examples(self) -> list[str]:
         """One text of each shape."""
         places = np.zeros(self.shapes.max(initial=-1) + 1, np.intp)
-        places[self.shapes[::-1]] = np.arange(len(self))[::-1]
+        places[self.shapes] = np.arange(len(self))
         return self.at(places)
 
     def places_by_shape(self) -> list[Integers]:

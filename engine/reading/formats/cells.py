@@ -122,7 +122,7 @@ class RawColumn:
             return parts[0]
         sizes = np.cumsum([0, *(len(part.texts) for part in parts)])
         texts = Texts(pa.concat_arrays([part.texts.array for part in parts]))
-        places: Integers = np.arange(len(texts))
+        places: Integers = np.arange(len(texts), dtype=np.int32)
         if 4 * len(texts) < sum(len(part.codes) for part in parts):  # Otherwise few would merge, and slowly.
             merged = cls.of_texts(texts.array)
             texts, places = merged.texts, merged.codes
@@ -142,7 +142,7 @@ class RawColumn:
             vars(taken)["counts"] = self.counts - np.bincount(ends[ends >= 0], None, len(self.texts))
         if (used := taken.counts > 0).all():
             return self if len(rows) == len(self.codes) else taken
-        codes = taken.spread((np.cumsum(used) - 1).astype(self.codes.dtype), -1)
+        codes = taken.spread(np.cumsum(used, dtype=self.codes.dtype) - 1, -1)
         fewer = replace(taken, texts=self.texts.take(np.flatnonzero(used)), codes=codes)
         vars(fewer).update(counts=taken.counts[used], **{"kinds": self.kinds[chosen]} if "kinds" in vars(self) else {})
         return fewer
@@ -172,11 +172,11 @@ class RawColumn:
 
     def spread(self, values: NDArray[Any], otherwise: object) -> NDArray[Any]:
         """From one value for each text to one for each row."""
-        table = np.append(values, np.array(otherwise, values.dtype))
-        if table.itemsize == self.codes.itemsize == 1:  # Several times quicker than numpy, which widens each code.
-            look_up = table[:-1].tobytes().ljust(256, table[-1:].tobytes())
-            return np.frombuffer(bytearray(self.codes.tobytes()).translate(look_up), table.dtype)
-        return table.take(self.codes)
+        last = np.array(otherwise, values.dtype)
+        if values.itemsize == self.codes.itemsize == 1:  # Several times quicker than numpy, which widens each code.
+            look_up = values.tobytes().ljust(256, last.tobytes())
+            return np.frombuffer(bytearray(self.codes.data).translate(look_up), values.dtype)
+        return (values if self.numbers is None else np.append(values, last)).take(self.codes)
 
     def with_stored(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each row's number or date, from the value of each text and those that are stored."""

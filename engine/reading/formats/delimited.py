@@ -85,7 +85,8 @@ class TextGrid(CellGrid):
     def _parse(self, block: bytes, columns: Sequence[int]) -> _Block:
         """Lines with an unusual number of cells are split apart, and then put back in their places."""
         odd: list[csv.InvalidRow] = []
-        if (lines := block.count(b"\n")) * (len(columns) + 1) > max(_HARMLESS_CELLS, 2 * len(block)):
+        lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        if lines * (len(columns) + 1) > max(_HARMLESS_CELLS, 2 * len(block)):
             raise _too_sparse()
         most_odd = len(block) // 2 if self._contents.size == self._contents.packed_size else len(block) // 40 + 20_000
 

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ _LEAST_SUM = 50
 def find_total_levels(body: Body, data: Flags) -> Iterator[Totals]:
     """In each column the widest comes first, since its parts may hold subtotals of their own."""
     rest, rows = data.copy(), np.flatnonzero(data)
-    for at in range(len(body.columns) if body.measures else 0):
+    for at in filter(partial(_levels_differ, body), range(len(body.columns))):
         own = data
         for _ in range(_MOST_ROUNDS):
             levels = (_level_total(body, own, at, *candidate) for candidate in _candidates(body, own, at))
@@ -33,6 +34,19 @@ def find_total_levels(body: Body, data: Flags) -> Iterator[Totals]:
     while found := _subtotals(body, rest):
         rest &= ~found.rows
         yield found.take(rows)
+
+
+def _levels_differ(body: Body, at: int) -> bool:
+    """Whether any level's amounts are large beside another's. It spares most columns of records the search."""
+    cells = body.columns[at].as_texts() if body.measures else None
+    if not cells or (at in body.measures and len(cells.texts) > _MOST_LEVELS):
+        return False
+    for amounts in (each for measure, each in body.amounts.items() if measure != at):
+        sums = np.bincount(cells.codes, amounts, len(cells.texts))
+        means = (sums / np.maximum(cells.counts, 1))[sums > 0]
+        if means.max() > 1.2 * means.min():
+            return True
+    return False
 
 
 def _candidates(body: Body, rest: Flags, at: int) -> Iterator[tuple[int, Flags]]:
@@ -160,7 +174,8 @@ def _subtotals(body: Body, rest: Flags) -> Totals | None:
 def _tile(amounts: Floats) -> tuple[Flags, Integers, float] | None:
     """Which amounts are subtotals, each amount's run, and the evidence in bits."""
     for step in (1, -1):
-        ordered = amounts[::step]
+        if len(ordered := amounts[::step]) < 2 or ordered[-1] < ordered[-2]:
+            continue
         before, ends = np.append(0, np.cumsum(ordered)), array("q", [len(amounts) - 1])
         while (end := ends[-1]) > 0:
             slack = 1e-6 * ordered[end] + 1e-13 * before[end]
