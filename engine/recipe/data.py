@@ -125,6 +125,11 @@ class Data(Record, frozen=True):
 
         return self.with_each_file(change)
 
+    def lacking(self, *columns: str) -> "Data":
+        """Any of the main files may be without these columns."""
+        files = (replace(file, absent=tuple(dict.fromkeys((*file.absent, *columns)))) for file in self.files)
+        return replace(self, files=tuple(files))
+
     def with_steps(self, start: int, end: int, steps: "Sequence[Step]") -> "Data":
         return replace(self, steps=(*self.steps[:start], *steps, *self.steps[end:]))
 

@@ -33,6 +33,7 @@ class Survey(Record, frozen=True):
     interactions: tuple[tuple[str, str], ...] = ()
     steps: tuple[Moment, ...] = ()  # The first time point of each new survey method.
     weight: str | None = None
+    other_weights: tuple[str, ...] = ()  # The same weight under other names, for the rows that lack `weight`.
     strata: tuple[str, ...] = ()
     cluster: str | None = None
     frequency: str | None = None  # How many respondents each row stands for.
@@ -48,6 +49,6 @@ class Survey(Record, frozen=True):
     def columns(self) -> tuple[str, ...]:
         """The columns in use, each once."""
         age = self.age_standard.column if self.age_standard else None
-        design = (self.weight, *self.strata, self.cluster, self.frequency, self.totals, age)
+        design = (self.weight, *self.other_weights, *self.strata, self.cluster, self.frequency, self.totals, age)
         named = (self.outcome, *time_columns(self.time), *self.factors, *self.numbers, *design)
         return tuple(dict.fromkeys(filter(None, named)))

@@ -51,8 +51,9 @@ class Report:
     findings: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     methods: str = ""  # A paragraph ready for a paper.
-    key_tables: tuple[str, ...] = ()  # Those in the briefing. The first is compared across regions or outcomes.
+    key_tables: tuple[str, ...] = ()  # Those in the briefing.
     comparison: Figure | None = None  # Draws that comparison: the table "comparison", with the added column "part".
+    compared: str = ""  # The table that is compared across regions or outcomes, if not the first key table.
     scope: str = ""  # Who, when and how, in a line under the headline.
     key_numbers: tuple[KeyNumber, ...] = ()
     topics: tuple[Topic, ...] = ()

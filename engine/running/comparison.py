@@ -40,7 +40,7 @@ def _warnings(report: Report) -> int:
 
 
 def _headline_table(reports: Mapping[str, Report]) -> Table:
-    headlines = {name: report.table(report.key_tables[0]) for name, report in reports.items()}
+    headlines = {name: report.table(report.compared or report.key_tables[0]) for name, report in reports.items()}
     columns = {column.name: column for table in headlines.values() for column in table.columns}
     blocks = ({"part": name, **table.values} for name, table in headlines.items() if len(table))
     footnotes = dict.fromkeys(footnote for table in headlines.values() for footnote in table.footnotes)

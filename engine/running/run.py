@@ -41,6 +41,11 @@ def run(analysis: Analysis, work: Work) -> Results:
     named = filter(has_contact_details, analysis.named_values())
     withheld = {**dict.fromkeys(named, "a cell's text"), **dataset.withheld}
 
+    if analysis.survey:
+        from engine.survey.report.disclosures import disclosed
+
+        report, parts = disclosed(analysis, dataset.header, withheld, report, parts)
+
     def finished(report: Report, *earlier: Note) -> Report:
         given = (note.given(analysis.confirmed) for note in (*earlier, *report.notes))
         safe = (

@@ -10,15 +10,19 @@ from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.survey import Survey
 from engine.results.names import TIDIED, Names
 from engine.results.report import Report
+from engine.survey.estimates.percentages import Percentages
+from engine.survey.estimates.reliability import without_hidden
+from engine.survey.estimates.standard_population import Population
 from engine.survey.model.bootstrap import bootstrap
-from engine.survey.model.fitter import Fitter, LogisticFit, cannot_fit
+from engine.survey.model.by_wave import ByWave
+from engine.survey.model.coded import CodedSurvey
+from engine.survey.model.fitter import LogisticFit, cannot_fit
 from engine.survey.model.inference import Inference
 from engine.survey.model.logistic import LogisticModel
 from engine.survey.model.published_selection import select_as_published
-from engine.survey.model.selection import DriftTester, Selection
-from engine.survey.model.setup import checked_settings, prepare_fitter, reference_levels
+from engine.survey.model.selection import Selection
 from engine.survey.model.support import Support
-from engine.survey.report.assembly import Estimates, preview, summarise
+from engine.survey.report.assembly import OddsRatioModel, preview, summarise
 from engine.survey.report.model_tables import selection_table
 from engine.work import Work
 
@@ -32,83 +36,74 @@ def analyse(
     names: Names = TIDIED,
 ) -> Report:
     """`pooled` is all regions' data, which fixes the default references and the standard population."""
-    settings = checked_settings(settings)
     try:
-        estimates = estimate(dataset, settings, confidence, work, pooled)
+        with work.stage("fit", "Coding the respondents"):
+            survey = CodedSurvey.of(dataset, settings, confidence, work, pooled)
+        selection = select(survey)
+        odds, found = fit_odds_ratios(survey, selection.varying), Percentages(survey)
+        with work.stage("summarise", "Working out prevalences"):
+            shown = without_hidden(odds.inference, found.directs, settings.reliability)
+            return summarise(found, selection, replace(odds, inference=shown))
     except np.linalg.LinAlgError as error:
         raise cannot_fit() from error
-    with work.stage("summarise", "Working out prevalences"):
-        return summarise(estimates, dataset, dataset if pooled is None else pooled, settings, work)
 
 
-def estimate(
-    dataset: Dataset, settings: Survey, confidence: float, work: Work, pooled: Dataset | None = None
-) -> Estimates:
-    is_region, seed = pooled is not None, settings.seed
-    with work.stage("fit", "Coding the respondents"):
-        sample_key = (*_records_key(dataset, settings), is_region)
-        fitter = work.cache.get("survey records", sample_key, lambda: prepare_fitter(dataset, settings, is_region))
-        standard = fitter
-        if pooled is not None:
-            pooled_key = _records_key(pooled, settings)
-            standard = work.cache.get("survey pooled records", pooled_key, lambda: prepare_fitter(pooled, settings))
-        references = reference_levels(dataset if pooled is None else pooled, settings, fitter.records, standard.records)
-    with work.stage("select", "Testing which effects change"):
-        chosen_with = (settings.basis_size, settings.shape) if settings.varying == "as_published" else None
-        tests_key = (sample_key, settings.varying, chosen_with)
-        selection = work.cache.get("survey tests", tests_key, lambda: _select(fitter, settings, work))
-
-    def unfinished(model: LogisticModel, coefficients: Floats) -> Report:
-        unknown = np.broadcast_to(np.nan, (model.size, model.size))
-        everywhere = Support(model.records.timeline, {}, {}, ())
-        return preview(Inference(model, coefficients, unknown, np.inf, everywhere, references, confidence, seed))
-
-    def fit() -> tuple[LogisticFit, Floats]:
-        fitted = fitter.fit(fitter.model(form), watch=lambda *so_far: work.progress(None, lambda: unfinished(*so_far)))
-        return fitted, fitted.fit.posterior.covariance(fitter.score_covariance(fitted))
-
-    with work.stage("fit", "Fitting the model"):
-        form = fitter.form(selection.varying, settings.basis_size, settings.shape == "line")
-        key: tuple[object, ...] = (sample_key, form)
-        fitted, covariance = work.cache.get("survey fit", key, fit)
-    with work.stage("summarise", "Checking the fit"):
-        support = work.cache.get("survey support", key, lambda: Support.of(fitted, covariance))
-    model, coefficients, df = fitted.model, fitted.fit.coefficients, fitter.variance.df
-    inference = Inference(model, coefficients, covariance, df, support, references, confidence, seed)
-    resampled = None
-
-    def watch(so_far: Bootstrap) -> None:
-        shown = (lambda: preview(_with_bootstrap(inference, so_far))) if so_far.usable else None
-        work.progress((so_far.done + so_far.failed) / settings.bootstrap, shown)
-
-    if settings.bootstrap:
-        with work.stage("bootstrap", "Bootstrapping"):
-            key = (key, settings.bootstrap, seed)
-            resampled = work.cache.get("survey bootstrap", key, lambda: bootstrap(fitted, fitter, settings, watch))
-            inference = _with_bootstrap(inference, resampled) if resampled.usable else inference
-    return Estimates(key, sample_key, fitter, selection, fitted, resampled, inference, standard.records)
-
-
-def _records_key(dataset: Dataset, settings: Survey) -> tuple[object, ...]:
-    factors = [(name, factor.keep_unknown) for name, factor in settings.factors.items()]
-    outcome = (settings.outcome, settings.event, settings.answers, settings.frequency, settings.totals)
-    design = (settings.weight, settings.strata, settings.cluster)
-    return dataset.key, outcome, design, settings.time, factors, settings.numbers, settings.interactions, settings.steps
-
-
-def _select(fitter: Fitter, settings: Survey, work: Work) -> Selection:
-    as_published, tester = settings.varying == "as_published", DriftTester(fitter)
+def select(survey: CodedSurvey) -> Selection:
+    settings, fitter, tester, work = survey.settings, survey.fitter, survey.tester, survey.work
+    as_published = settings.varying == "as_published"
 
     def watch(selection: Selection, fraction: float | None) -> None:
         table = (lambda: Report((selection_table(selection, as_published),))) if selection.candidates else None
         work.progress(fraction, table)
 
-    if settings.varying == "auto":
-        return tester.select(watch)
-    if isinstance(settings.varying, tuple):
-        return tester.finish(Selection(fitter.form(settings.varying).varying), list(fitter.records.predictors), watch)
-    selection = select_as_published(fitter, settings.basis_size, settings.shape == "line", watch)
-    return tester.finish(selection, list(selection.varying), watch)
+    def choose() -> Selection:
+        if settings.varying == "auto":
+            return tester.select(watch)
+        if isinstance(settings.varying, tuple):
+            return tester.finish(Selection(fitter.form(settings.varying).varying), [*fitter.records.predictors], watch)
+        selection = select_as_published(fitter, settings.basis_size, settings.shape == "line", watch)
+        return tester.finish(selection, list(selection.varying), watch)
+
+    with work.stage("select", "Testing which effects change"):
+        chosen_with = (settings.basis_size, settings.shape) if as_published else None
+        return work.cache.get("survey tests", (survey.key, settings.varying, chosen_with), choose)
+
+
+def fit_odds_ratios(survey: CodedSurvey, varying: tuple[str, ...]) -> OddsRatioModel:
+    settings, fitter, work, cached = survey.settings, survey.fitter, survey.work, survey.work.cache.get
+    form = fitter.form(varying, settings.basis_size, settings.shape == "line")
+    key, reported = (survey.key, form), (survey.references, survey.confidence, settings.seed)
+
+    def unfinished(model: LogisticModel, coefficients: Floats) -> Report:
+        unknown, everywhere = np.broadcast_to(np.nan, (model.size, model.size)), Support(model.records.timeline, {}, ())
+        return preview(Inference(model, coefficients, unknown, np.inf, everywhere, *reported))
+
+    def fit() -> tuple[LogisticFit, Floats]:
+        fitted = fitter.fit(fitter.model(form), watch=lambda *so_far: work.progress(None, lambda: unfinished(*so_far)))
+        return fitted, fitted.fit.posterior.covariance(fitter.score_covariance(fitted))
+
+    def watch(so_far: Bootstrap) -> None:
+        shown = (lambda: preview(_with_bootstrap(inference, so_far))) if so_far.usable else None
+        work.progress((so_far.done + so_far.failed) / settings.bootstrap, shown)
+
+    with work.stage("fit", "Fitting the model"):
+        fitted, covariance = cached("survey fit", key, fit)
+    with work.stage("summarise", "Checking the fit"):
+        support = cached("survey support", key, lambda: Support.of(fitted, covariance))
+        by_wave = (
+            None if form.straight else cached("survey waves", key, lambda: ByWave.of(fitter, fitted, form.varying))
+        )
+        covered = {name: flags for name, flags in support.covered.items() if name in form.varying}
+        people_key = (key, survey.pooled.key)
+        people = cached("survey average", people_key, lambda: Population.of(survey.standard, survey.records, covered))
+    coefficients, df, resampled = fitted.fit.coefficients, fitter.variance.df, None
+    inference = Inference(fitted.model, coefficients, covariance, df, support, *reported, by_wave)
+    if settings.bootstrap:
+        with work.stage("bootstrap", "Bootstrapping"):
+            bootstrap_key = (key, settings.bootstrap, settings.seed)
+            resampled = cached("survey bootstrap", bootstrap_key, lambda: bootstrap(fitted, fitter, settings, watch))
+            inference = _with_bootstrap(inference, resampled) if resampled.usable else inference
+    return OddsRatioModel(fitted, resampled, inference, people)
 
 
 def _with_bootstrap(inference: Inference, resampled: Bootstrap) -> Inference:

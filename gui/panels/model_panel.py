@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
@@ -21,7 +22,7 @@ from gui.panels.context import Context, fixed
 from gui.panels.counts import counts_sections
 from gui.panels.editors.choice import Choice
 from gui.panels.form import HELP_KEY, SettingsForm
-from gui.panels.survey import survey_sections
+from gui.panels.survey import survey_sections, weight_question
 from gui.questions import QUESTIONS, question_of, with_model
 from gui.runner import Runner
 from gui.widgets.layouts import downward
@@ -92,7 +93,8 @@ class ModelPanel(QScrollArea):
             self._swap_form(question)
         if self._form:
             errors = [problem] if problem and problem.severity == "error" else []
-            self._form.show_settings(context, errors or (results.report.notes if results else ()))
+            notes = (weight_question(context), *(results.report.notes if results else ()))
+            self._form.show_settings(context, errors or [*filter(None, notes)])
         self._request_columns(analysis)  # Last, so that the worker does not slow the building of the controls.
 
     def _swap_form(self, question: str | None) -> None:
@@ -144,6 +146,8 @@ class ModelPanel(QScrollArea):
         if self._columns and question and getattr(analysis, question) == QUESTIONS[question].blank:
             model = propose_survey(self._columns) if analysis.survey else propose_counts(self._columns)
             if model != QUESTIONS[question].blank:
+                if isinstance(model, Survey) and model.weight and model.other_weights:
+                    analysis = replace(analysis, data=analysis.data.lacking(model.weight, *model.other_weights))
                 self._document.change(with_model(analysis, model), "proposed columns")
                 self._notice.show_note(_PROPOSED)
 

@@ -5,8 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from engine.common.problems import Note
 from engine.recipe.analysis import Analysis, Outcome
 from engine.recipe.survey import AgeStandard, Factor
+from engine.survey.inputs.proposal import unused_weight
 from gui.panels import shared
 from gui.panels.context import Context, columns, fixed, is_category, is_number, is_quantity
 from gui.panels.editors.base import Editor
@@ -107,6 +109,25 @@ def _age_standard_editor() -> Editor:
     )
 
 
+def _weight_has_blanks(context: Context) -> bool:
+    column = context.column(context.survey.weight)
+    return bool(context.survey.other_weights or (column and column.missing))
+
+
+def _forget_other_weights(before: Context, after: Context) -> Analysis:
+    """They were other names for the old weight."""
+    return replace(after.analysis, survey=replace(after.survey, other_weights=()))
+
+
+def weight_question(context: Context) -> Note | None:
+    survey = context.analysis.survey
+    return unused_weight(survey, [each.name for each in context.columns]) if survey else None
+
+
+def _has_design(context: Context) -> object:
+    return context.survey.weight or context.survey.strata or context.survey.cluster or weight_question(context)
+
+
 def _ask_for_the_event(before: Context, after: Context) -> Analysis:
     """The code for "yes" differs between columns, so the old one must not carry over unnoticed."""
     return replace(after.analysis, survey=replace(after.survey, event=None, answers={}))
@@ -130,7 +151,8 @@ def survey_sections() -> list[Section]:
         Field("survey.varying", lambda: shared.automatic_or_ticked(_SELECTION, _variables)),
     ]
     design = [
-        Field("survey.weight", lambda: column_choice(is_quantity, "None")),
+        Field("survey.weight", lambda: column_choice(is_quantity, "None"), then=_forget_other_weights),
+        Field("survey.other_weights", lambda: column_list(is_quantity), shown=_weight_has_blanks),
         Field("survey.strata", lambda: column_list(is_number, unused=False)),
         Field("survey.cluster", lambda: column_choice(is_number, "None")),
     ]
@@ -154,7 +176,7 @@ def survey_sections() -> list[Section]:
     ]
     return [
         Section("Outcome, time and groups", main, opens=lambda _: True),
-        Section("Survey design", design, opens=lambda c: c.survey.weight or c.survey.strata or c.survey.cluster),
+        Section("Survey design", design, opens=_has_design),
         Section("Rows that stand for many people", aggregated, opens=lambda c: c.survey.frequency or c.survey.totals),
         Section("Prevalence and change", prevalence),
         Section("Advanced", advanced),

@@ -28,6 +28,15 @@ design <- svydesign(~psu, strata = ~stratum, weights = ~weight, data = g, nest =
 heavy <- subset(design, bmi > 24)
 terms <- ~ age * sex + age * t + bmi * t
 lines <- suppressWarnings(svyglm(update(terms, y ~ .), heavy, family = quasibinomial, control = list(epsilon = 1e-12)))
+# A factor in an interaction is compared over its partner's weighted shares.
+used <- subset(heavy, !is.na(sex))
+averaged <- function(partner, ...) {
+  shares <- coef(svymean(reformulate(partner), used))
+  Reduce(`+`, Map(function(level, share) {
+    rows <- function(...) model.matrix(terms, do.call(person, c(list(g, ...), setNames(list(level), partner))))
+    share * (rows(...) - rows())
+  }, levels(g[[partner]]), shares))
+}
 direct <- svyby(~y, ~year + age, heavy, svymean)
 totals <- svyby(~y, ~year, heavy, svytotal)
 standard <- svyby(~y, ~year, svystandardize(heavy, ~age, ~year, c(5, 3, 2)), svymean)
@@ -42,7 +51,8 @@ write_json(list(
   versions = c(mgcv = packageDescription("mgcv")$Version, survey = packageDescription("survey")$Version),
   smooth = c(list(deviance = deviance(smooth), edf = sum(smooth$edf)),
     contrasts(smooth, function(new) predict(smooth, new, type = "lpmatrix"), d)),
-  lines = contrasts(lines, function(new) model.matrix(terms, new), g),
+  lines = list(young = contrast(lines, averaged("sex", age = "18-44")), men = contrast(lines, averaged("age", sex = "M")),
+    bmi = contrasts(lines, function(new) model.matrix(terms, new), g)$bmi),
   unclustered = contrasts(unclustered, function(new) model.matrix(~ age * t + sex + bmi, new), d),
   direct = list(estimate = direct$y, se = direct$se),
   totals = list(estimate = totals$y, se = totals$se),

@@ -33,8 +33,12 @@ def test_regions_share_a_reference_and_a_standard_population(frame, tmp_path):
     assert north.table("effects")["reference"][0] == south.table("effects")["reference"][0] == reference
     alone = report(frame[frame.region == "North"], factors={"age": Factor(reference), "sex": Factor("F")})
     assert_allclose(north.table("curves")["estimate"], alone.table("curves")["estimate"], atol=1e-6)
-    starts = results.report.table("comparison").where(level="All")["start"]
-    assert abs(starts[0] - starts[1]) < 0.03 < alone.table("changes")["start"][0] - starts[1]
+    compared = results.report.table("comparison").where(level="All")
+    assert compared["start"][0] == north.table("changes")["start"][0]
+    own, other, unshared = (
+        each.table("prevalence").where(level="All")["estimate"][:4].mean() for each in (north, south, alone)
+    )
+    assert abs(own - other) < 0.03 < unshared - other
 
 
 def test_one_failing_region_does_not_stop_the_rest(frame, tmp_path):

@@ -49,3 +49,19 @@ def report(frame, confidence=0.95, work=None, **changes):
 
 def codes(found):
     return {note.code for note in found.notes}
+
+
+def counted(truths, sizes, names=("group",), years=range(2010, 2020), exact=False):
+    """A row for each group and year, from each group's prevalences. With `exact`, there is no sampling error."""
+    random, frames = np.random.default_rng(1), []
+    for key, truth in truths.items():
+        size = sizes[key] if isinstance(sizes, dict) else sizes
+        smokers = np.rint(size * truth) if exact else random.binomial(size, truth)
+        labels = dict(zip(names, key if isinstance(key, tuple) else [key], strict=True))
+        frames.append(pd.DataFrame({"year": years, **labels, "asked": size, "smokers": smokers}))
+    return pd.concat(frames, ignore_index=True)
+
+
+def counted_report(frame, **changes):
+    settings = {"outcome": "smokers", "totals": "asked", "factors": {"group": Factor("A")}, "varying": "auto"}
+    return report(frame, **settings | changes)

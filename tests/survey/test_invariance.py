@@ -18,6 +18,7 @@ COMPARED = {
     "tests": ("p_value",),
     "prevalence": ("estimate", "lower"),
     "changes": ("change", "change_lower"),
+    "observed_changes": ("gap_change", "gap_change_lower"),
     "direct": ("n", "estimate", "se", "upper"),
 }
 
@@ -68,7 +69,7 @@ def test_reference_and_confidence_refit_nothing(frame, monkeypatch):
     assert (old["upper"] < 1 / young["lower"]).all()
     assert_allclose(after.table("tests")["p_value"], before.table("tests")["p_value"])
     assert_allclose(after.table("prevalence")["estimate"], before.table("prevalence")["estimate"])
-    assert "90% interval" in after.findings[0]
+    assert "90% interval" in after.findings[1]
     assert after.table("effects").column("lower").title == "Lower 90%"
 
 

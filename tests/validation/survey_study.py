@@ -1,9 +1,13 @@
-"""The survey model against simulated truths: python -m tests.validation.survey_study [--sets 2000] [--only TEXT]"""
+"""The survey model against simulated truths: python -m tests.validation.survey_study [--sets 2000] [--only TEXT]
+
+Every figure is taken from the tables and sentences that the product reports.
+"""
 
 import argparse
+import re
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -14,109 +18,200 @@ from threadpoolctl import threadpool_limits
 from engine.data.dataset import Dataset
 from engine.examples import survey as example
 from engine.recipe.survey import Factor, Survey
-from engine.survey.analysis import estimate
+from engine.survey.analysis import fit_odds_ratios, select
 from engine.survey.estimates.odds_ratios import curves_table
-from engine.survey.model.published_selection import select_as_published
+from engine.survey.estimates.percentages import Percentages
+from engine.survey.model.coded import CodedSurvey
+from engine.survey.report.findings import Findings
+from engine.survey.report.prevalence_tables import PrevalenceTables
 from engine.work import Work
 
-# The log odds ratio of group B against A, over time from 0 to 1.
+
+def falling(time):
+    return -0.5 - 1.2 * time**2
+
+
+def level_gaps(time, group, sex):
+    """Everyone's prevalence falls by 10 points along a bend, so no gap in points changes, though every ratio does."""
+    return special.logit(0.3 - 0.1 * time**2 + 0.06 * sex + np.array([0, 0.1, -0.05])[group])
+
+
+def with_odds(ratio, trend=falling):
+    """The log odds, from group B's log odds ratio against A and the common trend, over time from 0 to 1."""
+    return lambda time, group, sex: trend(time) + 0.4 * sex - 0.3 * (group == 2) + (group == 1) * ratio(time)
+
+
 TRUTHS = {
-    "flat": lambda time: 0.5 + 0 * time,
-    "straight": lambda time: 0.8 - 0.6 * time,
-    "one-cycle wave": lambda time: 0.5 + 0.3 * np.sin(2 * np.pi * time),
-    "sharp step": lambda time: 0.25 + 0.5 * (time > 0.5),
+    "nothing changes": with_odds(lambda time: 0.5, lambda time: -1.2),
+    "gaps stay level": level_gaps,
+    "no drift": with_odds(lambda time: 0.5),
+    "drift of 0.2": with_odds(lambda time: 0.4 + 0.2 * time),
+    "drift of 0.6": with_odds(lambda time: 0.8 - 0.6 * time),
+    "drift of 1.5": with_odds(lambda time: -0.25 + 1.5 * time),
+    "wave": with_odds(lambda time: 0.5 + 0.3 * np.sin(2 * np.pi * time)),
+    "step in one group": with_odds(lambda time: 0.25 + 0.5 * (time > 0.5)),
+    "step in all": with_odds(lambda time: 0.5, lambda time: -0.9 - 0.3 * time - 0.5 * (time > 0.7)),
 }
+WEIGHTS = np.array([1.0, 3.5])
 
 
 @dataclass(frozen=True)
 class Plan:
-    truth: str = "flat"
-    waves: int = 24
+    truth: str
     design: bool = False
-    rows: int = 24_000
+    waves: int = 24
     clusters: int = 12  # a wave, two to a stratum
+    respondents: int = 24_000
 
     @property
     def settings(self):
         design = {"weight": "weight", "strata": ("stratum",), "cluster": "cluster"} if self.design else {}
         factors = {"group": Factor("A"), "sex": Factor()}
-        return Survey("smoker", 1, "year", factors, varying=("group",), **design)
+        return Survey("smokers", None, "year", factors, varying=("group",), totals="asked", **design)
 
 
 def simulate(plan, seed):
-    """Prevalence falls steeply along a bend. Clusters act through a copula, which leaves the true odds as stated."""
+    """A row for each cell. Clusters act through a copula, which leaves the true odds as stated."""
     random = np.random.default_rng(seed)
-    wave, group, sex = (random.integers(size, size=plan.rows) for size in (plan.waves, 3, 2))
-    cluster = wave * plan.clusters + random.integers(plan.clusters, size=plan.rows)
-    time = wave / (plan.waves - 1)
-    log_odds = -0.5 - 1.2 * time**2 + 0.4 * sex - 0.3 * (group == 2) + (group == 1) * TRUTHS[plan.truth](time)
-    luck = random.standard_normal(plan.rows)
+    shape = (plan.waves, 3, 2, *((plan.clusters, len(WEIGHTS)) if plan.design else (1, 1)))
+    wave, group, sex, cluster, weight = np.indices(shape).reshape(5, -1)
+    cluster = cluster + wave * plan.clusters
+    chance = special.expit(TRUTHS[plan.truth](wave / (plan.waves - 1), group, sex))
     if plan.design:
-        shared = random.standard_normal((plan.waves * plan.clusters, 4))
-        luck = np.sqrt(0.92) * luck + 0.2 * shared[cluster, 3] + 0.2 * shared[cluster, group]
+        shared = 0.2 * random.standard_normal((plan.waves * plan.clusters, 4))
+        chance = special.ndtr((special.ndtri(chance) - shared[cluster, 3] - shared[cluster, group]) / np.sqrt(0.92))
+    asked = random.poisson(plan.respondents / len(wave), len(wave))
     return pd.DataFrame(
         {
-            "smoker": (special.ndtr(luck) < special.expit(log_odds)).astype(float),
+            "smokers": random.binomial(asked, chance).astype(float),
+            "asked": asked.astype(float),
             "year": 2000.0 + wave,
             "group": pd.Categorical.from_codes(group, ["A", "B", "C"]),
             "sex": pd.Categorical.from_codes(sex, ["F", "M"]),
-            "weight": random.lognormal(5, 0.6, plan.rows),
+            "weight": WEIGHTS[weight],
             "stratum": cluster // 2.0,
             "cluster": cluster % 2.0,
         }
     )
 
 
-def false_alarms(plan, seed):
-    """Whether our test, and the published screening test, call an unchanging effect changing."""
-    found = estimate(Dataset.from_frame(simulate(plan, seed)), replace(plan.settings, varying=()), 0.95, Work())
-    published = select_as_published(found.fitter, None, False, lambda *_: None)
-    screening = next(line for line in published.candidates if line.model == "Model group")
-    return found.selection.p_values["group"] < 0.05, screening.p_value < 0.05
+def held(table, truth, prefix=""):
+    return (table[f"{prefix}lower"] <= truth) & (truth <= table[f"{prefix}upper"])
 
 
-def band_holds(plan, seed):
-    """Whether the simultaneous band holds the whole true curve, and the share of times whose own interval does."""
-    found = estimate(Dataset.from_frame(simulate(plan, seed)), plan.settings, 0.95, Work())
-    curve = curves_table(found.inference).where(level="B")
-    truth = np.exp(TRUTHS[plan.truth]((curve["time"] - 2000) / (plan.waves - 1)))
-    whole = ((curve["band_lower"] <= truth) & (truth <= curve["band_upper"])).all()
-    return whole, ((curve["lower"] <= truth) & (truth <= curve["upper"])).mean()
+class Trial:
+    """One simulated survey. Each method is a measure, for group B, and runs only the stages that it needs."""
+
+    def __init__(self, plan, seed):
+        self.survey = CodedSurvey.of(Dataset.from_frame(simulate(plan, seed)), plan.settings, 0.95, Work())
+        self.found = Percentages(self.survey)
+        log_odds = TRUTHS[plan.truth](np.linspace(0, 1, plan.waves), np.array([[[0]], [[1]]]), np.array([[0], [1]]))
+        reference, self.own = special.expit(log_odds).mean(axis=1)
+        self.gap_change = np.diff((self.own - reference)[[0, -1]])
+        self.odds_ratio = np.exp(log_odds[1] - log_odds[0]).mean(axis=0)
+
+    @cached_property
+    def _observed(self):
+        return self.found.prevalence(self.found.smooth_observed("group"))
+
+    @cached_property
+    def _curve(self):
+        return curves_table(fit_odds_ratios(self.survey, ("group",)).inference).where(level="B")
+
+    @cached_property
+    def _headline(self):
+        return next(Findings(self.found).lead())
+
+    def observed(self):
+        changes = PrevalenceTables.observed({"group": self._observed}, 0.95).changes()
+        return held(changes.where(level="B"), self.gap_change, "gap_change_")
+
+    def adjusted(self):
+        found = self.found
+        adjusted = found.prevalence(found.smooth_adjusted(found.screening, found.people, found.directs, "group"))
+        changes = PrevalenceTables.adjusted({"group": adjusted}, 0.95).changes()
+        return held(changes.where(level="B"), self.gap_change, "gap_change_")
+
+    def worst_wave(self):
+        return held(PrevalenceTables.observed({"group": self._observed}, 0.95).levels().where(level="B"), self.own)
+
+    def group_jump(self):
+        return any(jump.own().interval(0.95).clear for jump in self._observed.jumps())
+
+    def any_jump(self):
+        return bool(self.found.jumps)
+
+    def claims_points(self):
+        return self._headline.startswith("The gap")
+
+    def claims_either(self):
+        return self.claims_points() or "as a ratio" in self._headline
+
+    def band(self):
+        return held(self._curve, self.odds_ratio, "band_").all()
+
+    def pointwise(self):
+        return held(self._curve, self.odds_ratio).mean()
+
+    def alarm(self):
+        return self.survey.tester.test(self.survey.tester.null(()), "group")[0].p_value < 0.05
+
+
+def measure(plan, names, seed):
+    trial = Trial(plan, seed)
+    return [getattr(trial, name)() for name in names]
 
 
 def chooses_age_and_alcohol(seed):
-    dataset = Dataset.from_frame(example.simulate(seed))
-    found = estimate(dataset, replace(example.SETTINGS, basis_size=None), 0.95, Work())
-    return (set(found.selection.varying) == {"Age", "Alcohol"},)
+    settings = replace(example.SETTINGS, basis_size=None)
+    survey = CodedSurvey.of(Dataset.from_frame(example.simulate(seed)), settings, 0.95, Work())
+    return set(select(survey).varying) == {"Age", "Alcohol"}
 
 
+MEASURES = {
+    "nothing changes": ("claims_either", "any_jump"),
+    "gaps stay level": ("claims_points", "any_jump"),
+    "no drift": ("observed", "adjusted", "band", "pointwise", "alarm"),
+    "drift of 0.2": ("observed", "adjusted"),
+    "drift of 0.6": ("observed", "band", "pointwise"),
+    "drift of 1.5": ("observed", "adjusted"),
+    "wave": ("observed", "worst_wave", "group_jump", "band", "pointwise"),
+    "step in one group": ("observed", "worst_wave", "group_jump", "band", "pointwise"),
+    "step in all": ("observed", "worst_wave", "any_jump"),
+}
 LINES = {
-    "False alarms, unweighted": partial(false_alarms, Plan()),
-    "False alarms, weights and clusters": partial(false_alarms, Plan(design=True)),
-    "False alarms, three waves": partial(false_alarms, Plan(waves=3)),
-    "False alarms, three waves with a design": partial(false_alarms, Plan(waves=3, design=True, clusters=60)),
     **{
-        f"Band, {truth}{', with a design' if design else ''}": partial(band_holds, Plan(truth, design=design))
-        for truth in TRUTHS
+        f"{truth}{', design' * design}": partial(measure, Plan(truth, design), names)
+        for truth, names in MEASURES.items()
         for design in (False, True)
     },
-    "Selection of exactly age and alcohol": chooses_age_and_alcohol,
+    "three waves": partial(measure, Plan("no drift", waves=3), ("alarm",)),
+    "three waves, design": partial(measure, Plan("no drift", True, waves=3, clusters=60), ("alarm",)),
 }
+SELECTION = "selection of exactly age and alcohol"
 
 
 def rates(line, sets, mapper=map):
-    """Each line has seeds of its own."""
-    first = 1_000_000 * (1 + list(LINES).index(line))
-    return np.mean(list(mapper(LINES[line], range(first, first + sets))), axis=0)
+    """Each line has seeds of its own. A measure with an entry for each wave gives the rate of the worst."""
+    first, names = 1_000_000 * (1 + list(LINES).index(line)), LINES[line].args[1]
+    results = zip(*mapper(LINES[line], range(first, first + sets)), strict=True)
+    return {name: np.mean(each, axis=0).min() for name, each in zip(names, results, strict=True)}
+
+
+def selection_rate(sets, mapper=map):
+    return np.mean(list(mapper(chooses_age_and_alcohol, range(13_000_000, 13_000_000 + sets))))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=2000)
-    parser.add_argument("--only", default="")
+    parser.add_argument("--only", default="", help="a regular expression for the lines to run")
+    parser.add_argument("--processes", type=int)
     options = parser.parse_args()
-    print("False alarms: ours, then the published test's. Bands: the whole curve, then pointwise.")
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        for line in (line for line in LINES if options.only in line):
-            shares = rates(line, options.sets, partial(pool.map, chunksize=10))
-            print(f"| {line} |", " | ".join(f"{share:.1%}" for share in shares), "|", flush=True)
+    with ProcessPoolExecutor(options.processes, initializer=threadpool_limits, initargs=(1,)) as pool:
+        mapper = partial(pool.map, chunksize=10)
+        for line in filter(partial(re.search, options.only), LINES):
+            shares = rates(line, options.sets, mapper)
+            print(f"{line}:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()), flush=True)
+        if re.search(options.only, SELECTION):
+            print(f"{SELECTION}: {selection_rate(options.sets, mapper):.1%}")

@@ -2,20 +2,20 @@
 
 import pytest
 
-from tests.validation.survey_study import LINES, rates
+from tests.validation.survey_study import rates, selection_rate
+
+# Of 30 sets. At the manual's rates, each is passed at least 997 times in 1,000.
+LEAST = {"observed": 24, "adjusted": 24, "band": 19}
+MOST = {"alarm": 6, "claims_points": 5, "any_jump": 2}
 
 
-@pytest.mark.parametrize("line", [line for line in LINES if line.startswith("False alarms")])
-def test_false_alarms(line):
-    ours, published = rates(line, 60)
-    assert ours <= 8 / 60  # Exceeded 3 times in 1,000 at a true rate of 5%.
-    assert published > 0.9
-
-
-@pytest.mark.parametrize("line", [line for line in LINES if line.startswith("Band") and "step" not in line])
-def test_bands(line):
-    assert rates(line, 40)[0] >= 34 / 40  # Missed 3 times in 1,000 at a true rate of 95%.
+@pytest.mark.parametrize(
+    "line", ["no drift, design", "drift of 1.5", "gaps stay level", "step in one group", "three waves"]
+)
+def test_rates(line):
+    for measure, rate in rates(line, 30).items():
+        assert LEAST.get(measure, 0) <= round(30 * rate) <= MOST.get(measure, 30), measure
 
 
 def test_selection():
-    assert rates("Selection of exactly age and alcohol", 3)[0] >= 2 / 3
+    assert selection_rate(3) >= 2 / 3

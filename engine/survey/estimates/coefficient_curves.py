@@ -18,6 +18,7 @@ from engine.survey.estimates.odds_ratios import (
     MOST_CURVE_POINTS,
     P_VALUE,
     PER_UNIT,
+    SMALL_GROUP,
     VARIABLE,
     ratio_cells,
 )
@@ -45,16 +46,18 @@ def _curves(inference: Inference, people: Population) -> Iterator[tuple[str, str
 def coefficient_curves_table(inference: Inference, people: Population) -> Table:
     timeline = inference.model.records.timeline
     times = timeline.times[timeline.shown(MOST_CURVE_POINTS)]
-    values, blocks = inference.model.time.at(times), []
+    blocks = []
     for name, label, levels, constant, timed in _curves(inference, people):
         own = inference.about(name, *levels) if levels else inference
-        band, se = own.band(inference.contrast(constant, timed), values, inference.support.at(times, name, *levels))
-        cells = {**band.cells("estimate", "band_"), **own.interval(band.value, se).cells("estimate", ""), "se": se}
-        blocks.append({"variable": name, "level": label, "time": times, **cells})
+        curve, small = inference.curve(constant, timed), bool(levels and inference.model.records.small[name][levels])
+        band, limits, se = own.band(curve, curve.rows(times), inference.support.at(times, name, *(levels or [0])))
+        cells = {**band.cells("estimate", "band_"), **limits.cells("estimate", ""), "se": se}
+        blocks.append({"variable": name, "level": label, "time": times, **cells, SMALL_GROUP.name: small})
     columns = (
         *(VARIABLE, LEVEL, timeline.column(), Column("estimate", "Log odds", decimals=3)),
         *(Column("se", "Standard error", decimals=3), *inference.limit_columns(decimals=3)),
         *(replace(each, decimals=3) for each in BAND),
+        SMALL_GROUP,
     )
     footnote = "The common trend is the average respondent's log odds. A group's curve is its distance from that."
     return Table.of("coefficient_curves", "Coefficient curves", "model", columns, blocks, [footnote])

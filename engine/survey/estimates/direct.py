@@ -1,6 +1,7 @@
 """Direct estimates: weighted prevalence by period and group, with no model."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,23 +12,27 @@ from engine.survey.inputs.age_standard import standard_shares
 from engine.survey.inputs.grouping import combined_code
 from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.sample import Sample
+from engine.survey.inputs.spans import Spans
 from engine.survey.inputs.timeline import Timeline
-from engine.work import Work
 
 
 @dataclass(frozen=True, eq=False)
 class Direct:
-    """Each array is levels by periods."""
+    """The arrays from `n` on are levels by periods."""
 
     variable: str
     levels: tuple[str, ...]
     periods: Timeline
+    starts: Floats  # each period's first wave
     n: Floats
     estimate: Floats
     se: Floats
     df: Floats
     headcount: Floats
     headcount_se: Floats
+    events: Floats
+    size: Floats  # Kish's effective sample
+    covariance: Callable[[], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +51,17 @@ class Ages:
         return cls(standard.column, codes[sample.source], shares)
 
 
-def estimate_directly(sample: Sample, among: Flags, factor: Predictor, ages: Ages | None = None) -> Direct:
+def estimate_directly(
+    sample: Sample, among: Flags, factor: Predictor, ages: Ages | None = None, spans: Spans | None = None
+) -> Direct:
     """Uses every row `among` that has the factor. With `ages`, a group that lacks an age group has no estimate.
 
     The estimate is the sum over ages of share * p, with p = sum(w y) / sum(w). Its variance is that of the weighted
     total of the influence share * (y - p) / sum(w) (Korn and Graubard 1999, section 3.2).
     """
     design, (periods, period_of_wave) = sample.design, sample.timeline.periods()
+    if spans:
+        periods, period_of_wave = replace(sample.timeline, times=spans.times), spans.holding(sample.timeline.times)
     age, shares = (np.zeros(len(among), np.int8), np.ones(1)) if ages is None else (ages.codes, ages.shares)
     shape = (factor.size, len(periods), len(shares), 2)
     units, domains = int(np.prod(shape)), factor.size * len(periods)
@@ -60,30 +69,34 @@ def estimate_directly(sample: Sample, among: Flags, factor: Predictor, ages: Age
     unit = combined_code([factor.codes, period, age, sample.event], shape)
     unit[~among | (factor.codes < 0) | (age < 0)] = units
     totals, domain = design.totals(unit, units), np.arange(units) // (2 * len(shares))
-    n = np.bincount(unit, design.frequency, units + 1)[:-1].reshape(shape).sum(axis=(2, 3))
+    counts, squares = (
+        np.bincount(unit, each, units + 1)[:-1].reshape(shape) for each in (design.frequency, design.squares)
+    )
+    n, events = counts.sum(axis=(2, 3)), counts[..., 1].sum(axis=2)
     weight = totals.parts.sum(axis=0).reshape(shape)
     total = weight.sum(axis=3, keepdims=True)
     with np.errstate(invalid="ignore", divide="ignore"):
         by_age = weight[..., 1:] / total
         influence = np.where(total > 0, shares[:, None] * ([0, 1] - by_age) / total, 0)
+        size = np.nan_to_num(1 / (squares.sum(axis=3) / total[..., 0] ** 2 @ shares**2))
     se, headcount_se = (
         np.sqrt(totals.variances(values.ravel(), domain, domains)).reshape(n.shape)
         for values in (influence, np.broadcast_to([0.0, 1.0], shape))
     )
     df = np.subtract(*totals.clusters_and_strata(domain, domains)).reshape(n.shape)
     estimate, headcount = by_age[..., 0] @ shares, weight[..., 1].sum(axis=2)
-    return Direct(factor.name, factor.levels, periods, n, estimate, se, df, headcount, headcount_se)
+
+    def covariance() -> Floats:
+        return totals.domain_covariance(influence.ravel(), domain, domains).reshape(n.shape * 2)
+
+    numbers = (n, estimate, se, df, headcount, headcount_se, events, size)
+    starts = sample.timeline.times[np.unique(period_of_wave, return_index=True)[1]]
+    return Direct(factor.name, factor.levels, periods, starts, *numbers, covariance)
 
 
-def estimate_overall(sample: Sample, among: Flags | None = None, ages: Ages | None = None) -> Direct:
-    everyone = Predictor(ALL, np.zeros(len(sample.event), np.int8), (ALL,))
-    return estimate_directly(sample, sample.usable if among is None else among, everyone, ages)
+def everyone(rows: int) -> Predictor:
+    return Predictor(ALL, np.zeros(rows, np.int8), (ALL,))
 
 
-def estimate_all(sample: Sample, ages: Ages | None, work: Work) -> list[Direct]:
-    estimates = [estimate_overall(sample, ages=ages)]
-    for factor in sample.predictors:
-        if factor.is_factor and (ages is None or factor.name != ages.column):
-            work.progress()
-            estimates.append(estimate_directly(sample, sample.usable, factor, ages))
-    return estimates
+def estimate_overall(sample: Sample, among: Flags | None = None) -> Direct:
+    return estimate_directly(sample, sample.usable if among is None else among, everyone(len(sample.event)))

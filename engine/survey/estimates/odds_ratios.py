@@ -5,20 +5,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from engine.common.arrays import Floats
 from engine.common.stretches import runs
 from engine.fitting.bands import two_sided_p
+from engine.results.intervals import Interval
 from engine.results.tables import Column, Table
 from engine.survey.model.drift_test import DriftScore
+from engine.survey.model.estimate import Estimate
 from engine.survey.model.inference import Contrast, Inference
-from engine.survey.model.time_terms import CONSTANT
 from engine.text.phrases import confidence_label
 
 MOST_CURVE_POINTS = 500
 PER_UNIT = "per unit"
 VARIABLE, LEVEL = Column("variable", "Variable", "text"), Column("level", "Group", "text")
 REFERENCE, P_VALUE = Column("reference", "Reference", "text"), Column("p_value", "p", "p_value")
+SMALL_GROUP = Column("small_group", "Too small to show", "flag", detail=True)
 DRIFT_P = Column("drift_p", "p for change over time", "p_value")
 BAND = (Column("band_lower", "Band, lower"), Column("band_upper", "Band, upper"))
 LOG_ODDS_RATIO = (Column("estimate", "Log odds ratio", decimals=3), Column("se", "Standard error", decimals=3))
@@ -37,6 +40,10 @@ class Comparison:
     @property
     def levels(self) -> tuple[int, ...]:
         return () if self.reference is None else (self.level, self.reference)
+
+    @property
+    def small(self) -> bool:
+        return bool(self.levels and self.inference.model.records.small[self.variable][self.level])
 
 
 def comparisons(inference: Inference, names: tuple[str, ...]) -> Iterator[Comparison]:
@@ -59,65 +66,92 @@ def _odds_ratio_columns(inference: Inference) -> tuple[Column, ...]:
 
 def ratio_cells(inference: Inference, estimate: Floats, se: Floats) -> dict[str, Any]:
     p_value = two_sided_p(estimate / np.maximum(se, 1e-300), inference.df)
-    odds_ratio = inference.interval(estimate, se).exp().cells("odds_ratio", "")
+    odds_ratio = Interval.around(estimate, inference.critical * se).exp().cells("odds_ratio", "")
     return {"estimate": estimate, "se": se, **odds_ratio, "p_value": p_value}
 
 
-def _over_waves(each: Comparison) -> Floats:
-    """The time basis at the waves in which both groups have data."""
-    model = each.inference.model
-    times = model.records.timeline.times
-    return model.time.at(times[each.inference.support.at(times, each.variable, *each.levels)])
+def _over_waves(each: Comparison, contrast: Contrast) -> Floats:
+    """The contrast's rows at the waves in which both groups have data."""
+    times = each.inference.model.records.timeline.times
+    return contrast.rows(times[each.inference.support.at(times, each.variable, *each.levels)])
 
 
-def _average(each: Comparison, contrast: Contrast) -> dict[str, Any]:
-    varies = each.variable in each.inference.model.varying
-    rows = _over_waves(each) if varies else np.eye(len(contrast.coefficients))[[CONSTANT]]
-    return ratio_cells(each.inference, *contrast.at(rows.mean(axis=0))) if len(rows) else {}
+def average(each: Comparison, contrast: Contrast) -> Estimate | None:
+    """Over time. A constant odds ratio needs only that each group has data at some time."""
+    inference = each.inference
+    rows = _over_waves(each, contrast)
+    if each.variable not in inference.model.varying:
+        known = not each.levels or inference.support.covered[each.variable][list(each.levels)].any(axis=1).all()
+        rows = contrast.rows(inference.model.records.timeline.times[: int(known)])
+    if not len(rows):
+        return None
+    value, se = contrast.at(rows.mean(axis=0))
+    return Estimate(float(value), float(se), inference.df)
+
+
+def _average_cells(each: Comparison, contrast: Contrast) -> dict[str, Any]:
+    found = average(each, contrast)
+    return ratio_cells(each.inference, np.array(found.value), np.array(found.se)) if found else {}
 
 
 def effects_table(inference: Inference, tests: Mapping[str, DriftScore]) -> Table:
     rows = []
     for each in comparisons(inference, tuple(inference.model.records.predictors)):
-        contrast = inference.contrast(*inference.log_odds_ratio(each.variable, each.level))
+        features = inference.log_odds_ratio(each.variable, each.level)
         label = f"{each.variable}: {each.names['level']}" + (f" vs {each.names['reference']}" if each.levels else "")
-        row = {**each.names, **_average(each, contrast), "label": label, "varies": False}
+        row = {**each.names, **_average_cells(each, inference.contrast(*features)), "label": label}
         if each.variable in inference.model.varying:
-            test = tests[each.variable]
-            drift = test.level_p_value(*each.levels) if each.levels else test.p_value
-            row |= {"varies": True, "drift_p": drift}
-            if len(waves := _over_waves(each)) > 1:
-                row |= each.inference.interval(*contrast.at(waves[-1] - waves[0])).exp().cells("change")
-        rows.append(row)
+            test, curve = tests[each.variable], inference.curve(*features)
+            row |= {"varies": True, "drift_p": test.level_p_value(*each.levels) if each.levels else test.p_value}
+            if len(waves := _over_waves(each, curve)) > 1:
+                row |= curve.interval(waves[-1] - waves[0], each.inference.critical).exp().cells("change")
+        rows.append({**row, SMALL_GROUP.name: each.small})
     change = (Column("change", "Last odds ratio over first"), *inference.limit_columns(prefix="change_"))
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, *_odds_ratio_columns(inference), P_VALUE),
         *(Column("varies", "Varies over time", "flag"), DRIFT_P),
         *(replace(each, detail=True) for each in (*change, *LOG_ODDS_RATIO, Column("label", "Comparison", "text"))),
+        SMALL_GROUP,
     )
     footnotes = ["Each odds ratio is adjusted for the other variables. One that varies is averaged over time."]
     if inference.model.form.interactions:
-        footnotes.append("A variable in an interaction is compared within the other variable's reference group.")
+        footnotes.append("A variable in an interaction is averaged over the other variable's groups, by their sizes.")
     return Table.of("effects", "Odds ratios", "answers", columns, rows, footnotes)
+
+
+def interaction_p_value(inference: Inference, first: str, second: str) -> float:
+    """Wald's F test that no odds ratio of one factor depends on the other, among the groups large enough to show."""
+    model, contrasts = inference.model, []
+    for name in (first, second):
+        levels = np.eye(model.records.predictors[name].size)[~model.records.small[name], 1:]
+        contrasts.append(levels[1:] - levels[:1])
+    rows, own = np.kron(*contrasts), model.constant_columns[first, second]
+    estimate, tested = rows @ inference.coefficients[own], len(rows)
+    df = min(inference.df, 1e9) - tested + 1
+    if not tested or df < 1:
+        return np.nan
+    statistic = estimate @ np.linalg.lstsq(rows @ inference.covariance[own, own] @ rows.T, estimate)[0]
+    return float(special.fdtrc(tested, df, statistic * df / (df + tested - 1) / tested))
 
 
 def interactions_table(inference: Inference) -> Table:
     rows = []
     for pair in inference.model.form.interactions:
+        joint_p = interaction_p_value(inference, *pair)
         for name, other in (pair, pair[::-1]):
             for each in comparisons(inference, (name,)):
-                usual, _ = inference.log_odds_ratio(name, each.level)
+                usual, _ = inference.log_odds_ratio(name, each.level, {other: inference.references[other]})
                 for level, label in enumerate(inference.model.records.predictors[other].levels):
                     constant, timed = inference.log_odds_ratio(name, each.level, {other: level})
-                    row = {**each.names, **_average(each, inference.contrast(constant, timed))}
+                    row = {**each.names, **_average_cells(each, inference.contrast(constant, timed))}
                     if level != inference.references[other]:
-                        extra = _average(each, inference.contrast(constant - usual, 0 * timed))
+                        extra = _average_cells(each, inference.contrast(constant - usual, 0 * timed))
                         row |= {"ratio": extra.get("odds_ratio"), "ratio_p": extra.get("p_value")}
-                    rows.append({**row, "within": f"{other}: {label}"})
+                    rows.append({**row, "within": f"{other}: {label}", "joint_p": joint_p})
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, Column("within", "Within", "text"), *_odds_ratio_columns(inference)),
         *(P_VALUE, Column("ratio", "Ratio of odds ratios"), Column("ratio_p", "p for interaction", "p_value")),
-        *LOG_ODDS_RATIO,
+        *(Column("joint_p", "p for the whole interaction", "p_value"), *LOG_ODDS_RATIO),
     )
     footnote = "The ratio compares each odds ratio with the one within the other variable's reference group."
     return Table.of("interactions", "Odds ratios within groups", "answers", columns, rows, [footnote])
@@ -126,25 +160,32 @@ def interactions_table(inference: Inference) -> Table:
 def curves_table(inference: Inference) -> Table:
     model, timeline = inference.model, inference.model.records.timeline
     times = timeline.times[timeline.shown(MOST_CURVE_POINTS)]
-    values, slopes = model.time.at(times), model.time.at(times, slope=True)
+    slopes = model.time.at(times, slope=True)
     blocks = []
     for each in comparisons(inference, model.form.varying):
-        contrast = inference.contrast(*inference.log_odds_ratio(each.variable, each.level))
+        features = inference.log_odds_ratio(each.variable, each.level)
+        curve, contrast = inference.curve(*features), inference.contrast(*features)
         covered = inference.support.at(times, each.variable, *each.levels)
-        band, se = each.inference.band(contrast, values, covered)
-        slope, _ = each.inference.band(contrast, slopes, covered & (covered.sum() > 1))
-        ratio = each.inference.interval(band.value, se).exp().cells("odds_ratio", "")
-        cells = {**band.exp().cells("odds_ratio", "band_"), **ratio, **slope.cells("slope")}
+        band, limits, se = each.inference.band(curve, curve.rows(times), covered)
+        slope, *_ = each.inference.band(contrast, slopes, covered & (covered.sum() > 1))
+        ratio = limits.exp().cells("odds_ratio", "")
+        cells = {
+            **band.exp().cells("odds_ratio", "band_"),
+            **ratio,
+            **slope.cells("slope"),
+            SMALL_GROUP.name: each.small,
+        }
         blocks.append({**each.names, "time": times, "estimate": band.value, "se": se, **cells})
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, timeline.column(), *_odds_ratio_columns(inference)),
         *(*BAND, *LOG_ODDS_RATIO),
         Column("slope", f"Slope per {timeline.unit}", decimals=3),
         *(Column(f"slope_{end}", f"Slope band, {end}", decimals=3) for end in ("lower", "upper")),
+        SMALL_GROUP,
     )
     footnote = (
         f"The limits hold at each time alone. A band holds the whole curve at once, with "
-        f"{confidence_label(inference.confidence)} confidence. Slopes are of the log odds ratio. "
+        f"{confidence_label(inference.confidence)} confidence. Slopes are of the smooth log odds ratio. "
         "Cells are blank where either group has no data."
     )
     return Table.of("curves", "Odds ratios over time", "answers", columns, blocks, [footnote])

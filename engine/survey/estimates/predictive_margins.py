@@ -22,18 +22,16 @@ _CELLS_AT_ONCE = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Margin:
-    """Prevalence at some times. The rows of `spread` have the estimates' covariance as their inner products."""
+    """Prevalence at some times. `gradient` is times by coefficients."""
 
     prevalence: Floats
-    spread: Floats
+    gradient: Floats
 
 
 class Margins:
-    def __init__(
-        self, model: LogisticModel, coefficients: Floats, root: Floats, population: Population, basis: Floats
-    ) -> None:
-        """`basis` is the time basis at the wanted times, and `root` a square root of the coefficients' covariance."""
-        self.model, self.coefficients, self.root, self.population = model, coefficients, root, population
+    def __init__(self, model: LogisticModel, coefficients: Floats, population: Population, basis: Floats) -> None:
+        """`basis` is the time basis at the wanted times."""
+        self.model, self.coefficients, self.population = model, coefficients, population
         self.constant, self.varying = terms_of(population.predictors, model.form)
         self.bases = [basis[:, curve.columns] for curve in model.curves]
         pairs = zip(self.bases, model.curve_columns, strict=True)
@@ -94,7 +92,7 @@ class Margins:
             features = np.hstack([constant[some], timed[some]]) * shares[some, None]
             slopes += link.inverse_derivative(log_odds).T @ features
         by_curve = (basis * slope[:, None] for basis, slope in zip(self.bases, slopes[:, width:].T, strict=True))
-        return Margin(prevalence, np.hstack([slopes[:, :width], *by_curve]) @ self.root)
+        return Margin(prevalence, np.hstack([slopes[:, :width], *by_curve]))
 
 
 def _involves(term: TermName, name: str | None) -> bool:

@@ -1,160 +1,128 @@
-"""Answers in percentages: adjusted prevalence, gaps between groups, and change between two times.
-
-Intervals are by the delta method, on the logit scale for a prevalence and the log scale for a ratio.
-"""
+"""Prevalence over time, for everyone or for one factor's groups, with the changes that follow from it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from engine.common.arrays import Flags, Floats
-from engine.fitting.matrices import covariance_root
-from engine.results.intervals import Interval
-from engine.results.tables import Column, Table
-from engine.survey.estimates.odds_ratios import LEVEL, REFERENCE, VARIABLE
-from engine.survey.estimates.predictive_margins import Margin, Margins
-from engine.survey.estimates.standard_population import Population
-from engine.survey.inputs.predictors import ALL
-from engine.survey.model.inference import Inference
-from engine.work import Work
+from engine.fitting.bands import standard_errors
+from engine.survey.estimates.changes import Change
+from engine.survey.estimates.direct import Direct
+from engine.survey.estimates.group_curves import GroupCurves, WaveEstimates
+from engine.survey.estimates.reliability import FEW_PERIODS, suppression, withheld
+from engine.survey.inputs.timeline import Timeline
+from engine.survey.model.support import USELESS_ERROR, Support, present_at
 
 _MOST_POINTS = 120
-_STANDARD = "Adjusted to one fixed population, the pooled sample, so a changing mix of respondents is not a trend."
-
-Group = tuple[str, int]  # A factor and one of its levels; ("", 0) is everyone.
 
 
 @dataclass(frozen=True, eq=False)
-class Prevalences:
-    times: Floats
-    window: tuple[int, int]  # The places in `times` between which change is measured.
-    as_surveyed: dict[Group, Margin]
-    one_method: dict[Group, Margin]  # As the method in use at the end of the window would have measured it.
+class Smoothed:
+    """One factor's curves, whatever its reference and the dates of change. Everyone is a factor of one level."""
+
+    variable: str
+    levels: tuple[str, ...]
+    curves: GroupCurves
+    shown: Flags  # levels by spans: whether the unsmoothed estimate may be quoted
+    support: Support
+    waves: Timeline  # those with data
 
     @classmethod
-    def of(cls, inference: Inference, people: Population, start: float, end: float, work: Work) -> "Prevalences":
-        model, timeline = inference.model, inference.model.records.timeline
-        times = np.union1d(timeline.times[timeline.shown(_MOST_POINTS)], [start, end])
-        window = (int(times.searchsorted(start)), int(times.searchsorted(end)))
-        basis, root = model.time.at(times), covariance_root(inference.covariance)
-
-        def every_margin() -> dict[Group, Margin]:
-            margins = Margins(model, inference.coefficients, root, people, basis)
-            found = {("", 0): margins.overall()}
-            for name in inference.references:
-                for level, margin in enumerate(margins.by_level(name)):
-                    found[name, level] = margin
-                    work.progress()
-            return found
-
-        as_surveyed = every_margin()
-        jumps = model.time.columns("jump")
-        basis[:, jumps] = basis[window[1], jumps]
-        return cls(times, window, as_surveyed, every_margin() if len(jumps) else as_surveyed)
+    def of(cls, raw: WaveEstimates, levels: tuple[str, ...], direct: Direct, rule: str, waves: Timeline) -> "Smoothed":
+        """`raw` has these `levels` of `direct`, which says what is hidden. Its periods may be finer than the spans."""
+        spans, rows = raw.spans, [direct.levels.index(level) for level in levels]
+        within = np.zeros((len(direct.starts), len(spans)))  # periods by spans: 1 where they share a wave
+        within[direct.starts.searchsorted(waves.times, "right") - 1, spans.holding(waves.times)] = 1
+        hidden = (suppression(direct, rule).astype(bool) & (direct.n > 0))[rows] @ within > 0
+        raw = raw.without(withheld(direct.n[rows] @ within, rule))
+        curves, has_data = GroupCurves.of(raw), raw.size.sum(axis=0) > 0
+        timeline, at_spans = replace(waves, times=spans.times), spans.rows(spans.times)
+        errors = np.array([standard_errors(at_spans, curves.covariance[at, :, at]) for at in range(len(levels))])
+        covered = present_at(raw.size, timeline) & (errors < USELESS_ERROR)
+        if has_data.sum() <= FEW_PERIODS:
+            covered &= ~hidden & (raw.size > 0)
+        support = Support(timeline, {direct.variable: covered}, ())
+        waves = replace(waves, times=waves.times[has_data[spans.holding(waves.times)]])
+        return cls(direct.variable, levels, curves, ~hidden & (raw.size > 0), support, waves)
 
 
-class PrevalenceTables:
-    def __init__(self, inference: Inference, prevalences: Prevalences) -> None:
-        self.inference, self.prevalences = inference, prevalences
-        self.timeline = inference.model.records.timeline
+@dataclass(frozen=True, eq=False)
+class Prevalence:
+    """`window` is the two times between which change is measured. What follows it has an entry for each level."""
 
-    def levels(self) -> Table:
-        blocks = []
-        for group, names, covered in self._groups():
-            margin = self.prevalences.as_surveyed[group]
-            prevalence = np.where(covered, margin.prevalence, np.nan)
-            se = np.where(covered, np.linalg.norm(margin.spread, axis=1), np.nan)
-            logit = (link := self.inference.model.link).link(prevalence)
-            limits = Interval.around(logit, self._critical(group) * se / (link.inverse_derivative(logit) + 1e-300))
-            cells = {**limits.map(link.inverse).cells("estimate", ""), "se": se}
-            blocks.append({**names, "time": self.prevalences.times, **cells})
-        columns = (
-            *(VARIABLE, LEVEL, self.timeline.column(), Column("estimate", "Adjusted prevalence", "percent", 1)),
-            *(*self.inference.limit_columns("percent", 1), Column("se", "Standard error", "points", 2)),
-        )
-        return Table.of("prevalence", "Adjusted prevalence", "answers", columns, blocks, [_STANDARD])
+    smoothed: Smoothed
+    reference: int | None
+    window: tuple[float, float]
+    df: list[float]
+    small: Flags
+    redefined: Flags  # within the window
 
-    def gaps(self) -> Table:
-        blocks = []
-        for group, names, covered in self._groups():
-            if reference := self._reference(group):
-                own, other = self.prevalences.as_surveyed[group], self.prevalences.as_surveyed[reference]
-                critical = self._critical(group, reference)
-                cells = _difference(own, other, critical).cells("gap") | _ratio(own, other, critical).cells("ratio")
-                both = covered & self.inference.support.at(self.prevalences.times, *reference)
-                blanked = {key: np.where(both, values, np.nan) for key, values in cells.items()}
-                label = self.inference.model.records.predictors[group[0]].levels[reference[1]]
-                blocks.append({**names, "reference": label, "time": self.prevalences.times, **blanked})
-        columns = (
-            *(VARIABLE, LEVEL, REFERENCE, self.timeline.column(), Column("gap", "Gap, points", "points", 1)),
-            *(*self.inference.limit_columns("points", 1, "gap_"), Column("ratio", "Prevalence ratio")),
-            *self.inference.limit_columns(prefix="ratio_"),
-        )
-        return Table.of("gaps", "Gaps in adjusted prevalence", "answers", columns, blocks, [_STANDARD])
+    @property
+    def variable(self) -> str:
+        return self.smoothed.variable
 
-    def changes(self) -> Table:
-        rows = [{**names, **self._change(group, covered)} for group, names, covered in self._groups()]
-        yearly = "Average annual percent change" if self.timeline.unit == "year" else "Percent change per unit of time"
-        limits = self.inference.limit_columns
-        columns = (
-            *(VARIABLE, LEVEL, self.timeline.column("from", "From"), self.timeline.column("to", "To")),
-            *(Column("start", "At start", "percent", 1), Column("end", "At end", "percent", 1)),
-            *(Column("change", "Change, points", "points", 1), *limits("points", 1, "change_")),
-            *(Column("aapc", yearly, "percent", 1), *limits("percent", 1, "aapc_")),
-            *(Column("gap_change", "Change in gap, points", "points", 1), *limits("points", 1, "gap_change_")),
-        )
-        footnotes = [_STANDARD, "A gap is a group's prevalence less its reference group's."]
-        if len(self.inference.model.time.steps):
-            footnotes.append("Both times are put on the later survey method, so its step is not counted as change.")
-        return Table.of("changes", "Change in adjusted prevalence", "answers", columns, rows, footnotes)
+    @cached_property
+    def times(self) -> Floats:
+        waves = self.smoothed.waves
+        return np.union1d(waves.times[waves.shown(_MOST_POINTS)], self.window)
 
-    def _change(self, group: Group, covered: Flags) -> dict[str, Any]:
-        """A group that lacks data at an end of the window is measured over the part in which it has some."""
-        times, (first, last) = self.prevalences.times, self.prevalences.window
-        places = first + np.flatnonzero(covered[first : last + 1])
-        if len(places) < 2:
-            return {}
-        ends = places[[0, -1]]
+    def covered(self, times: Floats, *levels: int) -> Flags:
+        return self.smoothed.support.at(times, self.variable, *levels)
 
-        def at_ends(margin: Margin) -> list[Margin]:
-            return [Margin(margin.prevalence[place], margin.spread[place]) for place in ends[::-1]]
+    def over_time(self, levels: list[int], times: Floats, measured_as: float | None = None) -> tuple[Floats, Floats]:
+        """Levels by times, and the covariance. All are as surveyed, or else on the method in use at `measured_as`."""
+        curves = self.smoothed.curves
+        return curves.at(levels, curves.raw.spans.rows(times, measured_as))
 
-        own, critical = self.prevalences.one_method[group], self._critical(group)
-        end, start = at_ends(own)
-        span = times[ends[1]] - times[ends[0]]
-        with np.errstate(over="ignore"):
-            yearly = _ratio(end, start, critical).map(lambda ratio: ratio ** (1 / span) - 1).cells("aapc")
-        row = {"from": times[ends[0]], "to": times[ends[1]], "start": start.prevalence, "end": end.prevalence}
-        row |= _difference(end, start, critical).cells("change") | yearly
-        if (reference := self._reference(group)) and self.inference.support.at(times[ends], *reference).all():
-            other = self.prevalences.one_method[reference]
-            gap = Margin(own.prevalence - other.prevalence, own.spread - other.spread)
-            last_gap, first_gap = at_ends(gap)
-            row |= _difference(last_gap, first_gap, self._critical(group, reference), most=2).cells("gap_change")
-        return row
+    def within_window(self, level: int) -> Floats:
+        """The times for which the level has a curve."""
+        inside = (self.times >= self.window[0]) & (self.times <= self.window[1])
+        return self.times[inside & self.covered(self.times, level)]
 
-    def _groups(self) -> Iterator[tuple[Group, dict[str, str], Flags]]:
-        for name, level in self.prevalences.as_surveyed:
-            label = self.inference.model.records.predictors[name].levels[level] if name else ALL
-            names = {"variable": name or ALL, "level": label}
-            yield (name, level), names, self.inference.support.at(self.prevalences.times, name, level)
+    @cached_property
+    def changes(self) -> list[Change | None]:
+        """For each level. One that lacks data at an end of the window is measured over the part that it has."""
+        found: list[Change | None] = []
+        for level in range(len(self.df)):
+            times = self.within_window(level)
+            found.append(self.change(level, self.reference, times[[0, -1]]) if len(times) > 1 else None)
+        return found
 
-    def _reference(self, group: Group) -> Group | None:
-        name, level = group
-        reference = self.inference.references.get(name, level)
-        return None if reference == level else (name, reference)
+    def change(self, level: int, other: int | None, ends: Floats) -> Change:
+        """Both ends are on the survey method in use at the end of the window."""
+        levels = [level] if other is None or other == level or not self.covered(ends, other).all() else [level, other]
+        labels, raw = tuple(self.smoothed.levels[each] for each in levels), self.smoothed.curves.raw
+        numbers, df = self.over_time(levels, ends, self.window[1]), tuple(self.df[each] for each in levels)
+        change = Change(self.variable, labels, (float(ends[0]), float(ends[1])), *numbers, df)
+        cells = np.ix_(np.array(levels), spans := raw.spans.holding(ends))
+        one_method = not np.ptp(raw.spans.methods(np.append(ends, self.window[1])), axis=0).any()
+        if one_method and spans[0] < spans[1] and self.smoothed.shown[cells].all():
+            estimate = np.clip(raw.estimate[cells], 1e-9, 1 - 1e-9)
+            direct = replace(change, prevalence=estimate, covariance=raw.covariance[cells][(..., *cells)])
+            change = replace(change, direct=direct)
+        return change.unless_contradicted()
 
-    def _critical(self, *groups: Group) -> float:
-        return self.inference.about(groups[0][0], *(level for _, level in groups)).critical
+    def jumps(self) -> Iterator[Change]:
+        """Across each clear jump in the window: everyone's, or a group's against the largest of the other groups.
 
-
-def _difference(own: Margin, other: Margin, critical: float, most: float = 1) -> Interval:
-    margin = critical * np.linalg.norm(own.spread - other.spread, axis=-1)
-    return Interval.around(own.prevalence - other.prevalence, margin).map(lambda each: np.clip(each, -most, most))
-
-
-def _ratio(own: Margin, other: Margin, critical: float) -> Interval:
-    own, other = (Margin(np.log(each.prevalence), each.spread / each.prevalence[..., None]) for each in (own, other))
-    return _difference(own, other, critical, most=700).exp()
+        A jump in one group also moves the others' distance from the mean. It belongs to the one that moved most.
+        """
+        curves = self.smoothed.curves
+        unnamed, found = self.small | self.redefined, []
+        by_size = [level for level in np.argsort(-curves.raw.size.sum(axis=1)).tolist() if not unnamed[level]]
+        for level, jumps in enumerate(curves.jumps):
+            other = next((each for each in by_size if each != level), None)
+            for jump in jumps:
+                ends = curves.raw.spans.starts[[jump.before, jump.after]]
+                inside = self.window[0] <= ends[0] and ends[1] <= self.window[1]
+                if inside and not unnamed[level] and self.covered(ends, level).all():
+                    change = self.change(level, other, ends)
+                    moved = [abs(change.own(True, group).value) for group in range(len(change.labels))]
+                    found.append((max(moved), change if moved[0] == max(moved) else change.swapped()))
+        named: list[Change] = []
+        for _, change in sorted(found, key=lambda each: -each[0]):
+            if all(change.times[0] >= each.times[1] or change.times[1] <= each.times[0] for each in named):
+                named.append(change)
+                yield change

@@ -1,5 +1,9 @@
-"""Korn-Graubard intervals for direct estimates, and the rules that suppress unreliable ones."""
+"""Korn-Graubard intervals for direct estimates, the rules that hide unreliable ones, and how they stay hidden.
 
+The NCHS rule is that of Parker and colleagues (2017), Data Presentation Standards for Proportions.
+"""
+
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from engine.common.arrays import Floats
+from engine.common.arrays import Flags, Floats
 from engine.common.problems import InputError
 from engine.survey.estimates.direct import Direct
+from engine.survey.inputs.predictors import ALL
+from engine.survey.inputs.sample import FEWEST_DISCLOSED
 from engine.survey.model.inference import Inference
 
 RULES = {
@@ -18,23 +24,40 @@ RULES = {
     "brfss": "BRFSS rule: suppressed if there are under 50 respondents or the relative standard error is over 30%.",
     "none": "No reliability rule was applied.",
 }
+PROTECTS = "Would reveal a small group"
+FEW_PERIODS = 3  # With no more than these, a curve all but repeats the direct estimates, and so hides what they hide.
+_FEW_DF = 8
+_SAFE_IN_A_CURVE = 30  # people in all of a group's small cells together
 
 
-def effective_size(direct: Direct, confidence: float) -> Floats:
-    """The simple random sample that would be as precise, less for few degrees of freedom, and at most n."""
-    tail, variance = 0.5 + confidence / 2, direct.estimate * (1 - direct.estimate)
+def _all_or_none(direct: Direct) -> Flags:
+    return direct.estimate * (1 - direct.estimate) < 1e-14
+
+
+def effective_size(direct: Direct) -> Floats:
+    """The simple random sample that would be as precise: p (1 - p) / se^2, or n itself at 0% and 100%."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        size = np.where(variance > 1e-14, variance / direct.se**2, direct.n)
-    few_df = special.stdtrit(np.maximum(direct.n - 1, 1), tail) / special.stdtrit(np.maximum(direct.df, 1), tail)
-    return np.minimum(size * few_df**2, direct.n)
+        return np.where(_all_or_none(direct), direct.n, direct.estimate * (1 - direct.estimate) / direct.se**2)
 
 
 def korn_graubard(direct: Direct, confidence: float) -> tuple[Floats, Floats]:
-    """Clopper and Pearson's limits at the effective sample size."""
-    size, tail, estimate = effective_size(direct, confidence), 0.5 - confidence / 2, np.clip(direct.estimate, 0, 1)
+    """Clopper and Pearson's limits at the effective size times (t on n - 1 df / t on the design's df)^2, at most n."""
+    tail, estimate = 0.5 - confidence / 2, np.clip(direct.estimate, 0, 1)
+    few_df = special.stdtrit(np.maximum(direct.n - 1, 1), tail) / special.stdtrit(np.maximum(direct.df, 1), tail)
+    size = np.where(_all_or_none(direct), direct.n, np.minimum(effective_size(direct) * few_df**2, direct.n))
     events, others = size * estimate, size * (1 - estimate)
     lower = np.where(events == 0, 0, special.betaincinv(events, others + 1, tail))
     return lower, np.where(others == 0, 1, special.betaincinv(events + 1, others, 1 - tail))
+
+
+def too_wide(estimate: Any, width: Any) -> Any:
+    """By the NCHS rule, for a 95% interval."""
+    return (width >= 0.3) | ((width > 0.05) & (width > 1.3 * estimate))
+
+
+def _width(direct: Direct) -> Floats:
+    lower, upper = korn_graubard(direct, 0.95)
+    return upper - lower
 
 
 def suppression(direct: Direct, rule: str) -> NDArray[Any]:
@@ -43,34 +66,78 @@ def suppression(direct: Direct, rule: str) -> NDArray[Any]:
     if rule != "none":  # Its standard error would be near zero, and would pass either rule.
         tests["Too few clusters"] = (direct.df < 1) & (direct.n > 1)
     if rule == "nchs":
-        lower, upper = korn_graubard(direct, 0.95)
-        width = upper - lower
-        tests["Effective sample under 30"] = effective_size(direct, 0.95) < 30
-        tests["Interval too wide"] = (width >= 0.3) | ((width > 0.05) & (width > 1.3 * direct.estimate))
+        tests["Effective sample under 30"] = np.minimum(effective_size(direct), direct.n) < 30
+        tests["Interval too wide"] = too_wide(direct.estimate, _width(direct))
     elif rule == "brfss":
         tests["Fewer than 50 respondents"] = direct.n < 50
         tests["Relative standard error over 30%"] = ~(direct.se < 0.3 * direct.estimate)
     reasons = np.full(direct.n.shape, None, object)
     for reason, failed in reversed(tests.items()):
         reasons[failed] = reason
+    for period in np.flatnonzero(small_cells(direct.n, rule).any(axis=0)):
+        reasons[_complement(direct.n[:, period], direct.events[:, period], reasons[:, period].astype(bool)), period] = (
+            PROTECTS
+        )
     return reasons
 
 
-def without_suppressed(inference: Inference, directs: list[Direct], rule: str) -> Inference:
-    """A line through two waves gives back the direct estimates, so it must hide those that the rule does."""
+def cautions(direct: Direct, hidden: Flags) -> NDArray[Any]:
+    """What the NCHS rule asks to be said of an estimate that it shows, or None."""
+    tests = {
+        "Review: 0% or 100%": _all_or_none(direct),
+        f"Review: under {_FEW_DF} degrees of freedom": direct.df < _FEW_DF,
+        "Its complement is unreliable": too_wide(1 - direct.estimate, _width(direct)),
+    }
+    words = np.full(direct.n.shape, "", object)
+    for caution, holds in tests.items():
+        words[holds & ~hidden] += f"{caution}. "
+    return np.array([each.removesuffix(". ") or None for each in words.ravel()], object).reshape(words.shape)
+
+
+def small_cells(n: Floats, rule: str) -> Flags:
+    """Those whose answers must not be recoverable. Either rule hides them."""
+    return (n > 0) & (n < FEWEST_DISCLOSED) & (rule != "none")
+
+
+def withheld(n: Floats, rule: str) -> Flags:
+    """Of levels by times, the small cells that no curve may use, since there are too few of them to mask each other."""
+    small = small_cells(n, rule)
+    return small & ((n * small).sum(axis=1, keepdims=True) < _SAFE_IN_A_CURVE)
+
+
+def _complement(n: Floats, events: Floats, hidden: Flags) -> list[int]:
+    """Complementary suppression in one period: the total less the groups shown gives the hidden groups' sum.
+
+    So the next smallest are hidden too, until each small group is mixed with enough others, of both answers.
+    """
+    largest_small, pool, more = n[n < FEWEST_DISCLOSED].max(), hidden.copy(), []
+    alike = events.sum() in (0, n.sum())  # Then no choice of groups could help.
+    for level in sorted(np.flatnonzero(~hidden).tolist(), key=lambda level: n[level]):
+        if n @ pool - largest_small >= FEWEST_DISCLOSED and (alike or 0 < events @ pool < n @ pool):
+            break
+        pool[level] = True
+        more.append(level)
+    return more
+
+
+def without_hidden(inference: Inference, directs: Mapping[str, Direct], rule: str) -> Inference:
+    """Blanks the odds-ratio model's curves where they would give back a hidden estimate."""
     records, covered = inference.model.records, dict(inference.support.covered)
-    if len(records.timeline) > 2:
-        return inference
-    overall, *shown = (~suppression(direct, rule).astype(bool)[:, records.period_of_wave] for direct in directs)
-    if not overall.all():
+    few, period = len(np.unique(records.period_of_wave)) <= FEW_PERIODS, records.period_of_wave
+    if len(records.timeline) == 2 and suppression(directs[ALL], rule)[0, period].any():
         raise InputError(
             "unreliable_wave",
             "There are only two time points, and the prevalence at one is too unreliable to show. "
             "Add more data, or choose no reliability rule.",
             "survey.reliability",
         )
-    for direct, flags in zip(directs[1:], shown, strict=True):
-        if direct.variable in inference.model.varying:
-            places = [direct.levels.index(level) for level in records.predictors[direct.variable].levels]
-            covered[direct.variable] = covered[direct.variable] & flags[places]
+    for direct in directs.values():
+        name, hidden = direct.variable, withheld(direct.n, rule)
+        rows = [0] if name == ALL else [direct.levels.index(level) for level in records.predictors[name].levels]
+        if few and (name == ALL or name in inference.model.varying):
+            hidden |= suppression(direct, rule).astype(bool)
+        elif not few:  # A curve through many other waves says little of this one, unless the group has no others.
+            hidden &= (direct.n * ~hidden).sum(axis=1, keepdims=True) == 0
+        if name in covered or hidden.any():
+            covered[name] = covered.get(name, True) & ~hidden[rows][:, period]
     return replace(inference, support=replace(inference.support, covered=covered))

@@ -1,15 +1,15 @@
 """The standard population over which prevalence is adjusted."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.common.arrays import Floats
+from engine.common.arrays import Flags, Floats
 from engine.common.problems import Note
 from engine.survey.inputs.grouping import occurring
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.records import Records
-from engine.survey.model.inference import Inference
 from engine.text.phrases import listed
 
 
@@ -22,11 +22,11 @@ class Population:
     left_out: tuple[str, ...]
 
     @classmethod
-    def of(cls, pooled: Records, inference: Inference) -> "Population":
-        """The people of `pooled`, less the groups for which the model has no estimate at some time."""
-        model, predictors, weight = inference.model, {}, pooled.weight
+    def of(cls, pooled: Records, records: Records, covered: Mapping[str, Flags]) -> "Population":
+        """The people of `pooled`, less the groups that `records` lack or that are not `covered` at every wave."""
+        predictors, weight = {}, pooled.weight
         left_out: list[str] = []
-        for name, own in model.records.predictors.items():
+        for name, own in records.predictors.items():
             standard = pooled.predictors[name]
             if not own.is_factor:
                 predictors[name] = replace(standard, centre=own.centre, scale=own.scale)
@@ -34,9 +34,9 @@ class Population:
             places = np.array([own.levels.index(each) if each in own.levels else -1 for each in standard.levels])
             predictors[name] = replace(own, codes=np.maximum(places, 0).astype(np.int16)[standard.codes])
             known = places >= 0
-            if name in model.varying:
+            if name in covered:
                 # A curve run on beyond its data soon says nothing, and would swamp every overall interval.
-                throughout = known & ((~inference.support.covered[name][places]).sum(axis=1) == 0)
+                throughout = known & ((~covered[name][places]).sum(axis=1) == 0)
                 known = throughout if weight @ throughout[standard.codes] > weight.sum() / 2 else known
             if not known.all():
                 left_out += [f'"{each}" of "{name}"' for each in np.array(standard.levels)[~known]]
@@ -50,7 +50,7 @@ class Population:
     @property
     def notes(self) -> tuple[Note, ...]:
         message = (
-            f"Adjusted prevalences are for a population without {listed(self.left_out)}, for whom there are not "
-            "data throughout. Merge such a group with another to keep it in."
+            f"Adjusted prevalences are for a population without {listed(self.left_out)}, for whom there are too "
+            "few data. Merge such a group with another to keep it in."
         )
         return (Note("standard_population", message, "survey.factors", "warning"),) if self.left_out else ()

@@ -11,12 +11,23 @@ from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError
 from engine.survey.inputs.grouping import combined_code, occurring
 from engine.survey.inputs.predictors import Predictor
-from engine.survey.inputs.sample import Sample
+from engine.survey.inputs.sample import FEWEST_DISCLOSED, Sample
 from engine.survey.inputs.sample_design import DesignTotals
 from engine.survey.inputs.timeline import Timeline
 from engine.text.phrases import quoted
 
+_FEWEST, _RELIABLE, _MINORITY = 100, 30, 0.05
 _MERGING_PAYS = 2  # when there are at most this many possible records for each row
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A level that is counted `apart` in some waves, and under the level `holder` in the rest."""
+
+    factor: str
+    level: int
+    holder: int
+    apart: Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +42,26 @@ class Records:
     predictors: dict[str, Predictor]
     respondents: Floats
     weight: Floats
+    squares: Floats  # of its respondents' weights, on the same scale
     scale: float
 
     @classmethod
     def of(cls, sample: Sample) -> "Records":
         rows = np.flatnonzero(sample.complete)
+        if sample.design.frequency[rows].sum() < FEWEST_DISCLOSED:
+            message = f"There are fewer than {FEWEST_DISCLOSED} respondents. Check the filters, or merge small regions."
+            raise InputError("too_few_respondents", message, "survey.outcome")
         pick: Integers | slice = slice(None) if len(rows) == len(sample.complete) else rows
         respondents, weight = sample.design.frequency[pick], sample.design.total[pick]
         scale = float(weight.sum() / (weight @ sample.design.weight[pick]))  # to Kish's effective sample size
-        weight = weight * scale
+        weight, squares = weight * scale, sample.design.squares[pick] * scale**2
         record_of_row: Integers = np.arange(len(rows))
         sizes = [len(sample.timeline), 2, *(predictor.size for predictor in sample.predictors)]
         if math.prod(sizes) <= _MERGING_PAYS * len(rows):
             codes: list[Integers | Flags] = [sample.wave, sample.event, *(each.codes for each in sample.predictors)]
             record_of_row, example = occurring([code[pick] for code in codes], sizes)
-            respondents, weight = (np.bincount(record_of_row, each).astype(float) for each in (respondents, weight))
+            sums = (np.bincount(record_of_row, each).astype(float) for each in (respondents, weight, squares))
+            respondents, weight, squares = sums
             pick = rows[example]
         wave, timeline = _waves_in_use(sample.wave[pick], sample.timeline)
         event = sample.event[pick]
@@ -60,10 +76,12 @@ class Records:
         if len(rows) < len(sample.complete):
             record_of_row, of_used = np.full(len(sample.complete), len(event)), record_of_row
             record_of_row[rows] = of_used
-        return cls(sample, record_of_row, event, wave, timeline, predictors, respondents, weight, scale)
+        return cls(sample, record_of_row, event, wave, timeline, predictors, respondents, weight, squares, scale)
 
     def rescaled(self, factor: float) -> "Records":
-        rescaled = replace(self, weight=self.weight * factor, scale=self.scale * factor)
+        rescaled = replace(
+            self, weight=self.weight * factor, squares=self.squares * factor**2, scale=self.scale * factor
+        )
         vars(rescaled)["totals"] = self.totals  # It is costly, and does not depend on the scale.
         return rescaled
 
@@ -81,6 +99,65 @@ class Records:
         """Each wave's place among the sample's periods."""
         everyone = self.sample.timeline
         return everyone.periods()[1][everyone.times.searchsorted(self.timeline.times)]
+
+    @cached_property
+    def clusters(self) -> dict[str, Floats]:
+        """For each factor, how many hold each level. It is empty without clusters."""
+        factors = (
+            each for each in self.predictors.values() if each.is_factor and self.sample.design.cluster is not None
+        )
+        return {
+            each.name: self.totals.clusters_and_strata(each.codes.astype(np.intp), each.size)[0] for each in factors
+        }
+
+    def most_df(self, name: str, *levels: int) -> float:
+        """For statements on these levels, whose errors rest on the clusters that hold them."""
+        return float(self.clusters[name][list(levels)].min()) - 1 if name in self.clusters else np.inf
+
+    def shares(self, name: str) -> Floats:
+        """Of the weight, in each level of a factor."""
+        return np.bincount(self.predictors[name].codes, self.weight) / self.weight.sum()
+
+    @cached_property
+    def small(self) -> dict[str, Flags]:
+        """For each factor, the levels too small to show: they never drive a finding or appear in a chart.
+
+        One has under 100 respondents, or is a small minority whose effective sample is under 30 a period.
+        """
+        fewest, small = _RELIABLE * min(len(np.unique(self.period_of_wave)), 10), {}
+        for name, factor in ((name, each) for name, each in self.predictors.items() if each.is_factor):
+            n, weight, squares = (
+                np.bincount(factor.codes, each) for each in (self.respondents, self.weight, self.squares)
+            )
+            small[name] = (n < _FEWEST) | (weight**2 / squares < fewest) & (n < _MINORITY * n.sum())
+        return small
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """Where a group is absent from some waves, and another is then larger by about its share."""
+        found = []
+        for name, small in self.small.items():
+            factor = self.predictors[name]
+            counts = self.by_wave(factor, self.respondents)
+            for level in np.flatnonzero(~small & (counts == 0).any(axis=1)).tolist():
+                apart, weights = counts[level] > 0, self.by_wave(factor, self.weight)
+                before, after = (weights[:, waves].sum(axis=1) / weights[:, waves].sum() for waves in (~apart, apart))
+                shrank = after < 0.8 * before * (1 - after[level])  # by more than any newcomer would dilute it
+                holders = ~small & shrank & (before - after > after[level] / 3)
+                if counts[:, ~apart].sum() * after[level] > _RELIABLE:
+                    found += [Split(name, level, holder, apart) for holder in np.flatnonzero(holders).tolist()]
+        return found
+
+    def redefined(self, name: str, start: float = -np.inf, end: float = np.inf) -> Flags:
+        """The levels of a factor that do not hold the same people throughout that time."""
+        within, found = (self.timeline.times >= start) & (self.timeline.times <= end), np.zeros_like(self.small[name])
+        for split in (split for split in self.splits if split.factor == name):
+            found[split.holder] |= len(set(split.apart[within])) > 1
+        return found
+
+    def comparable(self, name: str) -> Flags:
+        """The levels whose change over time can be judged. A number has one."""
+        return ~(self.small[name] | self.redefined(name)) if name in self.small else np.ones(1, bool)
 
     def by_wave(self, predictor: Predictor, values: Floats) -> Floats:
         """Levels by waves: the sum of `values` over the records."""
@@ -109,15 +186,14 @@ def outcomes_by_code(codes: Integers, size: int, event: Flags, weight: Floats) -
 
 
 def refuse_one_sided(name: str, groups: Sequence[str], outcomes: Floats, setting: str) -> None:
-    """A group with no events, or with nothing else, has no finite odds ratio."""
-    for side, lack in ((1, "no events"), (0, "only events")):
-        if lacking := [group for group, counts in zip(groups, outcomes, strict=True) if not counts[side]]:
-            raise InputError(
-                "level_without_events",
-                f"In {name}, there are {lack} in {quoted(lacking)}, so no odds ratio can be estimated there. "
-                "On the Prepare page, merge each such group with another or filter it out.",
-                setting,
-            )
+    """A group with no events, or nothing else, has no finite odds ratio. To say which would disclose its answers."""
+    if lacking := [group for group, counts in zip(groups, outcomes, strict=True) if not counts.all()]:
+        raise InputError(
+            "level_without_events",
+            f"In {name}, there are no events, or only events, in {quoted(lacking)}, so no odds ratio can be estimated "
+            "there. On the Prepare page, merge each such group with another or filter it out.",
+            setting,
+        )
 
 
 def _in_use(predictor: Predictor, event: Flags, weight: Floats) -> Predictor:

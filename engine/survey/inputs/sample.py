@@ -9,14 +9,17 @@ from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
 from engine.recipe.survey import Survey
+from engine.survey.inputs import nhanes
 from engine.survey.inputs.grouping import occurring
 from engine.survey.inputs.outcome import read_outcomes
 from engine.survey.inputs.predictors import Predictor, finite_numbers
 from engine.survey.inputs.sample_design import SampleDesign
 from engine.survey.inputs.timeline import Timeline
 from engine.text.phrases import counted, quoted
+from engine.timing.years import FIRST_YEAR
 
 ZERO_WEIGHT, NO_RESPONDENTS = "A weight of zero", "No respondents"
+FEWEST_DISCLOSED = 10  # The answers of fewer people than this must not be recoverable from the results.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,23 +42,28 @@ class Sample:
     rows_used: int
     dropped: tuple[tuple[str, int], ...]
     notes: tuple[Note, ...]
+    left_out: tuple[str, ...] = ()  # The groups that the model does without.
 
     def without_one_sided_groups(self) -> "Sample":
-        """Leaves out of the model each group with no events, or only events, unless that is most of the sample."""
+        """Leaves out of the model each group with no events, or only events, unless that is most of the sample.
+
+        A handful of people go too, and so does a group with one of either, or going would disclose everyone's answer.
+        """
         for factor in (each for each in self.predictors if each.is_factor):
-            seen = np.zeros((factor.size, 2), bool)
-            seen[factor.codes[self.complete], self.event[self.complete].astype(np.int8)] = True
-            one_sided = seen[:, 0] != seen[:, 1]
+            cell = 2 * factor.codes[self.complete].astype(np.intp) + self.event[self.complete]
+            seen = np.bincount(cell, self.design.frequency[self.complete], 2 * factor.size).reshape(-1, 2)
+            one_sided = seen.any(axis=1) & ((seen.min(axis=1) < 2) | (seen.sum(axis=1) < FEWEST_DISCLOSED))
             gone = self.complete & one_sided[factor.codes]
             if 0 < gone.sum() < self.complete.sum() / 2:
                 rows = len(np.unique(np.arange(len(gone))[self.source][gone]))
                 groups = f'{quoted(np.array(factor.levels)[one_sided])} of "{factor.name}"'
-                message = f"The model leaves out {groups}, in which everyone has the same outcome."
+                message = f"The model leaves out {groups}, which has too few respondents with, or without, the outcome."
                 return replace(
                     self,
                     complete=self.complete & ~gone,
                     rows_used=self.rows_used - rows,
-                    dropped=(*self.dropped, (f"Only one outcome in {groups}", rows)),
+                    dropped=(*self.dropped, (f"Too few respondents or events in {groups}", rows)),
+                    left_out=(*self.left_out, groups),
                     notes=(*self.notes, Note("one_sided_group", message, factor.setting, "warning")),
                 ).without_one_sided_groups()
         return self
@@ -85,6 +93,8 @@ class _Sieve:
 def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     outcomes = read_outcomes(dataset, settings)
     moments = dataset.times(settings.time, "survey.time")
+    if in_releases := nhanes.is_release(settings.time) and np.fmax.reduce(moments) < FIRST_YEAR:
+        moments = _years_of_releases(moments, dataset.keep)
     weight, stratum, cluster, in_design = _design_columns(dataset, settings)
     predictors = (
         *(Predictor.factor(dataset, name, factor) for name, factor in settings.factors.items()),
@@ -105,7 +115,8 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
         sieve.require(predictor.codes >= 0, f'No value for "{predictor.name}"', predictor.setting)
     timed = dataset.keep & np.isfinite(moments)  # Not just usable rows, so that a wave that is lost whole is known.
     timeline, wave = Timeline.of(moments if timed.all() else np.where(timed, moments, moments[timed.argmax()]))
-    timeline = replace(timeline, labels=tuple(dataset.time_labels(settings.time).items()))
+    labels = nhanes.RELEASES.values() if in_releases else dataset.time_labels(settings.time).items()
+    timeline = replace(timeline, labels=tuple(labels))
     return Sample(
         outcome=outcomes.description,
         event=outcomes.event,
@@ -123,11 +134,26 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     )
 
 
+def _years_of_releases(codes: Floats, keep: Flags) -> Floats:
+    kept = set(np.unique(codes[keep & ~np.isnan(codes)]).tolist())
+    if unknown := kept - nhanes.RELEASES.keys():
+        message = f"{quoted(f'{code:g}' for code in unknown)} is not an NHANES release that Driftline knows."
+        raise InputError("unknown_release", f"{message} Label each with its year on the Prepare page.", "survey.time")
+    if kept.issuperset(nhanes.OVERLAPPING):
+        message = "NHANES's 2017 to March 2020 release (66) includes everyone in 2017-2018 (10). Leave one of them out."
+        raise InputError("overlapping_releases", message, "survey.time")
+    return np.select(
+        [codes == code for code in nhanes.RELEASES], [time for time, _ in nhanes.RELEASES.values()], np.nan
+    )
+
+
 def _design_columns(dataset: Dataset, settings: Survey) -> tuple[Floats, Integers, Integers | None, Flags]:
     weight: Floats = np.ones(len(dataset))
     in_design = np.ones(len(dataset), bool)
     if settings.weight:
         weight = finite_numbers(dataset, settings.weight, "survey.weight")
+        for name in settings.other_weights:
+            weight = np.where(np.isnan(weight), finite_numbers(dataset, name, "survey.other_weights"), weight)
         if (negative := (weight < 0) & dataset.keep).any():
             raise InputError(
                 "negative_weight",

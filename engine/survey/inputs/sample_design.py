@@ -35,6 +35,10 @@ class SampleDesign:
         return self.weight * self.frequency
 
     @cached_property
+    def squares(self) -> Floats:
+        return self.total * self.weight
+
+    @cached_property
     def cluster_stratum(self) -> Integers:
         """Without clusters, a row stands for as many of them as it has respondents."""
         if self.cluster is None:
@@ -95,7 +99,7 @@ class SampleDesign:
     def _alone(self) -> tuple[Integers | slice, Floats]:
         """The rows whose respondents are their own clusters, and what each adds to the sum of squares."""
         rows = slice(None) if self.cluster is None else np.flatnonzero(self.part < len(self.correction))
-        return rows, self.total[rows] * self.weight[rows] * self.correction[self.stratum[rows]]
+        return rows, self.squares[rows] * self.correction[self.stratum[rows]]
 
     def totals(self, unit: Integers, units: int) -> "DesignTotals":
         """For totals of a value that is the same for all rows of a unit. A row whose unit is `units` is left out."""
@@ -130,6 +134,12 @@ class DesignTotals:
         totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
         alone = np.bincount(domain, self.squares * values**2, domains)
         return np.maximum(alone + self._factors @ totals.power(2) + factors @ (sums @ totals).power(2), 0)
+
+    def domain_covariance(self, values: Floats, domain: Integers, domains: int) -> Floats:
+        """The same totals' whole covariance."""
+        totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
+        alone, summed = np.bincount(domain, self.squares * values**2, domains), sums @ totals
+        return np.diag(alone) + (totals.T * self._factors @ totals + summed.T * factors @ summed).toarray()
 
     def covariance(self, squares: Floats, totals_of: Callable[[sparse.csr_array], Floats]) -> Floats:
         """Of the weighted total of a vector z. `squares` is the sum of self.squares * z z'; `totals_of(P)` is P z."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.common.arrays import Floats
+from engine.common.arrays import Flags, Floats
 from engine.fitting.drift import drift_p_value, efficient_score
 from engine.fitting.matrices import factorise, invert
 from engine.survey.model.fitter import LogisticFit
@@ -22,6 +22,7 @@ class DriftScore:
     information: Floats
     covariance: Floats  # under the design, if there is one
     shares: Floats  # of the levels
+    tested: Flags  # The levels that count in the whole predictor's test.
     df: float
 
     @classmethod
@@ -41,14 +42,20 @@ class DriftScore:
         levels = sum(curve.predictor == probed.form.probe for curve in probed.curves)
         sizes = information.diagonal()[new].reshape(levels, -1).sum(axis=1)
         actual = assumed + rows @ excess[np.ix_(order, order)] @ rows.T
-        return cls(score, assumed, actual, sizes / sizes.sum(), variance.df)
+        judged = probed.records.comparable(str(probed.form.probe))
+        return cls(score, assumed, actual, sizes / sizes.sum(), judged | (judged.sum() < 2), variance.df)
 
     @cached_property
     def p_value(self) -> float:
-        """Centring and whitening the levels makes the test the same whichever is the reference."""
-        levels = len(self.shares)
-        whitening = (np.eye(levels) - self.shares[:, None] * (levels > 1)) / np.sqrt(self.shares)[:, None]
-        return self._p_value(np.kron(whitening, np.eye(len(self.score) // levels)))
+        """Centring and whitening the levels makes the test the same whichever is the reference.
+
+        The levels that are not tested are left free to drift.
+        """
+        shares, cosines = self.shares[self.tested] / self.shares[self.tested].sum(), len(self.score) // len(self.shares)
+        whitening = (np.eye(len(shares)) - shares[:, None] * (len(shares) > 1)) / np.sqrt(shares)[:, None]
+        own, rows = np.repeat(self.tested, cosines), np.eye(len(self.score))
+        explained = self.information[own][:, ~own] @ np.linalg.pinv(self.information[~own][:, ~own], 1e-9)
+        return self._p_value(np.kron(whitening, np.eye(cosines)) @ (rows[own] - explained @ rows[~own]))
 
     def level_p_value(self, level: int, reference: int) -> float:
         """For a change in one level's odds ratio, whatever the other levels do."""

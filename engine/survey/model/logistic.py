@@ -29,15 +29,17 @@ TermName = str | tuple[str, str]
 class ModelForm:
     """`trend` "free" gives the common trend a value for each wave, and "none" leaves it out, as the paper's tests do.
 
-    `probe` names a varying predictor whose curves are replaced by the drift test's cosines.
+    `probe` names a varying predictor whose curves are replaced by the drift test's cosines. The predictors `by_wave`,
+    and a `trend` of "wave", have a value for each span of time.
     """
 
     basis_size: int
     varying: tuple[str, ...] = ()
     interactions: tuple[tuple[str, str], ...] = ()
     straight: bool = False
-    trend: Literal["curve", "free", "none"] = "curve"
+    trend: Literal["curve", "free", "none", "wave"] = "curve"
     probe: str | None = None
+    by_wave: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +86,12 @@ class LogisticModel:
     def _curves(self) -> list[Curve]:
         smooth: list[TimeTerm] = ["constant", "line"] if self.form.straight else ["constant", "line", "curve"]
         trends: dict[str, list[TimeTerm]] = {"curve": [*smooth, "jump"], "free": smooth, "none": ["constant"]}
-        curves = [Curve(TREND, 0, self.time.columns(*trends[self.form.trend]))]
-        spanned = {"constant", "line"} & {*trends[self.form.trend]}  # by the trend, or by an earlier factor
+        trend = trends.get(self.form.trend, ["wave"])
+        curves = [Curve(TREND, 0, self.time.columns(*trend))]
+        spanned = {"constant", "line"} & {*trend}  # by the trend, or by an earlier factor
         for name, term in self.varying.items():
             terms: list[TimeTerm] = ["constant", "cosines"] if name == self.form.probe else smooth
+            terms = ["wave"] if name in self.form.by_wave else terms
             is_factor = self.records.predictors[name].is_factor
             for level in range(term.features.shape[1]):
                 own = (each for each in terms if level or not is_factor or each not in spanned)
@@ -142,14 +146,13 @@ class LogisticModel:
                 found.append((curve, bends))
         return found
 
-    def contrast(self, constant: Floats, timed: Floats, estimate: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        """The log odds that come with these features, as coefficients of the time basis and their covariance."""
-        matrix = np.zeros((self.time.splines.width + len(self.time.steps), self.size))
+    def contrast(self, constant: Floats, timed: Floats) -> Floats:
+        """Time basis by coefficients: the log odds that come with these features, as a function of time."""
+        matrix = np.zeros((self.time.width, self.size))
         matrix[CONSTANT, : len(constant)] = constant
         for curve, own, feature in zip(self.curves, self.curve_columns, timed, strict=True):
             matrix[curve.columns, np.arange(own.start, own.stop)] = feature
-        used = np.flatnonzero(matrix.any(axis=0))
-        return matrix @ estimate, matrix[:, used] @ covariance[np.ix_(used, used)] @ matrix[:, used].T
+        return matrix
 
     def residuals(self, coefficients: Floats) -> Floats:
         """Each record's outcome less its fitted probability."""

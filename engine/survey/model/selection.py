@@ -36,6 +36,14 @@ class Selection:
     p_values: dict[str, float] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """The model of constant effects, and the predictors that may drift from it. No setting moves either."""
+
+    constant_model: LogisticFit
+    drifting: tuple[str, ...]
+
+
 Watcher = Callable[[Selection, float | None], None]
 
 
@@ -45,6 +53,7 @@ class DriftTester:
     def __init__(self, fitter: Fitter) -> None:
         self.fitter = fitter
         self._nulls: dict[frozenset[str], LogisticFit] = {}
+        self._first_p_values: dict[str, float] = {}
 
     def null(self, varying: tuple[str, ...], near: LogisticFit | None = None) -> LogisticFit:
         if (key := frozenset(varying)) not in self._nulls:
@@ -57,11 +66,19 @@ class DriftTester:
         form = self.fitter.with_free_trend(self.fitter.form((*null.model.form.varying, name)))
         probed = self.fitter.model(replace(null.model.form, varying=form.varying, probe=name))
         score = DriftScore.of(null, probed, self.fitter.variance)
+        if not null.model.form.varying:
+            self._first_p_values[name] = score.p_value
         try:
             model = self.fitter.model(form, probed.matrix)
             return score, self.fitter.fit(model, null, tolerance=ROUGHLY) if fit_too else None
         except InputError:
             return score, None
+
+    def screen(self, progress: Callable[[], None]) -> Screening:
+        null, names = self.null(()), self.fitter.records.predictors
+        for _ in side_by_side(partial(self.test, null), [name for name in names if name not in self._first_p_values]):
+            progress()
+        return Screening(null, tuple(name for name in names if self._first_p_values[name] < SIGNIFICANCE))
 
     def select(self, watch: Watcher) -> Selection:
         """Adds the clearest drift while its p-value, times the number of predictors left (Holm), is significant."""

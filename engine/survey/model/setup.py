@@ -1,6 +1,7 @@
 """Checks a survey's settings against its data, before anything is fitted."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from engine.common.problems import InputError
 from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
 from engine.recipe.survey import Survey
+from engine.survey.inputs import nhanes
 from engine.survey.inputs.grouping import combined_code
 from engine.survey.inputs.predictors import ALL, is_unknown
 from engine.survey.inputs.records import Records, outcomes_by_code, refuse_one_sided
@@ -35,6 +37,9 @@ def checked_settings(settings: Survey) -> Survey:
         interactions=tuple((spelled(first), spelled(second)) for first, second in settings.interactions),
         age_standard=standard and replace(standard, column=spelled(standard.column)),
     )
+    if nhanes.is_release(settings.time):
+        start, end, *steps = map(_year_of_release, (settings.change_from, settings.change_to, *settings.steps))
+        settings = replace(settings, change_from=start, change_to=end, steps=tuple(steps))
     named = () if isinstance(settings.varying, str) else settings.varying
     twice = [name for name in predictors if [spelled(settings.outcome), *predictors].count(name) > 1]
     strangers = [name for name in named if name not in predictors]
@@ -47,12 +52,17 @@ def checked_settings(settings: Survey) -> Survey:
         (strangers, "varying", f"Add {quoted(strangers)} to the groups or numbers, or do not let it vary."),
         (unpaired, "interactions", f"An interaction needs two different groups of the model, not {quoted(unpaired)}."),
         (settings.frequency and settings.totals, "frequency", "Choose a column of frequencies or of totals, not both."),
+        (settings.other_weights and not settings.weight, "weight", "Choose the weight, or remove its other names."),
         (settings.bootstrap == 1, "bootstrap", "One replicate shows no variation. Ask for 0, or for several hundred."),
     )
     for faulty, key, message in faults:
         if faulty:
             raise InputError("incomplete_settings", message, f"survey.{key}")
     return settings
+
+
+def _year_of_release(moment: Any) -> Any:
+    return nhanes.RELEASES[moment][0] if moment in nhanes.RELEASES else moment
 
 
 def prepare_fitter(dataset: Dataset, settings: Survey, is_region: bool = False) -> Fitter:

@@ -16,7 +16,7 @@ from engine.text.phrases import listed, quoted
 
 _MORE_THAN_CHANCE = 10  # respondents that a group's share would have given it in a run of waves without any
 _SHORT_OVERHANG = 0.1  # of its own span: how far a curve may run beyond a group's first or last respondent
-_USELESS_ERROR = 3  # in log odds, where an interval spans a factor of 100,000
+USELESS_ERROR = 3  # in log odds, where an interval spans a factor of 100,000
 _FEW_CLUSTERS = 8
 RUNAWAY_STEP = 0.25  # in log odds. At separation, Newton's steps stay near 1 while the deviance stops falling.
 
@@ -25,25 +25,23 @@ RUNAWAY_STEP = 0.25  # in log odds. At separation, Newton's steps stay near 1 wh
 class Support:
     timeline: Timeline
     covered: dict[str, Flags]  # for each factor, levels by waves
-    clusters: dict[str, Floats]  # for each factor, how many hold each level; empty without clusters
     notes: tuple[Note, ...]
 
     @classmethod
     def of(cls, fitted: LogisticFit, covariance: Floats) -> "Support":
         records = fitted.model.records
-        covered, clusters, notes = {}, {}, []
+        covered, notes = {}, []
         for name, factor in ((name, each) for name, each in records.predictors.items() if each.is_factor):
-            covered[name] = _present(records.by_wave(factor, records.respondents), records.timeline)
+            covered[name] = present_at(records.by_wave(factor, records.respondents), records.timeline)
             notes += _absence_notes(name, factor.levels, covered[name], records.timeline)
             if name in fitted.model.varying:
                 vague = _vague(fitted, covariance, name, covered[name])
                 covered[name] &= ~vague
                 problem = "there are too few respondents or events to draw the whole curve of"
                 notes += _merge_notes("thin_group", factor, problem, vague.sum(axis=1) > 0)
-            if records.sample.design.cluster is not None:
-                clusters[name] = records.totals.clusters_and_strata(factor.codes.astype(np.intp), factor.size)[0]
+            if name in records.clusters:
                 problem = f"intervals are rough, or missing, because under {_FEW_CLUSTERS} clusters hold"
-                notes += _merge_notes("group_in_few_clusters", factor, problem, clusters[name] < _FEW_CLUSTERS)
+                notes += _merge_notes("group_in_few_clusters", factor, problem, records.clusters[name] < _FEW_CLUSTERS)
         for name, level in _separated_levels(fitted):
             covered[name][level] = False
             message = (
@@ -51,7 +49,7 @@ class Support:
                 "period, so its trend cannot be estimated and is not shown. Merge it with another group."
             )
             notes.append(Note("separation", message, "survey.varying", "warning"))
-        return cls(records.timeline, covered, clusters, tuple(notes))
+        return cls(records.timeline, covered, tuple(notes))
 
     def at(self, times: Floats, name: str, *levels: int) -> Flags:
         """Whether all of `levels` have data at each time, or on both sides of it."""
@@ -60,13 +58,13 @@ class Support:
         return np.interp(times, self.timeline.times, self.covered[name][list(levels)].all(axis=0)) > 1 - 1e-6
 
 
-def _present(respondents: Floats, timeline: Timeline) -> Flags:
+def present_at(respondents: Floats, timeline: Timeline) -> Flags:
     """A small group misses some waves by chance, and keeps its curve there."""
     totals = respondents.sum(axis=0)
     present = respondents > 0
-    for level, counts in enumerate(respondents):
+    for level in np.flatnonzero(respondents.any(axis=1)):
         run = present[level].cumsum()
-        expected = np.bincount(run, ~present[level] * totals) * counts.sum() / totals.sum()
+        expected = np.bincount(run, ~present[level] * totals) * respondents[level].sum() / totals.sum()
         first, last = timeline.times[present[level]][[0, -1]]
         overhang = np.maximum(first - timeline.times, timeline.times - last)
         present[level] |= (expected[run] < _MORE_THAN_CHANCE) & (overhang <= _SHORT_OVERHANG * (last - first))
@@ -79,9 +77,8 @@ def _vague(fitted: LogisticFit, covariance: Floats, name: str, covered: Flags) -
     largest = np.bincount(factor.codes, model.records.weight).argmax()
     basis, features = model.time.at(model.records.timeline.times), np.eye(len(model.curves))[model.features_of[name]]
     features -= features[largest]
-    distances = (model.contrast(np.zeros(0), own, fitted.fit.coefficients, covariance) for own in features)
-    errors = np.array([standard_errors(basis, own_covariance) for _, own_covariance in distances])
-    return (errors > _USELESS_ERROR) & covered & covered[largest]
+    errors = np.array([standard_errors(basis @ model.contrast(np.zeros(0), own), covariance) for own in features])
+    return (errors > USELESS_ERROR) & covered & covered[largest]
 
 
 def _merge_notes(code: str, factor: Predictor, problem: str, flagged: Flags) -> list[Note]:

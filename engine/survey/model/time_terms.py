@@ -7,19 +7,24 @@ import numpy as np
 from engine.common.arrays import Floats, Integers
 from engine.fitting.basis import CurveBasis
 from engine.fitting.drift import drift_waves
+from engine.survey.inputs.spans import Spans
 
-# "curve" is the spline's bends, "jump" a step at each change of method, and "cosines" the drift test's probes.
-TimeTerm = Literal["constant", "line", "curve", "jump", "cosines"]
+# "curve" is the spline's bends, "jump" a step at each change of method, "wave" a value for each span of time, and
+# "cosines" the drift test's probes.
+TimeTerm = Literal["constant", "line", "curve", "jump", "wave", "cosines"]
 CONSTANT, LINE = 0, 1  # Their columns.
 
 
 class TimeBasis:
     """`terms` names each column, and `at_waves` is waves by columns."""
 
-    def __init__(self, splines: CurveBasis, waves: Floats, steps: tuple[float, ...]) -> None:
-        self.splines, self.steps, cosines = splines, np.array(steps), drift_waves(waves)
-        widths = {"constant": 1, "line": 1, "curve": splines.width - 2, "jump": len(steps), "cosines": cosines.shape[1]}
-        self.terms = np.repeat(list(widths), list(widths.values()))
+    def __init__(
+        self, splines: CurveBasis, waves: Floats, steps: tuple[float, ...], spans: Spans | None = None
+    ) -> None:
+        self.splines, self.steps, self.spans, cosines = splines, np.array(steps), spans, drift_waves(waves)
+        widths = {"constant": 1, "line": 1, "curve": splines.width - 2, "jump": len(steps), "wave": len(spans or ())}
+        self.width = sum(widths.values())  # without the cosines
+        self.terms = np.repeat([*widths, "cosines"], [*widths.values(), cosines.shape[1]])
         self.at_waves = np.hstack([self.at(waves), cosines])
 
     def columns(self, *terms: TimeTerm) -> Integers:
@@ -27,4 +32,5 @@ class TimeBasis:
 
     def at(self, times: Floats, slope: bool = False) -> Floats:
         """Times by columns, or their derivatives. The cosines, which are never fitted, are left off."""
-        return np.hstack([self.splines.at(times, slope), (times[:, None] >= self.steps) * (not slope)])
+        flat = np.hstack([times[:, None] >= self.steps, *([self.spans.indicators(times)] if self.spans else [])])
+        return np.hstack([self.splines.at(times, slope), flat * (not slope)])

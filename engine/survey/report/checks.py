@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine.common.arrays import Flags
 from engine.common.problems import Note, doubt
 from engine.fitting.bands import two_sided_p
 from engine.recipe.survey import Survey
 from engine.results.tables import Column, Table
 from engine.survey.estimates.direct import Direct
-from engine.survey.estimates.reliability import korn_graubard, suppression
+from engine.survey.estimates.reliability import PROTECTS, korn_graubard, suppression
 from engine.survey.inputs.records import Records, outcomes_by_code
 from engine.survey.inputs.sample import NO_RESPONDENTS, ZERO_WEIGHT
 from engine.survey.model.fitter import LogisticFit
@@ -26,7 +27,7 @@ _UNEVEN_WEIGHTS = 25
 _NEARLY_ALL_BENDS = 0.75
 
 
-def waves_table(fitted: LogisticFit, observed: Direct, rule: str, confidence: float) -> Table:
+def waves_table(fitted: LogisticFit, observed: Direct, revealing: Flags, rule: str, confidence: float) -> Table:
     """`observed` is the direct estimate among the model's own respondents."""
     records = fitted.model.records
     periods, period = observed.periods, records.period_of_wave[records.wave]
@@ -35,6 +36,7 @@ def waves_table(fitted: LogisticFit, observed: Direct, rule: str, confidence: fl
     total = np.bincount(period, records.weight, len(periods))[used]
     expected = np.bincount(period, records.weight * chance, len(periods))[used] / total
     n, reasons = observed.n[0, used], suppression(observed, rule)[0, used]
+    reasons[revealing[used] & ~reasons.astype(bool)] = PROTECTS
     estimate, lower, upper = (
         np.where(reasons.astype(bool), np.nan, values[0, used])
         for values in (observed.estimate, *korn_graubard(observed, confidence))
@@ -42,9 +44,10 @@ def waves_table(fitted: LogisticFit, observed: Direct, rule: str, confidence: fl
     # An observed error is too small just when the observed prevalence is, so the model's own is its floor.
     design, complete = records.sample.design, records.sample.complete
     row_period = records.sample.timeline.periods()[1][records.sample.wave[complete]]
-    squares = np.bincount(row_period, (design.total * design.weight)[complete], len(periods))[used] * records.scale**2
+    squares = np.bincount(row_period, design.squares[complete], len(periods))[used] * records.scale**2
     se = np.maximum(observed.se[0, used], np.sqrt(expected * (1 - expected) * squares) / total)
-    cells = {"observed": estimate, "lower": lower, "upper": upper, "fitted": expected, "z": (estimate - expected) / se}
+    cells = {"observed": estimate, "lower": lower, "upper": upper, "z": (estimate - expected) / se}
+    cells["fitted"] = np.where(revealing[used], np.nan, expected)
     prevalence = Column("observed", "Observed", "percent", 1)
     columns = (
         *(periods.column(), RESPONDENTS, prevalence),
@@ -61,8 +64,8 @@ def fit_notes(fitted: LogisticFit, waves: Table, settings: Survey, df: float) ->
     if (poor := two_sided_p(waves["z"], df) < 0.01 / len(waves)).any():
         advice = "Let the effects be curves" if settings.shape == "line" else "Try more B-splines"
         message = (
-            f"The model misses the observed prevalence in {listed(map(periods.label, waves['time'][poor]))} by more "
-            f"than chance allows. {advice}, or add a step if the survey's method changed then."
+            f"The odds-ratio model misses the observed prevalence in {listed(map(periods.label, waves['time'][poor]))} "
+            f"by more than chance allows. {advice}, or add a step if the survey's method changed then."
         )
         yield Note("poor_fit", message, "survey.basis_size", "warning")
     if (thin := waves["n"] < _THIN_WAVE).any():

@@ -5,21 +5,35 @@ from typing import Any
 
 import numpy as np
 
-from engine.common.arrays import Integers
+from engine.common.arrays import Flags, Integers
 from engine.recipe.survey import Survey
 from engine.results.tables import Column, Table
 from engine.survey.estimates.direct import Direct
-from engine.survey.estimates.odds_ratios import LEVEL, VARIABLE
-from engine.survey.estimates.reliability import RULES, korn_graubard, suppression
+from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE
+from engine.survey.estimates.reliability import PROTECTS, RULES, cautions, korn_graubard, small_cells, suppression
+from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.records import Records
+from engine.survey.inputs.sample import FEWEST_DISCLOSED
 
 RESPONDENTS = Column("n", "Respondents", "integer")
 SUPPRESSED = Column("suppressed", "Suppressed because", "text")
+_REMARKS = (SUPPRESSED, Column("caution", "Caution", "text"), SMALL_GROUP)
 _PREVALENCE = Column("estimate", "Prevalence", "percent", 1)
 _MOST_WAVES_LISTED = 30
 
 
-def sample_table(records: Records, settings: Survey) -> Table:
+def revealing_periods(records: Records, complete: Direct, directs: list[Direct], rule: str) -> Flags:
+    """Those in which a total over the model's `complete` respondents could give away a small hidden cell.
+
+    Either the period is itself that small, or its direct total less this one leaves little but such a cell.
+    """
+    has_small = np.any([small_cells(each.n, rule).any(axis=0) for each in directs], axis=0)
+    left_out = directs[0].n[0] - complete.n[0]
+    few_left_out = (left_out > 0) & ((left_out < 2 * FEWEST_DISCLOSED) | bool(records.sample.left_out))
+    return small_cells(complete.n[0], rule) | has_small & few_left_out
+
+
+def sample_table(records: Records, settings: Survey, hide_outcomes: bool) -> Table:
     """The respondents in the model, by group: the paper's Table 1."""
 
     def counted(variable: str, levels: list[str], codes: Integers) -> dict[str, Any]:
@@ -28,7 +42,8 @@ def sample_table(records: Records, settings: Survey) -> Table:
         return {"variable": variable, "level": levels, "n": n, "share": n / n.sum(), **weighted}
 
     def blocks() -> Iterator[dict[str, Any]]:
-        yield counted(records.sample.outcome, ["Yes", "No"], (~records.event).astype(np.int8))
+        outcomes = counted(records.sample.outcome, ["Yes", "No"], (~records.event).astype(np.int8))
+        yield {key: outcomes[key] for key in ("variable", "level")} if hide_outcomes else outcomes
         for name, each in records.predictors.items():
             if each.is_factor:
                 yield counted(name, list(each.levels), each.codes)
@@ -44,10 +59,17 @@ def sample_table(records: Records, settings: Survey) -> Table:
     columns = [VARIABLE, LEVEL, RESPONDENTS, Column("share", "Share", "percent", 1)]
     columns += [Column("weighted", "Weighted share", "percent", 1)] if settings.weight else []
     columns += [Column("mean", "Mean"), Column("sd", "Standard deviation")] if settings.numbers else []
-    return Table.of("sample", "The respondents in the model", "description", columns, blocks())
+    footnotes = ["The outcome is not counted, as its total would reveal a small group's answers."] * hide_outcomes
+    return Table.of("sample", "The respondents in the model", "description", columns, blocks(), footnotes)
 
 
-def direct_table(estimates: list[Direct], settings: Survey, confidence: float, standardised: bool = False) -> Table:
+def _large_levels(records: Records, name: str) -> list[str]:
+    return [ALL] if name == ALL else np.array(records.predictors[name].levels)[~records.small[name]].tolist()
+
+
+def direct_table(
+    estimates: list[Direct], records: Records, settings: Survey, confidence: float, standardised: bool = False
+) -> Table:
     """A suppressed estimate is blanked here, at its source, so that no plot or export can show it."""
     blocks = []
     for direct in estimates:
@@ -60,16 +82,23 @@ def direct_table(estimates: list[Direct], settings: Survey, confidence: float, s
         shown = {key: np.where(hidden, np.nan, values)[level, period] for key, values in numbers.items()}
         place = {"level": np.array(direct.levels, object)[level], "time": direct.periods.times[period]}
         counts = {"n": direct.n[level, period], "suppressed": reasons[level, period]}
+        if settings.reliability == "nchs":
+            counts["caution"] = cautions(direct, hidden)[level, period]
+        counts[SMALL_GROUP.name] = ~np.isin(place["level"], _large_levels(records, direct.variable))
         blocks.append({"variable": direct.variable, **place, **shown, **counts})
     columns = [VARIABLE, LEVEL, estimates[0].periods.column(), RESPONDENTS, _PREVALENCE]
     columns += [*_PREVALENCE.limits(confidence), Column("se", "Standard error", "points", 2)]
     footnotes = ["Korn-Graubard intervals.", RULES[settings.reliability]]
+    if any(PROTECTS in block["suppressed"] for block in blocks):
+        footnotes.append(
+            f"A reliable estimate is hidden too where it would reveal the answers of under {FEWEST_DISCLOSED} people."
+        )
     if standardised:
         title = "Age-standardised prevalence by time and group"
-        return Table.of("standardised", title, "description", [*columns, SUPPRESSED], blocks, footnotes)
+        return Table.of("standardised", title, "description", [*columns, *_REMARKS], blocks, footnotes)
     if settings.weight:
         columns += [Column("headcount", "Weighted headcount", "integer")]
         columns += [Column("headcount_se", "Headcount's standard error", "integer")]
         footnotes.append("A headcount adds up the weights of that period's respondents who have the outcome.")
     footnotes.append("Uses every respondent who has the outcome, the time and that variable.")
-    return Table.of("direct", "Prevalence by time and group", "description", [*columns, SUPPRESSED], blocks, footnotes)
+    return Table.of("direct", "Prevalence by time and group", "description", [*columns, *_REMARKS], blocks, footnotes)

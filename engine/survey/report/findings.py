@@ -1,152 +1,164 @@
-"""A few sentences for a director, made from the result tables alone."""
+"""A few sentences for a director on prevalence and the gaps in it, with the headline first."""
 
-import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from engine.fitting.bands import critical_value
-from engine.recipe.survey import Survey
-from engine.results.intervals import Interval
-from engine.results.tables import Table
-from engine.survey.inputs.predictors import is_unknown
-from engine.survey.inputs.timeline import Timeline
-from engine.survey.model.selection import SIGNIFICANCE
-from engine.text.phrases import confidence_label, listed, p_phrase
+import numpy as np
 
-_MOST_VARIABLES = 3
-_FEWEST, _WIDEST = 100, 0.3  # respondents in a group, and its prevalence interval
-Row = dict[str, Any]
+from engine.survey.estimates.changes import Change, Verdict
+from engine.survey.estimates.gap_ranking import RankedGap, ranked_gaps
+from engine.survey.estimates.percentages import Percentages
+from engine.survey.estimates.turning_points import stretches
+from engine.survey.inputs.predictors import ALL
+from engine.survey.report.wording import Wording, ratio_text
+from engine.text.phrases import listed
+
+_ALWAYS_TOLD, _MOST_TOLD = 3, 5  # variables
+_MOST_STRETCHES, _MOST_JUMPS = 3, 3
+_MOVES = {1: "rose", -1: "fell", 0: "showed no clear change"}
 
 
 class Findings:
-    def __init__(self, tables: Mapping[str, Table], settings: Survey, timeline: Timeline, confidence: float) -> None:
-        self.tables, self.settings, self.timeline = tables, settings, timeline
-        self.interval = f"{confidence_label(confidence)} interval"
-        self.critical = critical_value(confidence)
-        overall = tables["changes"].rows()[0]
-        self.decimals = max(1, 1 - math.floor(math.log10(100 * max(overall["start"], overall["end"]))))
-        self.solid = self._solid_groups(overall["from"], overall["to"])
+    def __init__(self, found: Percentages) -> None:
+        self.found, self.records, confidence = found, found.survey.records, found.survey.confidence
+        self.gaps = ranked_gaps(found.observed.values(), confidence)
+        typical = np.average(self.records.event, weights=self.records.weight)
+        self.words = Wording(self.records.timeline, confidence, float(typical))
 
-    def _solid_groups(self, start: float, end: float) -> set[tuple[str, str]]:
-        """Only these are named, so that a tiny group's noise never makes a headline."""
-        groups = {(row["variable"], row["level"]) for row in self.tables["sample"].rows() if row["n"] >= _FEWEST}
-        for row in (row for time in (start, end) for row in self.tables["prevalence"].where(time=time).rows()):
-            vague = not math.isnan(row["estimate"]) and not row["upper"] - row["lower"] < _WIDEST
-            if vague or is_unknown(row["level"]):
-                groups.discard((row["variable"], row["level"]))
-        return groups
+    def lead(self) -> Iterator[str]:
+        """The headline, and then the numbers behind it."""
+        if not self.gaps:
+            yield from self._overall()
+        elif (first := self.gaps[0]).in_points:
+            yield self._headline(first)
+            yield self._gap(first, leads=True)
+        else:
+            when = self.words.between(first.observed.times)
+            but = f", though one {first.as_ratio} as a ratio" if first.as_ratio else ""
+            yield f"In points, there was no clear change in any gap from a reference group {when}{but}."
+            yield self._gap(first, leads=True)
 
-    def _solid_rows(self, table: str, **where: object) -> list[Row]:
-        rows, numbers = self.tables[table].where(**where).rows(), self.settings.numbers
-        return [row for row in rows if row["variable"] in numbers or (row["variable"], row["level"]) in self.solid]
-
-    def sentences(self, outcome: str) -> Iterator[str]:
-        yield self._overall(outcome)
-        yield from self._which_change()
-        varying = sorted(self.tables["tests"].where(varies=True).rows(), key=lambda row: row["p_value"])
-        for row in varying[:_MOST_VARIABLES]:
-            yield from self._odds_ratio_change(row["variable"])
-            if row["p_value"] < SIGNIFICANCE:
-                yield from self._range_of_change(row["variable"])
+    def rest(self) -> Iterator[str]:
+        if self.gaps:
+            yield from self._overall()
+        judged = {ALL, *(gap.observed.variable for gap in self.gaps)}
+        if unjudged := [name for name in self.found.observed if name not in judged]:
+            yield f"By {listed(unjudged, 10)}, too little is known of the groups at both dates to judge a gap."
+        yield from map(self._jump, self.found.jumps[:_MOST_JUMPS])
+        leading = list({gap.observed.variable: gap for gap in reversed(self.gaps)}.values())
+        leading.sort(key=self.gaps.index)
+        told = max(_ALWAYS_TOLD, min(sum(bool(gap.in_points or gap.as_ratio) for gap in leading), _MOST_TOLD))
+        yield from map(self._gap, leading[1:told])
+        if changed := [gap.observed.variable for gap in leading[told:] if gap.in_points or gap.as_ratio]:
+            yield f"Gaps also changed by {listed(changed, 10)}: see the table of change in observed prevalence."
+        if unclear := [gap.observed.variable for gap in leading[told:] if not (gap.in_points or gap.as_ratio)]:
+            yield f"There was no clear change in the gaps by {listed(unclear, 10)}."
         yield from self._widest_gap()
-        yield "These are associations among survey respondents. They do not show what caused the differences."
 
-    def _points(self, row: Row, key: str) -> str:
-        value, lower, upper = Interval.read(row, key).map(lambda each: f"{100 * each:+z.{self.decimals}f}")
-        return f"{value} points ({self.interval} {lower} to {upper})"
+    def _measure(self, variable: str) -> str:
+        return "age-standardised prevalence" if variable in self.found.standardised else "prevalence"
 
-    def _overall(self, outcome: str) -> str:
-        row = self.tables["changes"].rows()[0]
-        method = ", on the later survey method" if self.settings.steps else ""
-        start, end = (f"{row[key]:.{self.decimals}%}" for key in ("start", "end"))
+    def _adjusted(self, observed: Change) -> Change | None:
+        """The same groups between the same times, if there is anything to adjust for."""
+        changes = self.found.adjusted[observed.variable].changes if self._others(observed.variable) else []
+        for change in (each for each in changes if each and each.times == observed.times):
+            if {*change.labels} == {*observed.labels}:
+                return change if change.labels == observed.labels else change.swapped()
+        return None
+
+    def _others(self, variable: str) -> str:
+        return listed((name for name in self.records.predictors if name != variable), 10)
+
+    def _headline(self, gap: RankedGap) -> str:
+        change, points = gap.observed, gap.observed.gap()
+        size = f"from {self.words.points(points.start.value)} to {self.words.points(points.end.value)} points"
+        but = f", but {gap.as_ratio} as a ratio" if gap.as_ratio not in (None, gap.in_points) else ""
+        who = f"{change.labels[0]} and {change.labels[1]} ({change.variable})"
+        return f"The gap between {who} {gap.in_points} {size} {self.words.between(change.times)}{but}."
+
+    def _gap(self, gap: RankedGap, leads: bool = False) -> str:
+        change, words = gap.observed, self.words
+        own, other = (f"from {words.percent(start)} to {words.percent(end)}" for start, end in change.prevalence)
+        ratio = change.gap(log=True)
+        ratios = f"from {ratio_text(np.exp(ratio.start.value))} to {ratio_text(np.exp(ratio.end.value))}"
         sentence = (
-            f'Adjusted prevalence of "{outcome}" was {start} in {self.timeline.label(row["from"])} and '
-            f"{end} in {self.timeline.label(row['to'])}{method}: a change of {self._points(row, 'change')}"
+            f"By {change.variable}, {'smoothed' if change.smoothed else 'direct'} {self._measure(change.variable)} "
+            f"went {own} for {change.labels[0]}, and {other} for {change.labels[1]}. "
+            f"The gap {self._moved(change, gap.in_points)}. As a ratio it {_verb(gap.as_ratio)}, {ratios}"
         )
-        if self.timeline.unit == "year" and row["to"] - row["from"] >= 1:
-            sentence += f", or {row['aapc']:+z.1%} a year ({row['aapc_lower']:+z.1%} to {row['aapc_upper']:+z.1%})"
-        clear = Interval.read(row, "change").clear
-        return sentence + ("." if clear else ". The data do not show clearly whether it rose or fell.")
+        sentence += "." if gap.in_points == gap.as_ratio else ", so the two measures disagree."
+        if adjusted := self._adjusted(change):
+            left = adjusted.gap()
+            ends = f"from {words.points(left.start.value)} to {words.points(left.end.value)} points"
+            moved = self._moved(adjusted, left.verdict(gap.confidence))
+            sentence += f" Adjusted for {self._others(change.variable)}, the gap went {ends} and {moved}."
+        if leads and len(self.gaps) > 1:
+            sentence += f" The verdicts allow for having compared {len(self.gaps)} gaps."
+        return sentence
 
-    def _which_change(self) -> Iterator[str]:
-        rows = self.tables["tests"].rows()
-        tested = [row for row in rows if not math.isnan(row["p_value"])]
-        # Where nothing was named in advance, an unchosen variable has already failed the corrected test.
-        level = SIGNIFICANCE if isinstance(self.settings.varying, tuple) else 0
-        clear = [row for row in tested if row["p_value"] < (SIGNIFICANCE if row["varies"] else level / len(rows))]
-        if clear:
-            named = listed((f"{row['variable']} ({p_phrase(row['p_value'])})" for row in clear), 10)
-            if self.settings.varying == "as_published":
-                yield f"The published procedure, which finds change too readily, lets these effects vary: {named}."
-            else:
-                yield f"There is evidence that the odds ratios changed over time for {named}."
-        if held := [row["variable"] for row in clear if not row["varies"]]:
-            yield f"The model holds {listed(held, 10)} constant, as you chose, so it does not show that change."
-        if unclear := [row["variable"] for row in tested if row not in clear]:
-            yield (
-                f"For {listed(unclear, 10)}, there is no clear evidence that the odds ratios changed. "
-                "That does not show that they stayed the same."
-            )
+    def _moved(self, change: Change, verdict: Verdict | None) -> str:
+        moved = change.gap().change
+        text = f"{_verb(verdict)}: {self.words.change(moved)}"
+        if not verdict and moved.interval(self.words.confidence).clear:
+            text += f", which could be chance among {len(self.gaps)} gaps"
+        return text
 
-    def _odds_ratio_change(self, variable: str) -> Iterator[str]:
-        """For the level whose change is clearest."""
-        effects = [
-            row for row in self._solid_rows("effects", variable=variable) if row["change_lower"] > 0 <= row["drift_p"]
-        ]
-        if not effects:
+    def _overall(self) -> Iterator[str]:
+        everyone, words = self.found.observed[ALL], self.words
+        if (change := everyone.changes[0]) is None:
+            yield "There are too few respondents in some age group to say how age-standardised prevalence changed."
             return
-        effect = min(effects, key=lambda row: row["drift_p"])
-        who, units = f"for {effect['level']} against {effect['reference']}", 1.0
-        if effect["reference"] is None:
-            units = 10.0 ** math.floor(math.log10(self.tables["sample"].where(variable=variable)["sd"][0]))
-            who = "per unit" if units == 1 else f"per {units:,.10g} units"
+        times = everyone.within_window(0) if change.smoothed else np.array(change.times)
+        (values,), covariance = everyone.over_time([0], times, everyone.window[1])
+        if not change.smoothed:
+            (values,), covariance = change.prevalence, change.covariance
+        parts = stretches(values, covariance[0, :, 0], words.confidence, everyone.df[0])
 
-        def ratio(row: Row, key: str, prefix: str = "", interval: str = "") -> str:
-            value, lower, upper = Interval.read(row, key, prefix).map(lambda each: _ratio_text(each**units))
-            return f"{value} ({interval}{lower} to {upper})"
+        def at(place: int) -> str:
+            return f"{words.percent(values[place])} in {words.timeline.label(times[place])}"
 
-        curve = self.tables["curves"].where(variable=variable, level=effect["level"]).rows()
-        drawn = [row for row in curve if not math.isnan(row["odds_ratio"])]
-        if len(drawn) < 2:
-            return
-        first = f"{ratio(drawn[0], 'odds_ratio', '', self.interval + ' ')} in {self.timeline.label(drawn[0]['time'])}"
-        last = f"{ratio(drawn[-1], 'odds_ratio')} in {self.timeline.label(drawn[-1]['time'])}"
-        periods = [
-            f"{row['direction']} {self._when(row)}"
-            for row in self.tables["periods"].where(variable=variable, level=effect["level"]).rows()
-        ]
-        clearly = f" It was clearly {listed(periods, 3)}." if periods else ""
-        change = ratio(effect, "change", "change_")
-        yield f"{variable}: the odds ratio {who} was {first} and {last}: a change by a factor of {change}.{clearly}"
+        story = f"{_MOVES[parts[0][2]]}{'' if parts[0][2] else ','} from {at(0)} to {at(parts[0][1])}"
+        for _, last, direction in parts[1:]:
+            story += f", then {_MOVES[direction]}{'' if direction else ','} to {at(last)}"
+        if len(parts) > _MOST_STRETCHES:
+            story = f"rose and fell several times, from {at(0)} to {at(-1)}"
+        method = ", on the later survey method" if len(everyone.smoothed.curves.raw.spans.steps) else ""
+        sentence = f'Overall {self._measure(ALL)} of "{self.records.sample.outcome}" {story}{method}: '
+        sentence += f"a {'net ' * (len(parts) > 1)}change of {words.change(change.own())}"
+        steady = values[0] * (values[-1] / values[0]) ** ((times - times[0]) / np.ptp(times))
+        at_one_rate = (np.abs(values - steady) < 2 * np.sqrt(covariance[0, :, 0].diagonal())).all()
+        if len(parts) == 1 and parts[0][2] and at_one_rate and words.timeline.unit == "year" and np.ptp(times) >= 1:
+            sentence += ", or {:+z.1%} a year ({:+z.1%} to {:+z.1%})".format(*change.yearly(words.confidence))
+        if adjusted := self._adjusted(change):
+            sentence += f". Adjusted for {self._others(ALL)}, the change was {words.change(adjusted.own())}"
+        yield sentence + "."
 
-    def _when(self, row: Row) -> str:
-        start, end = self.timeline.label(row["from"]), self.timeline.label(row["to"])
-        return f"around {start}" if start == end else f"from {start} to {end}"
-
-    def _range_of_change(self, variable: str) -> Iterator[str]:
-        overall, *_ = self.tables["changes"].rows()
-        rows = self._solid_rows("changes", variable=variable, **{key: overall[key] for key in ("from", "to")})
-        if len(rows := [row for row in rows if not math.isnan(row["change_lower"])]) > 1:
-            low, *_, high = sorted(rows, key=lambda row: row["change"])
-            yield (
-                f"{variable}: the change in adjusted prevalence ranged from {self._points(low, 'change')} for "
-                f"{low['level']} to {self._points(high, 'change')} for {high['level']}."
-            )
+    def _jump(self, change: Change) -> str:
+        words, (start, end) = self.words, change.prevalence[0]
+        who = "overall" if change.variable == ALL else f"for {change.labels[0]} ({change.variable})"
+        sentence = (
+            f"There was a sudden {'rise' if end > start else 'fall'} {who} {words.between(change.times)}, from "
+            f"{words.percent(start)} to {words.percent(end)}: a jump of {words.change(change.own())}"
+        )
+        if change.has_reference:
+            sentence += f", against {words.points(change.own(group=1).value, '+')} for {change.labels[1]}"
+        return sentence + ". Check whether the survey itself changed then."
 
     def _widest_gap(self) -> Iterator[str]:
-        """The widest that is clearly there, allowing for how many were looked at."""
-        end = self.tables["changes"]["to"][0]
-        rows = self._solid_rows("gaps", time=end)
-        stretch = critical_value(1 - SIGNIFICANCE / max(len(rows), 1)) / self.critical
-        rows = [row for row in rows if abs(row["gap"]) > stretch * (row["gap_upper"] - row["gap_lower"]) / 2]
-        if rows:
-            row = max(rows, key=lambda row: min(abs(row["gap_lower"]), abs(row["gap_upper"])))
-            yield (
-                f"In {self.timeline.label(end)}, the clearest gap from a reference group was in {row['variable']}: "
-                f"adjusted prevalence for {row['level']} differed from {row['reference']} by "
-                f"{self._points(row, 'gap')}, and was {row['ratio']:.2f} times as high."
+        """At the end of the window, the one that is most surely wide."""
+        limits = {gap: gap.observed.gap().end.interval(gap.confidence) for gap in self.gaps}
+        if clear := [gap for gap in self.gaps if limits[gap].clear]:
+            gap = max(clear, key=lambda gap: min(abs(limits[gap].lower), abs(limits[gap].upper)))
+            change, words = gap.observed.swapped() if limits[gap].value < 0 else gap.observed, self.words
+            own, other = map(words.percent, change.prevalence[:, 1])
+            sentence = (
+                f"In {words.timeline.label(change.times[1])}, the clearest gap from a reference group was by "
+                f"{change.variable}: {self._measure(change.variable)} was {own} for {change.labels[0]} and {other} for "
+                f"{change.labels[1]}, a gap of {words.change(change.gap().end)}."
             )
+            if adjusted := self._adjusted(change):
+                sentence += f" Adjusted for {self._others(change.variable)}, it was {words.change(adjusted.gap().end)}."
+            yield sentence
 
 
-def _ratio_text(ratio: float) -> str:
-    return f"{ratio:.2f}" if 0.1 <= ratio < 10 else f"{ratio:.3g}"
+def _verb(verdict: Verdict | None) -> str:
+    return verdict or "showed no clear change"

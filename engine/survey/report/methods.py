@@ -31,7 +31,7 @@ def methods(inference: Inference, settings: Survey, variance: Variance, resample
         yield f"The effects of {listed(form.varying, 100)} varied over time." if form.varying else "No effect varied."
         if settings.varying == "auto":
             yield f"That was decided by forward selection at the 5% level (Holm's correction), using {_SCORE_TEST}."
-            yield "Intervals do not allow for the selection."
+            yield "The odds ratios' intervals do not allow for the selection."
         elif settings.varying == "as_published":
             yield "That was decided by Assaf and Campostrini's procedure, whose null model has no time trend."
         else:
@@ -41,20 +41,27 @@ def methods(inference: Inference, settings: Survey, variance: Variance, resample
     else:
         yield (
             f"Curves were P-splines of {form.basis_size} cubic B-splines with a second-order difference penalty; their "
-            "smoothness was chosen by REML, and its uncertainty is included in the intervals."
+            "smoothness was chosen by REML, and the intervals allow for its uncertainty and for a jump."
         )
-    parts = {"weights": settings.weight, "strata": " by ".join(settings.strata), "clusters": settings.cluster}
+    weights = " or ".join(filter(None, (settings.weight, *settings.other_weights)))
+    parts = {"weights": weights, "strata": " by ".join(settings.strata), "clusters": settings.cluster}
     if design := listed(f"{part} ({columns})" for part, columns in parts.items() if columns):
         yield (
             f"The survey's {design} were allowed for by Taylor linearisation, on {variance.df:,.0f} degrees of "
             "freedom, with excluded respondents kept in the design."
         )
+    if not settings.weight:
+        yield "The analysis was unweighted."
     if resampled and resampled.usable:
-        yield f"The model's sampling error came from {resampled.done:,} bootstrap replicates of {variance.resampled}."
+        yield f"Odds ratios' errors came from {resampled.done:,} bootstrap replicates of {variance.resampled}."
     yield (
-        "Adjusted prevalences are predictive margins over the pooled sample, taken as fixed. Intervals are at "
-        f"{confidence_label(inference.confidence)}; simultaneous bands were simulated with seed {settings.seed}. "
-        f"Direct estimates have Korn-Graubard intervals. {RULES[settings.reliability]}"
+        "Prevalences, gaps and changes did not come from that model. Observed prevalence was smoothed from each wave's "
+        "direct estimates on the logit scale, with every group free to vary, by Bayesian averaging over the smoothness "
+        "and over whether and when a curve jumped. Adjusted prevalence was smoothed likewise, from each wave's "
+        "predictive margins over the pooled sample, taken as fixed. Statements that a gap changed allow for the number "
+        f"of gaps compared (Bonferroni). Intervals are at {confidence_label(inference.confidence)}; simultaneous bands "
+        f"were simulated with seed {settings.seed}. Direct estimates have Korn-Graubard intervals. "
+        f"{RULES[settings.reliability]}"
     )
     if standard := settings.age_standard:
         population = "the 2000 US standard" if standard.population == "us_2000" else "the analyst's standard"

@@ -10,12 +10,15 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, Q
 from engine.recipe.analysis import Analysis, Outcome, Repeat
 from engine.recipe.base import TimeParts
 from engine.recipe.counts import Counts, Event, Span
+from engine.recipe.data import Data, DataFile
 from engine.recipe.survey import AgeStandard, Factor, Survey
+from gui.frame.workbench import Step
 from gui.panels.counts import counts_sections
 from gui.panels.survey import survey_sections
 from gui.widgets.problem_label import ProblemLabel
 from tests.gui.preparing.hands import cells, tick
 from tests.gui.small_analyses import COUNTS, SURVEY, analysis_of, calls_file, calls_frame, survey_file
+from tests.gui.user import wait_until
 
 # As typed by hand: other spellings, columns that are absent, and values that no control offers.
 TYPED = {
@@ -203,7 +206,7 @@ def test_one_of_300_columns_is_found_by_typing_part_of_its_name(user, open_analy
     extra = pd.DataFrame({f"Q{number}": frame["age"] for number in range(294)} | {"_LLCPWT": frame["age"] / 7})
     pd.concat([frame, extra], axis=1).to_csv(tmp_path / "wide.csv", index=False)
     document = open_analysis(analysis_of(tmp_path / "wide.csv", survey=SURVEY))
-    user.click("Survey design")
+    assert "_LLCPWT" in problems(user)["survey.weight"]
     user.type("Sampling weight", "cpw", enter=False)
     matches = user.control("Sampling weight").completer().popup()
     QTest.keyClick(matches, Qt.Key.Key_Down)
@@ -261,3 +264,21 @@ def test_a_doubt_stops_the_run_until_it_is_confirmed(user, open_analysis, tmp_pa
     user.click("The data are right")
     assert any(note.message.startswith("Confirmed as right") for note in user.results().report.notes)
     assert document.analysis.confirmed == ("suspect_codes: age = 999",)
+
+
+def test_nhanes_cycles_are_proposed_with_their_years_and_their_weights_joined(user, open_analysis, tmp_path):
+    frame = pd.read_csv(survey_file(tmp_path)).rename(columns={"year": "SDDSRVYR"})
+    frame = frame.assign(SDMVSTRA=frame.index % 15, SDMVPSU=frame.index % 2)
+    for code, weight in ((8, "WTINT2YR"), (9, "WTINT2YR"), (66, "WTINTPRP")):
+        frame.assign(SDDSRVYR=code, **{weight: frame.age * 10.5 + code}).to_csv(tmp_path / f"{code}.csv", index=False)
+    files = tuple(DataFile(str(tmp_path / f"{code}.csv")) for code in (8, 9, 66))
+    document = open_analysis(Analysis(data=Data(files), survey=Survey()))
+    user.window.go_to(Step.MODEL)
+    wait_until(lambda: document.analysis.survey.other_weights == ("WTINTPRP",))
+    user.menu("Run")
+    report = user.results().report
+    assert report.table("fit")["rows_used"] == 3 * len(frame)
+    assert "between 2013-2014 and 2017-2020" in report.findings[0]
+    user.choose("Sampling weight", "None")
+    assert document.analysis.survey.other_weights == ()
+    assert 'Is "WTINT2YR" the survey\'s weight?' in problems(user)["survey.weight"]

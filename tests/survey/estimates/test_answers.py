@@ -33,7 +33,7 @@ def test_a_changing_mix_of_respondents_is_not_a_trend():
     found = report(frame, factors={"sex": Factor()}, varying=())
     assert np.ptp(found.table("direct").where(level="All")["estimate"]) > 0.25
     assert abs(found.table("changes")["change"][0]) < 0.015
-    assert "do not show clearly" in found.findings[0]
+    assert any(each.startswith("Overall") and "Adjusted for sex, the change was" in each for each in found.findings)
 
 
 def test_a_change_of_method_is_not_counted_as_change():

@@ -1,10 +1,10 @@
-"""Every interval and p-value against dense formulas, at 90% and with few clusters, so that neither can be ignored."""
+"""The odds ratios' and direct estimates' intervals against dense formulas, at 90% and with few clusters."""
 
 from functools import partial
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import stats
 
 from engine.recipe.survey import Factor
 from tests.survey.dense import Logistic, cells, taylor
@@ -19,20 +19,18 @@ close = partial(pytest.approx, abs=2e-4)
 def rows(people):
     t, young, middle, man = people.year - 2007, people.age == "18-44", people.age == "45-64", people.sex == "M"
     columns = [t**0, t, young, middle, man, people.bmi, young * t, middle * t, people.bmi * t]
-    step = people.method if "method" in people else people.year >= 2008
-    return np.column_stack([*columns, young & man, middle & man, step]).astype(float)
+    return np.column_stack([*columns, young & man, middle & man, people.year >= 2008]).astype(float)
 
 
 @pytest.fixture(scope="module", params=[{}, DESIGN], ids=["plain", "design"])
 def pair(request):
-    found = report(FRAME, 0.9, shape="line", change_from=2006, change_to=2009.5, **SETTINGS, **request.param)
+    found = report(FRAME, 0.9, shape="line", **SETTINGS, **request.param)
     return found, Logistic(FRAME, rows, request.param)
 
 
 def young(dense, year):
-    return lambda b: (
-        dense.log_odds(b, year=year, age="18-44", sex="F") - dense.log_odds(b, year=year, age="65+", sex="F")
-    )
+    """Averaged over the sexes."""
+    return lambda b: dense.log_odds(b, year=year, age="18-44") - dense.log_odds(b, year=year, age="65+")
 
 
 def test_odds_ratios_and_their_change(pair):
@@ -40,7 +38,8 @@ def test_odds_ratios_and_their_change(pair):
     effects, average = found.table("effects"), young(dense, 2007.5)
     assert np.log(cells(effects, "odds_ratio", "", level="18-44")) == close(dense.interval(average))
     assert effects.where(level="18-44")["p_value"] == pytest.approx(dense.p_value(average), rel=1e-2)
-    assert np.log(cells(effects, "odds_ratio", "", level="M")) == close(dense.interval(lambda b: b[4]))
+    men = dense.interval(lambda b: dense.log_odds(b, sex="M") - dense.log_odds(b, sex="F"))
+    assert np.log(cells(effects, "odds_ratio", "", level="M")) == close(men)
     assert np.log(cells(effects, "change", level="18-44")) == close(dense.interval(lambda b: 5 * b[6]))
     assert np.log(cells(effects, "change", variable="bmi")) == close(dense.interval(lambda b: 5 * b[8]))
 
@@ -75,26 +74,6 @@ def test_coefficient_curves(pair):
         lambda b: dense.log_odds(b, year=2009, age="45-64", sex="F") - dense.log_odds(b, year=2009, sex="F")
     )
     assert cells(own, "estimate", "", time=2009) == close(distance)
-
-
-def test_prevalences_gaps_and_changes(pair):
-    found, dense = pair
-    own, other = (partial(dense.margin, age=age, year=2008) for age in ("18-44", "65+"))
-    where, changes = {"level": "18-44", "time": 2008}, found.table("changes").where(level="18-44")
-    logit = dense.interval(lambda b: special.logit(own(b)))
-    assert cells(found.table("prevalence"), "estimate", "", **where) == close(special.expit(logit))
-    assert found.table("prevalence").where(**where)["se"] == close(dense.se(own))
-    assert cells(found.table("gaps"), "gap", **where) == close(dense.interval(lambda b: own(b) - other(b)))
-    ratio = dense.interval(lambda b: np.log(own(b) / other(b)))
-    assert np.log(cells(found.table("gaps"), "ratio", **where)) == pytest.approx(ratio, abs=1e-3)
-
-    def change(b, age, scale=lambda p: p):
-        end, start = (scale(dense.margin(b, age=age, year=year, method=True)) for year in (2009.5, 2006))
-        return end - start
-
-    assert cells(changes, "change") == close(dense.interval(lambda b: change(b, "18-44")))
-    assert np.log1p(cells(changes, "aapc")) == close(dense.interval(lambda b: change(b, "18-44", np.log) / 3.5))
-    assert cells(changes, "gap_change") == close(dense.interval(lambda b: change(b, "18-44") - change(b, "65+")))
 
 
 def test_direct_estimates_and_their_distance_from_the_fit(pair):

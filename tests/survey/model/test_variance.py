@@ -3,7 +3,8 @@ import pytest
 from msgspec.structs import replace
 
 from engine.data.dataset import Dataset
-from engine.survey.analysis import estimate
+from engine.survey.analysis import fit_odds_ratios
+from engine.survey.model.coded import CodedSurvey
 from engine.survey.model.setup import prepare_fitter
 from engine.work import Work
 from tests.survey.simulated import DESIGN, SETTINGS, survey
@@ -22,5 +23,7 @@ def test_replicate_weights_have_the_linearised_variance_of_a_total(design):
 
 
 def test_a_small_bootstrap_has_few_degrees_of_freedom():
-    found = estimate(Dataset.from_frame(survey(3000, 4)), replace(SETTINGS, bootstrap=8), 0.95, Work())
+    found = fit_odds_ratios(
+        CodedSurvey.of(Dataset.from_frame(survey(3000, 4)), replace(SETTINGS, bootstrap=8), 0.95, Work()), ("age",)
+    )
     assert found.inference.critical == pytest.approx(2.306, abs=1e-3)

@@ -1,0 +1,85 @@
+"""A group's change between two times, and that of its gap from another group. Intervals are by the delta method."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from engine.common.arrays import Floats
+from engine.fitting.links import Identity, Log, Logit
+from engine.results.intervals import Interval
+from engine.survey.model.estimate import Estimate
+
+Verdict = Literal["widened", "narrowed", "reversed"]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A group less its reference, in prevalence or in its log."""
+
+    start: Estimate
+    end: Estimate
+    change: Estimate
+
+    def verdict(self, confidence: float) -> Verdict | None:
+        """None if the change is not clear. A gap that was never clearly on one side did not come from there."""
+        if not self.change.interval(confidence).clear:
+            return None
+        was, now = (each.interval(confidence).clear for each in (self.start, self.end))
+        if self.start.value * self.end.value < 0 and (was or now):
+            return "reversed" if was and now else "narrowed" if was else "widened"
+        return "widened" if abs(self.end.value) > abs(self.start.value) else "narrowed"
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """`prevalence` is the group and then any reference, by start and end. `covariance` is that twice over."""
+
+    variable: str
+    labels: tuple[str, ...]
+    times: tuple[float, float]
+    prevalence: Floats
+    covariance: Floats
+    df: tuple[float, ...]  # of each group
+    direct: "Change | None" = None  # The same from the two waves alone, if they may be shown.
+    smoothed: bool = True
+
+    @property
+    def has_reference(self) -> bool:
+        return len(self.labels) > 1
+
+    def own(self, log: bool = False, group: int = 0) -> Estimate:
+        return self._of((1 - group, group), (-1, 1), Log() if log else Identity())
+
+    def yearly(self, confidence: float) -> Interval:
+        """The constant rate per unit of time that leads from the first prevalence to the last."""
+        span = self.times[1] - self.times[0]
+        return self.own(log=True).interval(confidence).map(lambda log: log / span).exp().map(lambda ratio: ratio - 1)
+
+    def gap(self, log: bool = False) -> Gap:
+        return Gap(*(self._of((1, -1), times, Log() if log else Identity()) for times in ((1, 0), (0, 1), (-1, 1))))
+
+    def log_odds_ratio_change(self) -> Estimate:
+        return self._of((1, -1), (-1, 1), Logit())
+
+    def swapped(self) -> "Change":
+        """With the group and its reference the other way round."""
+        numbers = self.prevalence[::-1], self.covariance[::-1, :, ::-1]
+        return Change(self.variable, self.labels[::-1], self.times, *numbers, self.df[::-1], None, self.smoothed)
+
+    def unless_contradicted(self) -> "Change":
+        """A curve can smooth over what really happened between two waves. Where it clearly has, they speak instead."""
+        if direct := self.direct:
+            pairs = [(self.own(), direct.own())]
+            pairs += [(self.gap(log).change, direct.gap(log).change) for log in (False, True) if self.has_reference]
+            if any(ours.value * theirs.value < 0 and theirs.interval(0.95).clear for ours, theirs in pairs):
+                return replace(direct, direct=direct, smoothed=False)
+        return self
+
+    def _of(self, groups: tuple[int, int], times: tuple[int, int], scale: Identity | Log | Logit) -> Estimate:
+        """A weighted sum of the prevalences on that scale."""
+        weights, values = np.outer(groups[: len(self.labels)], times).ravel(), scale.link(self.prevalence.ravel())
+        gradient = weights / scale.inverse_derivative(values)
+        variance = float(gradient @ self.covariance.reshape(len(gradient), -1) @ gradient)
+        df = min(df for df, used in zip(self.df, groups, strict=False) if used)
+        return Estimate(float(weights @ values), max(variance, 0) ** 0.5, df)

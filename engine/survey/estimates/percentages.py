@@ -1,0 +1,149 @@
+"""Direct, observed and adjusted prevalence. No setting of the odds-ratio model moves any of them."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from engine.common.problems import Note
+from engine.fitting.parallel import side_by_side
+from engine.survey.estimates.change_window import change_window
+from engine.survey.estimates.changes import Change
+from engine.survey.estimates.direct import Ages, Direct, estimate_directly, estimate_overall, everyone
+from engine.survey.estimates.group_curves import WaveEstimates
+from engine.survey.estimates.predictive_margins import Margins
+from engine.survey.estimates.prevalence import Prevalence, Smoothed
+from engine.survey.estimates.standard_population import Population
+from engine.survey.inputs.predictors import ALL, Predictor
+from engine.survey.inputs.spans import Spans
+from engine.survey.model.by_wave import ByWave
+from engine.survey.model.coded import CodedSurvey
+from engine.survey.model.selection import Screening
+
+
+@dataclass(frozen=True, eq=False)
+class Percentages:
+    """Each is worked out when first wanted, and cached on what it depends on. Everyone is the first factor."""
+
+    survey: CodedSurvey
+
+    @cached_property
+    def factors(self) -> dict[str, Predictor]:
+        records = self.survey.records
+        return {each.name: each for each in (everyone(len(records.event)), *records.predictors.values()) if each.levels}
+
+    @cached_property
+    def directs(self) -> dict[str, Direct]:
+        survey = self.survey
+        return survey.work.cache.get("survey direct", survey.key, lambda: {n: self._direct(n) for n in self.factors})
+
+    @cached_property
+    def standardised(self) -> dict[str, Direct]:
+        if (ages := self._ages) is None:
+            return {}
+        names, key = (
+            [name for name in self.factors if name != ages.column],
+            (self._key, self.survey.settings.age_standard),
+        )
+        return self.survey.work.cache.get("survey standardised", key, lambda: {n: self._direct(n, ages) for n in names})
+
+    @cached_property
+    def window(self) -> tuple[tuple[float, float], tuple[Note, ...]]:
+        survey, overall = self.survey, self.directs[ALL]
+        if survey.standard is not survey.records:
+            key, sample = (survey.pooled.key, survey.settings), survey.standard.sample
+            overall = survey.work.cache.get("survey pooled direct", key, lambda: estimate_overall(sample))
+        return change_window(survey.records.timeline, survey.standard, overall, survey.settings)
+
+    @cached_property
+    def people(self) -> Population:
+        survey = self.survey
+        return survey.work.cache.get(
+            "survey people", self._key, lambda: Population.of(survey.standard, survey.records, {})
+        )
+
+    @cached_property
+    def screening(self) -> Screening:
+        survey = self.survey
+        return survey.work.cache.get("survey screening", survey.key, lambda: survey.tester.screen(survey.work.progress))
+
+    @cached_property
+    def observed(self) -> dict[str, Prevalence]:
+        key = (self._key, self.survey.settings.age_standard, self.survey.settings.reliability)
+        smoothed = self.survey.work.cache.get(
+            "survey observed", key, lambda: [*map(self.smooth_observed, self.factors)]
+        )
+        return {each.variable: self.prevalence(each) for each in smoothed}
+
+    @cached_property
+    def adjusted(self) -> dict[str, Prevalence]:
+        work, smooth = self.survey.work, partial(self.smooth_adjusted, self.screening, self.people, self.directs)
+
+        def smooth_all() -> list[Smoothed]:
+            smoothed = []
+            for each in side_by_side(smooth, self.factors):
+                smoothed.append(each)
+                work.progress(len(smoothed) / len(self.factors))
+            return smoothed
+
+        smoothed = work.cache.get("survey adjusted", (self._key, self.survey.settings.reliability), smooth_all)
+        return {each.variable: self.prevalence(each) for each in smoothed}
+
+    @cached_property
+    def jumps(self) -> list[Change]:
+        found = (jump for each in self.observed.values() for jump in each.jumps())
+        return [jump for jump in found if jump.own().interval(self.survey.confidence).clear]
+
+    def smooth_observed(self, name: str) -> Smoothed:
+        """From the direct estimates, standardised for age if they can be."""
+        survey, levels, timeline = self.survey, self.factors[name].levels, self.survey.records.sample.timeline
+        survey.work.progress()
+        direct, spans = (
+            (self.directs | self.standardised)[name],
+            Spans.of(timeline, survey.fitter.steps, 1 + len(levels)),
+        )
+        if len(spans) != len(direct.periods):
+            direct = self._direct(name, self._ages if name in self.standardised else None, spans)
+        rows = [direct.levels.index(level) for level in levels]
+        raw = WaveEstimates(spans, direct.estimate[rows], direct.size[rows], direct.covariance()[rows][:, :, rows])
+        return Smoothed.of(raw, levels, direct, survey.settings.reliability, timeline)
+
+    def smooth_adjusted(
+        self, screening: Screening, people: Population, directs: dict[str, Direct], name: str
+    ) -> Smoothed:
+        """From the predictive margins of a model in which the factor has a value of its own at each wave.
+
+        Another variable that seems to drift gets a line, or its drift would pass for that of the groups that it marks.
+        """
+        records, factor, free = self.survey.records, self.factors[name], () if name == ALL else (name,)
+        found = ByWave.of(self.survey.fitter, screening.constant_model, free, screening.drifting)
+        margins = Margins(found.model, found.start, people, found.model.time.at(found.spans.times))
+        each_level = list(margins.by_level(name)) if free else [margins.overall()]
+        gradient = np.vstack([each.gradient for each in each_level])
+        size = records.by_wave(factor, records.weight) @ found.spans.indicators(records.timeline.times)
+        estimate = np.array([each.prevalence for each in each_level]) + (gradient @ found.step).reshape(size.shape)
+        raw = WaveEstimates(
+            found.spans, estimate, size, (gradient @ found.covariance @ gradient.T).reshape(size.shape * 2)
+        )
+        return Smoothed.of(raw, factor.levels, directs[name], self.survey.settings.reliability, records.timeline)
+
+    def prevalence(self, smoothed: Smoothed) -> Prevalence:
+        name, records, window, neither = smoothed.variable, self.survey.records, self.window[0], np.zeros(1, bool)
+        df = [min(self.survey.fitter.variance.df, records.most_df(name, at)) for at in range(len(smoothed.levels))]
+        flags = (neither, neither) if name == ALL else (records.small[name], records.redefined(name, *window))
+        return Prevalence(smoothed, self.survey.references.get(name), window, df, *flags)
+
+    @property
+    def _key(self) -> object:
+        return self.survey.key, self.survey.pooled.key
+
+    @cached_property
+    def _ages(self) -> Ages | None:
+        survey, standard = self.survey, self.survey.settings.age_standard
+        return Ages.of(survey.dataset, survey.records.sample, standard, survey.pooled) if standard else None
+
+    def _direct(self, name: str, ages: Ages | None = None, spans: Spans | None = None) -> Direct:
+        self.survey.work.progress()
+        sample = self.survey.records.sample
+        factor = next((each for each in sample.predictors if each.name == name), None) or everyone(len(sample.event))
+        return estimate_directly(sample, sample.usable, factor, ages, spans)

@@ -1,0 +1,51 @@
+"""The stretches of time that each get an estimate of their own before smoothing. As a rule, each is one wave."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.common.arrays import Floats, Integers
+from engine.survey.inputs.timeline import Timeline
+
+_MOST_SPANS, _FEWEST_SPANS, _MOST_ESTIMATES = 120, 6, 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    starts: Floats  # each one's first wave
+    times: Floats  # and the mean of its waves
+    steps: Floats  # The times at which the survey's method changed. No span straddles one.
+
+    @classmethod
+    def of(cls, timeline: Timeline, steps: tuple[float, ...], series: int) -> "Spans":
+        """The timeline's periods, with neighbours pooled if that many `series` would have too many estimates."""
+        periods, period = timeline.periods()
+        most = np.clip(_MOST_ESTIMATES // series, _FEWEST_SPANS, _MOST_SPANS)
+        pooled = period // -(-len(periods) // most) + np.searchsorted(steps, timeline.times)
+        _, first, span = np.unique(pooled, return_index=True, return_inverse=True)
+        return cls(timeline.times[first], np.bincount(span, timeline.times) / np.bincount(span), np.array(steps))
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def holding(self, times: Floats) -> Integers:
+        return np.maximum(self.starts.searchsorted(times, "right") - 1, 0)
+
+    def indicators(self, times: Floats) -> Floats:
+        """Times by spans."""
+        return np.eye(len(self))[self.holding(times)]
+
+    def methods(self, times: Floats) -> Floats:
+        """Times by steps: 1 from that change of method on."""
+        return (times[:, None] >= self.steps).astype(float)
+
+    def rows(self, times: Floats, measured_as: float | None = None) -> Floats:
+        """Takes a value for each span, then a size for each step, to values at `times`, joined by straight lines.
+
+        With `measured_as`, all are put on the survey method in use at that time.
+        """
+        left = np.clip(self.times.searchsorted(times) - 1, 0, len(self) - 2)
+        onward = ((times - self.times[left]) / np.diff(self.times)[left])[:, None]
+        joined = (1 - onward) * np.eye(len(self))[left] + onward * np.eye(len(self))[left + 1]
+        method = self.methods(times if measured_as is None else np.array([measured_as]))
+        return np.hstack([joined, method - joined @ self.methods(self.times)])

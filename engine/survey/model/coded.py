@@ -1,0 +1,56 @@
+"""A survey that is ready to fit. Both the percentages and the odds-ratio model start here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.data.dataset import Dataset
+from engine.recipe.survey import Survey
+from engine.survey.inputs.records import Records
+from engine.survey.model.fitter import Fitter
+from engine.survey.model.selection import DriftTester
+from engine.survey.model.setup import checked_settings, prepare_fitter, reference_levels
+from engine.work import Work
+
+
+@dataclass(frozen=True, eq=False)
+class CodedSurvey:
+    """`pooled` is all regions' data, and `standard` their records. `key` changes only with this region's rows."""
+
+    dataset: Dataset
+    pooled: Dataset
+    settings: Survey
+    confidence: float
+    work: Work
+    key: object
+    fitter: Fitter
+    standard: Records
+    references: dict[str, int]
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, settings: Survey, confidence: float, work: Work, pooled: Dataset | None = None
+    ) -> "CodedSurvey":
+        settings, is_region = checked_settings(settings), pooled is not None
+        key = (*_records_key(dataset, settings), is_region)
+        fitter = standard = work.cache.get("survey records", key, lambda: prepare_fitter(dataset, settings, is_region))
+        if pooled is not None:
+            pooled_key = _records_key(pooled, settings)
+            standard = work.cache.get("survey pooled records", pooled_key, lambda: prepare_fitter(pooled, settings))
+        everyone = dataset if pooled is None else pooled
+        references = reference_levels(everyone, settings, fitter.records, standard.records)
+        return cls(dataset, everyone, settings, confidence, work, key, fitter, standard.records, references)
+
+    @property
+    def records(self) -> Records:
+        return self.fitter.records
+
+    @cached_property
+    def tester(self) -> DriftTester:
+        return DriftTester(self.fitter)
+
+
+def _records_key(dataset: Dataset, settings: Survey) -> tuple[object, ...]:
+    factors = [(name, factor.keep_unknown) for name, factor in settings.factors.items()]
+    outcome = (settings.outcome, settings.event, settings.answers, settings.frequency, settings.totals)
+    design = (settings.weight, settings.other_weights, settings.strata, settings.cluster)
+    return dataset.key, outcome, design, settings.time, factors, settings.numbers, settings.interactions, settings.steps
