@@ -18,7 +18,8 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 def pasted_forms(table: Table, rows: Integers, columns: Sequence[Column], headed: bool, work: Work) -> tuple[str, str]:
-    """As tab-separated text, and as HTML."""
+    """As tab-separated text, and as HTML. An estimate's limits come with it, in cells of their own."""
+    columns = list(dict.fromkeys(each for column in columns for each in (column, *table.limits_of(column.name))))
     plain, marked = [], []
     for done, column in enumerate(columns):
         work.progress(done / len(columns))

@@ -59,3 +59,4 @@ class Figure:
     subtitle: str = ""
     zero: bool = False  # The axis takes in zero.
     reference_label: str = ""
+    every_value: bool = False  # A long daily or hourly series is otherwise averaged until it is zoomed.

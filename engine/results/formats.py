@@ -2,13 +2,15 @@
 
 import math
 import re
+import unicodedata
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.common.arrays import Floats
+from engine.common.arrays import Floats, Integers
 from engine.results.decimal_years import dates_from_years
 from engine.results.tables import Column, Section, Table
 
@@ -33,7 +35,7 @@ def printable(text: str) -> str:
 
 def with_minus_signs(sentence: str) -> str:
     """A line can break after a hyphen, which would leave a negative number looking positive."""
-    return re.sub(r"(?<=[ (])-(?=\d)", "−", sentence)
+    return re.sub(r"(?<=[ (])-(?=[\d$£€∞])", "−", sentence)
 
 
 def cell_numbers(column: Column, values: NDArray[Any]) -> Floats:
@@ -51,12 +53,29 @@ def number_format(column: Column) -> str:
     formats = {
         **DATE_FORMATS,
         **dict.fromkeys(WORD_KINDS, "@"),
-        "integer": "#,##0",
         "percent": f"0{decimals}%",
         "p_value": '[<0.001]"<0.001";0.000',
         "time": "General",
     }
-    return formats.get(column.kind, f"#,##0{decimals}")
+    return formats.get(column.kind) or format_with_unit("#,##0" + decimals * (column.kind != "integer"), column.unit)
+
+
+def format_with_unit(digits: str, unit: str) -> str:
+    """A spreadsheet's format. Each character of the unit is escaped, so that none is taken for a code."""
+    before, after = ("".join(f"\\{character}" for character in side) for side in _sides(unit))
+    return before + digits + after
+
+
+def with_unit(digits: str, unit: str) -> str:
+    """As in "$250", "-$250" or "250 kr"."""
+    before, after = _sides(unit)
+    return "-" * digits.startswith("-") + before + digits.removeprefix("-") + after
+
+
+def _sides(unit: str) -> tuple[str, str]:
+    if unit and unicodedata.category(unit[-1]) == "Sc":
+        return printable(unit), ""
+    return "", printable(unit and f" {unit}")
 
 
 def texts(column: Column, values: NDArray[Any]) -> list[str]:
@@ -83,7 +102,46 @@ def number_text(column: Column, number: float) -> str:
         return "<0.001" if number < 0.001 else f"{number:.3f}"
     if column.kind == "percent":
         return f"{number:z.{column.decimals}%}"
-    return f"{number:z,.{0 if column.kind == 'integer' else column.decimals}f}"
+    digits = f"{number:z,.{0 if column.kind == 'integer' else column.decimals}f}"
+    return with_unit(digits, column.unit) if column.unit else digits
+
+
+def shown_columns(table: Table) -> tuple[Column, ...]:
+    """Those that have a cell of their own on screen and in Word, where limits stand beside their estimate."""
+    paired = {limit.name for column in table.columns for limit in table.limits_of(column.name)}
+    return tuple(column for column in table.columns if column.name not in paired)
+
+
+def cell_texts(table: Table, column: Column, rows: Integers | slice = slice(None)) -> list[str]:
+    """As `texts`, but an estimate has its interval: "13.8% (13.1 to 14.5)"."""
+    if not (limits := table.limits_of(column.name)):
+        return texts(column, table[column.name][rows])
+    numbers = (cell_numbers(column, table[each.name][rows]).tolist() for each in (column, *limits))
+    return [interval_text(column, *each) for each in zip(*numbers, strict=True)]
+
+
+def interval_text(column: Column, estimate: float, lower: float, upper: float) -> str:
+    """Rounded to two digits of the interval's half-width, but to no fewer than two digits of each number itself.
+
+    So a limit of 3 beside one of 2,500 does not become 0. There are never more decimals than the column has.
+    """
+    if math.isnan(estimate) or (math.isnan(lower) and math.isnan(upper)):
+        return number_text(column, estimate)
+    scale = 100 if column.kind == "percent" else 1
+    most = 0 if column.kind == "integer" else column.decimals
+
+    def places(size: float) -> int:
+        return min(1 - math.floor(math.log10(size * scale)), most) if 0 < size < 1e300 else most
+
+    numbers = (estimate, lower, upper)
+    kept = [max(places((upper - lower) / 2), places(abs(number))) for number in numbers]
+    shown = replace(column, decimals=max(*kept, 0))
+    value, start, end = (
+        number_text(shown, round(number, digits) if digits < 0 and scale == 1 else number) or "?"
+        for number, digits in zip(numbers, kept, strict=True)
+    )
+    after = "%" if column.kind == "percent" else _sides(column.unit)[1]
+    return with_minus_signs(f" {value} ({start.removesuffix(after)} to {end.removesuffix(after)})")[1:]
 
 
 def date_text(days: float, date_format: str) -> str:
@@ -94,18 +152,34 @@ def date_text(days: float, date_format: str) -> str:
     return " ".join(str(parts[part]) for part in date_format.split())
 
 
-def footnotes(table: Table) -> tuple[str, ...]:
-    return table.footnotes if len(table) else ("There is nothing to list.", *table.footnotes)
+def footnotes(table: Table, brackets: bool = True) -> tuple[str, ...]:
+    """`brackets` is whether intervals share their estimates' cells."""
+    if not len(table):
+        return ("There is nothing to list.", *table.footnotes)
+    levels = [end.limit.level for column in table.columns for end in table.limits_of(column.name) if end.limit]
+    return (f"Brackets hold {levels[0]} intervals.", *table.footnotes) if brackets and levels else table.footnotes
 
 
 def widest_text(column: Column, values: NDArray[Any]) -> str:
     """The longest of `texts`, near enough to size a column, without formatting every row."""
     if column.kind in WORD_KINDS:
         return max(texts(column, np.array(list(set(values.tolist())), object)), key=len, default="")
+    return max(texts(column, values[_telling_rows(column, values)]), key=len, default="")
+
+
+def widest_cell(table: Table, column: Column) -> str:
+    """The same for `cell_texts`."""
+    if not (limits := table.limits_of(column.name)):
+        return widest_text(column, table[column.name])
+    rows = np.concatenate([_telling_rows(each, table[each.name]) for each in (column, *limits)])
+    return max(cell_texts(table, column, np.unique(rows)), key=len, default="")
+
+
+def _telling_rows(column: Column, values: NDArray[Any]) -> Integers:
+    """The first few, the least and the greatest."""
     numbers = cell_numbers(column, values)
-    numbers = numbers[np.abs(numbers) < 1e12]
-    sample = [numbers.min(), numbers.max(), *numbers[:20]] if numbers.size else []
-    return max((number_text(column, float(number)) for number in sample), key=len, default="")
+    rows = np.flatnonzero(np.abs(numbers) < 1e12)
+    return np.r_[rows[:20], rows[[numbers[rows].argmin(), numbers[rows].argmax()]]] if rows.size else rows
 
 
 def decimals_for(values: ArrayLike, least: int = 0) -> int:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from engine.export.scales import Scale
-from engine.results.formats import DAY_ZERO, cell_numbers, texts
-from engine.results.tables import Column
+from engine.results.formats import DAY_ZERO, cell_numbers, cell_texts, footnotes, number_format, shown_columns, texts
+from engine.results.tables import Column, Table
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,34 @@ from engine.results.tables import Column
 )
 def test_values_read_as_people_expect(kind, decimals, values, shown):
     assert texts(Column("x", "X", kind, decimals), np.array(values)) == shown
+
+
+@pytest.mark.parametrize(
+    ("settings", "numbers", "shown"),
+    [
+        ({"kind": "percent", "decimals": 1}, (0.1384, 0.1312, 0.1451), "13.8% (13.1 to 14.5)"),
+        ({"kind": "percent", "decimals": 1}, (0.452, 0.311, 0.594), "45% (31 to 59)"),
+        ({"kind": "points", "decimals": 1}, (-0.064, -0.074, 0.0004), "−6.4 (−7.4 to 0.0)"),
+        ({"decimals": 0}, (12734, 10911, 14549), "12,700 (10,900 to 14,500)"),
+        ({"decimals": 0}, (1262, 3, 2521), "1,300 (3 to 2,500)"),
+        ({"unit": "$"}, (253.12, 221.7, np.inf), "$253.12 ($221.70 to ∞)"),
+        ({"unit": "$"}, (-253.12, -295.2, -221.7), "−$253 (−$295 to −$222)"),
+        ({"unit": "kr"}, (253.12, 221.7, 295.2), "253 kr (222 to 295)"),
+        ({}, (1, np.nan, np.nan), "1.00"),
+        ({}, (np.nan, 1, 2), ""),
+    ],
+)
+def test_an_estimate_shares_a_cell_with_its_interval_and_is_rounded_to_it(settings, numbers, shown):
+    column = Column("x", "X", **settings)
+    row = dict(zip(("x", "lower", "upper"), numbers, strict=True))
+    table = Table.of("t", "T", "answers", [column, *column.limits(0.9)], [row])
+    assert (shown_columns(table), cell_texts(table, column)) == ((column,), [shown])
+    assert (footnotes(table), footnotes(table, brackets=False)) == (("Brackets hold 90% intervals.",), ())
+
+
+def test_a_unit_is_no_code_in_a_spreadsheets_format():
+    assert number_format(Column("x", "X", "integer", unit="US$")) == r"\U\S\$#,##0"
+    assert number_format(Column("x", "X", decimals=1, unit="d;")) == r"#,##0.0\ \d\;"
 
 
 def test_dates_are_excels_own_serial_numbers():

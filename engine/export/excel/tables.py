@@ -105,7 +105,7 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
         strips.append(Strip(len(table), number_format(column), alignment, partial(_xml, column, table[column.name])))
         sheet.cell(last_row + 1, place).border = Border(top=RULE)
     book.add_body(sheet, HEADING_ROW + 1, strips, _lines(table, widths))
-    for row, footnote in enumerate(footnotes(table), last_row + 2):
+    for row, footnote in enumerate(footnotes(table, brackets=False), last_row + 2):
         write(sheet, row, 1, footnote, "Footnote", len(widths))
     sheet.row_dimensions[last_row + 1].height = 6
     sheet.freeze_panes = f"A{HEADING_ROW + 1}"
