@@ -1,9 +1,10 @@
 """The whole recipe. Results follow from it, the data and the seed alone."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from engine.recipe.base import Level, Record
 from engine.recipe.counts import Counts
@@ -11,6 +12,9 @@ from engine.recipe.data import Data
 from engine.recipe.survey import Answer, Survey
 
 FORMAT = 1
+PRESENTATION = ("title", "figure_titles", "words", "briefing", "close_ups")  # These never make results stale.
+
+T = TypeVar("T")
 
 
 class Outcome(Record, frozen=True):
@@ -38,6 +42,17 @@ class Words(Record, frozen=True):
     source: str = ""
     gap: str | None = None  # The column whose gap leads the answer. None lets the data choose.
 
+    def naming(self, column: str, level: str | None, name: str) -> "Words":
+        """With another name for a column, or for one of its levels. An empty one restores the usual name."""
+        if level is None:
+            return replace(self, columns=_filled(self.columns | {column: name}))
+        levels = _filled(self.groups.get(column, {}) | {level: name})
+        return replace(self, groups=_filled(self.groups | {column: levels}))
+
+
+def _filled(entries: dict[str, T]) -> dict[str, T]:
+    return {key: value for key, value in entries.items() if value}
+
 
 class Analysis(Record, frozen=True):
     format: int = FORMAT
@@ -47,10 +62,14 @@ class Analysis(Record, frozen=True):
     counts: Counts | None = None
     confidence: Annotated[float, Meta(ge=0.5, le=0.999)] = 0.95
     repeat: Repeat = Repeat()
-    figure_titles: dict[str, str] = {}  # By figure name. A display choice: it never makes results stale.
+    figure_titles: dict[str, str] = {}  # By figure name.
     confirmed: tuple[str, ...] = ()  # The doubts about the data that the user has settled.
     words: Words = Words()
     briefing: dict[str, bool] = {}  # By "figure:NAME" or "table:NAME": whether it goes in, where not as usual.
+    close_ups: tuple[str, ...] = ()  # Figures whose axis need not reach zero.
+
+    def presented_as(self, other: "Analysis") -> "Analysis":
+        return replace(self, **{key: getattr(other, key) for key in PRESENTATION})
 
     def columns(self) -> tuple[str, ...]:
         """The prepared columns that a run needs, each once."""

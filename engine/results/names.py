@@ -1,16 +1,9 @@
 """What columns, groups, counts and money are called where people read the results."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import dataclass, field
 
 from engine.recipe.analysis import Words
-from engine.results.figures import Figure, Layer
-from engine.results.tables import Column, Table
 from engine.text.phrases import listed
 
 _KNOWN = "TV GRP GRPs TRP TRPs TARP TARPs OOH NRT BMI SES GP ID HIV COPD COVID LGBT SMS USD EUR GBP"
@@ -69,32 +62,6 @@ class Names:
     @property
     def source(self) -> str:
         return self.words.source or listed(dict.fromkeys(self.files), 2)
-
-    def in_table(self, table: Table) -> Table:
-        shown = {column.name: self._cells(table, column) for column in table.columns if column.named}
-        return replace(table, values={**table.values, **shown}) if shown else table
-
-    def in_figure(self, figure: Figure, tables: Mapping[str, Table]) -> Figure:
-        """So that its layers choose the same rows from `tables` once those have been through `in_table`."""
-
-        def renamed(layer: Layer) -> Layer:
-            table, variable = tables[layer.table], layer.where.get("variable")
-            where = {name: self._cell(table.column(name), variable, cell) for name, cell in layer.where.items()}
-            return replace(layer, where=where)
-
-        return replace(figure, layers=tuple(map(renamed, figure.layers)))
-
-    def _cells(self, table: Table, column: Column) -> NDArray[Any]:
-        cells = table[column.name].tolist()
-        variables = table["variable"].tolist() if "variable" in table.values else [None] * len(cells)
-        pairs = list(zip(variables, cells, strict=True))
-        shown = {pair: self._cell(column, *pair) for pair in set(pairs)}
-        return np.array([shown[pair] for pair in pairs], object)
-
-    def _cell(self, column: Column, variable: object, cell: object) -> object:
-        if not column.named or not isinstance(cell, str):
-            return cell
-        return self.column(cell) if column.named == "columns" else self.group(str(variable), cell)
 
 
 TIDIED = Names()

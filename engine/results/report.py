@@ -6,6 +6,7 @@ from functools import cached_property
 
 from engine.common.problems import Note
 from engine.recipe.analysis import Analysis
+from engine.results.cell_names import CellNames
 from engine.results.figures import Figure
 from engine.results.names import Names
 from engine.results.tables import Table
@@ -57,6 +58,8 @@ class Report:
     scope: str = ""  # Who, when and how, in a line under the headline.
     key_numbers: tuple[KeyNumber, ...] = ()
     topics: tuple[Topic, ...] = ()
+    source: str = ""  # Where the data came from, for the foot of each figure. `Results.shown` fills it in.
+    part_names: Mapping[str, str] = field(default_factory=dict)  # In a comparison, each part's display name.
 
     @property
     def answer_figures(self) -> tuple[Figure, ...]:
@@ -89,21 +92,27 @@ class Results:
         usual = item.key if isinstance(item, Figure) else item.name in report.key_tables
         return self.analysis.briefing.get(item_key(item), usual)
 
+    def presented_as(self, analysis: Analysis) -> "Results":
+        return replace(self, analysis=self.analysis.presented_as(analysis))
+
     @cached_property
     def shown(self) -> "Results":
-        """As people read it, with display names in the cells and the user's titles. Only the JSON does without."""
-        names, titles = Names(self.analysis.words), self.analysis.figure_titles
+        """As people read it. Only the JSON does without."""
+        parts = {self.report.part_names.get(key, key): self.report_as_shown(part) for key, part in self.parts.items()}
+        return replace(self, report=self.report_as_shown(self.report), parts=parts)
 
-        def named(report: Report) -> Report:
-            tables = {table.name: table for table in report.tables}
-            figures = (replace(each, title=titles.get(each.name) or each.title) for each in report.figures)
-            return replace(
-                report,
-                tables=tuple(map(names.in_table, report.tables)),
-                figures=tuple(names.in_figure(figure, tables) for figure in figures),
-            )
+    def report_as_shown(self, report: Report) -> Report:
+        """With display names in its cells, and the user's titles, axes and source."""
+        analysis = self.analysis
+        names = Names(analysis.words, tuple(source.name for source in self.sources))
+        cells = CellNames(report.tables, names, report.part_names)
 
-        return replace(self, report=named(self.report), parts={key: named(part) for key, part in self.parts.items()})
+        def chosen(figure: Figure) -> Figure:
+            title = analysis.figure_titles.get(figure.name) or figure.title
+            return replace(figure, title=title, zero=figure.zero and figure.name not in analysis.close_ups)
+
+        figures = tuple(chosen(cells.in_figure(figure)) for figure in report.figures)
+        return replace(report, tables=tuple(map(cells.in_table, report.tables)), figures=figures, source=names.source)
 
 
 def item_key(item: Figure | Table) -> str:

@@ -1,7 +1,7 @@
 """A result's numbers: named, typed columns from which every output is drawn."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -39,8 +39,8 @@ class Column:
     labels: tuple[tuple[float, str], ...] = ()  # The user's words for some times, such as "2011-12" for 2011.5.
     unit: str = ""  # Shown with each number: a currency's sign before it, and anything else, such as "kr", after.
     limit: Limit | None = None
-    # Text cells that are shown under their display names: columns, or groups of the column in the row's "variable".
-    named: Literal["columns", "groups"] | None = None
+    # Text cells with display names: columns, groups of the column in the row's "variable", or a repeat's parts.
+    named: Literal["columns", "groups", "parts"] | None = None
 
     def limits(self, confidence: float, prefix: str = "") -> tuple["Column", "Column"]:
         """The columns of this one's interval, named "lower" and "upper" after `prefix`. The three share a cell."""
@@ -63,6 +63,8 @@ class Table:
     columns: tuple[Column, ...]
     values: Mapping[str, NDArray[Any]]
     footnotes: tuple[str, ...] = ()
+    # Once cells hold display names: the column, and perhaps its level, that each of them stands for.
+    subjects: Mapping[str, Sequence[tuple[str, str | None] | None]] = field(default_factory=dict)
 
     @classmethod
     def of(

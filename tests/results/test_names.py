@@ -61,3 +61,11 @@ def test_cells_are_shown_under_their_names_and_figures_follow():
     ]
     assert len(shown.tables[0].where(**shown.figures[0].layers[0].where)) == 1
     assert results.report.tables[0].rows() == rows
+
+
+def test_two_groups_given_one_name_stay_apart():
+    columns = [Column("variable", "", "text", named="columns"), Column("level", "", "text", named="groups")]
+    table = Table.of("levels", "", "answers", columns, [{"variable": "sex", "level": ["F", "M", "X"]}])
+    words = Words().naming("sex", "F", "Adults").naming("sex", "M", "Adults").naming("sex", "X", "")
+    shown = Results(Analysis(words=words), Report((table,)), (), {}).shown.report
+    assert shown.tables[0]["level"].tolist() == ["Adults (F)", "Adults (M)", "X"]

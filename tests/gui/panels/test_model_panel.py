@@ -76,7 +76,7 @@ def test_every_key_has_a_control(user, name, model):
     sections = survey_sections() if name == "survey" else counts_sections(user.window.worker)
     keys = {f"{name}.{key}" for key in model.__struct_fields__} | {f"repeat.{key}" for key in Repeat.__struct_fields__}
     keys |= set(Analysis.__struct_fields__) - {"format", "data", "survey", "counts", "repeat", "figure_titles"}
-    keys -= {"words", "briefing"}  # These are set on the page of results.
+    keys -= {"words", "briefing", "close_ups"}  # These are set on the page of results.
     keys -= {"confirmed", "survey.answers"}  # A button beside the question, and the event's control, set these.
     assert keys <= {field.key for section in sections for field in section.fields}
 
