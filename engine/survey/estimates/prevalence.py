@@ -69,7 +69,9 @@ class Prevalence:
         return np.union1d(waves.times[waves.shown(_MOST_POINTS)], self.window)
 
     def covered(self, times: Floats, *levels: int) -> Flags:
-        return self.smoothed.support.at(times, self.variable, *levels)
+        """A small group none of whose estimates may be shown has no curve, which would be as unreliable."""
+        unshown = self.small & ~self.smoothed.shown.any(axis=1)
+        return self.smoothed.support.at(times, self.variable, *levels) & ~unshown[list(levels)].any()
 
     def over_time(self, levels: list[int], times: Floats, measured_as: float | None = None) -> tuple[Floats, Floats]:
         """Levels by times, and the covariance. All are as surveyed, or else on the method in use at `measured_as`."""
