@@ -82,7 +82,7 @@ def bare_package(read):
 # File name: rows, the writer, the columns in use, and the bare call.
 CASES = {
     "survey.csv": (185_619, lambda path, rows: survey(rows).to_csv(path, index=False), None, bare_csv()),
-    "long.csv": (2_000_000, lambda path, rows: survey(rows).to_csv(path, index=False), None, bare_csv()),
+    "long.csv": (3_000_000, lambda path, rows: survey(rows).to_csv(path, index=False), None, bare_csv()),
     "quoted.csv": (500_000, lambda path, rows: survey(rows).to_csv(path, index=False, quoting=2), None, bare_csv()),
     "european.csv": (
         500_000,
@@ -141,7 +141,8 @@ def compare(path, columns, bare):
     (bare_clock, bare_processor), (clock, processor) = np.min(pairs, axis=0)
     print(
         f"{path.name:15}{len(ours().frame):>10,}{path.stat().st_size / 1e6:7.0f}{bare_clock:8.2f}{clock:11.2f}"
-        f"{clock / bare_clock:7.2f}{processor / bare_processor:11.2f}{1000 * longest_stall(ours):10.0f}",
+        f"{clock / bare_clock:7.2f}{processor:7.2f}{processor / bare_processor:11.2f}"
+        f"{1000 * longest_stall(ours):10.0f}",
         flush=True,
     )
 
@@ -152,7 +153,7 @@ def main():
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows")
     parser.add_argument("--folder", type=Path, help="keeps the files, for the next run")
     options = parser.parse_args()
-    print("File                 Rows     MB  Bare s  Driftline  Ratio  CPU ratio  Stall ms")
+    print("File                 Rows     MB  Bare s  Driftline  Ratio  CPU s  CPU ratio  Stall ms")
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.names:
             rows, write, columns, bare = CASES[name]
