@@ -1,96 +1,130 @@
-"""The Word briefing: findings, caveats, key figures, methods and key tables, all in Word's own styles."""
+"""The Word briefing: a first page that stands alone, then what the user ticked, then the methods."""
 
 import io
+import math
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from itertools import count
 
-import docx
 from docx.document import Document
-from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.shared import Inches, Pt, RGBColor
+from docx.shared import Inches, Pt
 
-from engine import __version__
-from engine.export.briefing_tables import NOTE, TABLE_NUMBER, TABLE_TEXT, add_tables
-from engine.export.drawing import titled
-from engine.export.run_record import messages, preparation, provenance, title_of
+from engine.export.briefing_pages import DATELINE, add_key_numbers, blank_document, start_section
+from engine.export.briefing_tables import NOTE, SIDEWAYS, UPRIGHT, add_tables, needs_turned_page
+from engine.export.run_record import (
+    CAVEATS,
+    further_findings,
+    lead_figure,
+    messages,
+    preparation,
+    provenance,
+    title_of,
+    today,
+)
 from engine.results.figures import Figure
 from engine.results.formats import printable, with_minus_signs
 from engine.results.report import Report, Results
 from engine.work import Work
 
-_WIDTH, _TALLEST_FIGURE = 6.5, 7.8  # In inches, between the margins of A4 or Letter.
+_PAGE_HEIGHT, _TALLEST_FIGURE, _LEAST_FIGURE = 9.0, 7.6, 3.0  # In inches.
 
 
 def briefing_bytes(results: Results, draw: Callable[[Figure, Report], bytes], work: Work) -> bytes:
     """`draw` gives a figure as a PNG."""
     work.label = "Writing the briefing"
-    report, document = results.report, _blank_document(title_of(results))
-    _section(document, "Findings", report.findings, "List Bullet")
-    _section(document, "Caveats", messages(results, failed=True) or ["None of the checks failed."], "List Bullet")
-    figures = [titled(figure, results.analysis.figure_titles) for figure in report.figures if figure.key]
-    for number, figure in enumerate(figures, 1):
-        work.progress((number - 1) / len(figures))
-        if number == 1:
-            document.add_heading("Figures")
-        _add_figure(document, number, figure, draw(figure, report))
+    report, lead = results.report, lead_figure(results)
+    document = blank_document(title_of(results), " · ".join(filter(None, [report.source_line, today()])))
+    waiting = {figure.name: figure for figure in report.figures if results.in_briefing(figure, report)}
+    total, numbers = len(waiting), count(1)
+
+    def add_figures(names: Sequence[str], tallest: float = _TALLEST_FIGURE) -> None:
+        for figure in (waiting.pop(name) for name in names if name in waiting):
+            work.progress(1 - (len(waiting) + 1) / total)
+            _add_figure(document, next(numbers), figure, draw(figure, report), tallest)
+
+    _add_answer(document, results)
+    add_figures([lead.name] if lead else [], _room_for_figure(report))
+    _section(document, CAVEATS, report.caveats, "List Bullet", level=2)
+
+    first_page = len(document.paragraphs)
+    in_topics = {name for topic in report.topics for name in topic.figures}
+    loose = [name for name in waiting if name not in in_topics]
+    parts = [("Also found", further_findings(report), [name for name in loose if waiting[name].key])]
+    parts += [(topic.title, list(topic.findings), list(topic.figures)) for topic in report.topics]
+    for heading, findings, figures in (*parts, ("More charts", [], loose)):
+        if findings or waiting.keys() & figures:
+            document.add_heading(printable(heading))
+            _paragraphs(document, findings, "List Bullet")
+            add_figures(figures)
     if results.parts:
         document.add_heading("Findings for each part")
         for name, part in results.parts.items():
-            _section(document, name, part.findings, "List Bullet", level=2)
-    _section(document, "Methods", report.methods.split("\n\n"))
-    _section(document, "How the data were prepared", preparation(results), "List Number", level=2)
-    _section(document, "What was done", messages(results, failed=False), "List Bullet", level=2)
-    _section(document, "Software and inputs", [": ".join(pair) for pair in provenance(results)], NOTE, level=2)
-    add_tables(document, [report.table(name) for name in report.key_tables], work)
+            _section(document, name, [*part.findings, *part.caveats], "List Bullet", level=2)
+    _add_tables_and_appendix(document, results, work)
+    second_page = document.paragraphs[first_page]
+    second_page.paragraph_format.page_break_before = bool(second_page.text)  # A blank one ends a section.
     file = io.BytesIO()
     document.save(file)
     return file.getvalue()
 
 
-def _blank_document(title: str) -> Document:
-    document = docx.Document()
-    about = document.core_properties
-    about.title, about.comments = printable(title)[:255], ""
-    about.author = about.last_modified_by = f"Driftline {__version__}"
-    about.created = about.modified = datetime.now(UTC)
-    page = document.sections[0]
-    page.left_margin = page.right_margin = Inches(1)
-    styles = document.styles
-    styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Calibri", Pt(8)
-    styles["Caption"].font.size, styles["Caption"].font.color.rgb = Pt(10), RGBColor(0x1F, 0x3A, 0x5F)
-    styles["Caption"].paragraph_format.space_before = Pt(10)
-    styles["Caption"].paragraph_format.keep_with_next = True
-    for name, before, after in ((TABLE_TEXT, 1, 1), (TABLE_NUMBER, 1, 1), (NOTE, 3, 3)):
-        style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
-        style.base_style, style.font.size = styles["Normal"], Pt(9)
-        style.paragraph_format.space_before, style.paragraph_format.space_after = Pt(before), Pt(after)
-        style.paragraph_format.line_spacing = 1
-    styles[TABLE_NUMBER].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-    document.add_heading(printable(title), 0)
-    return document
+def _add_answer(document: Document, results: Results) -> None:
+    report = results.report
+    document.add_paragraph(printable(f"{title_of(results)} · {today()}"), DATELINE)
+    _paragraphs(document, report.findings[:1], "Title")
+    _paragraphs(document, [report.scope], "Subtitle")
+    add_key_numbers(document, report.key_numbers)
 
 
-def _section(
-    document: Document, heading: str, paragraphs: Sequence[str], style: str = "Normal", level: int = 1
-) -> None:
+def _room_for_figure(report: Report) -> float:
+    """What the first page's words leave, in inches, with lines counted for a wider font than Calibri."""
+    headline = 0.32 * math.ceil(len("".join(report.findings[:1])) / 42)
+    lines = sum(0.3 + math.ceil(len(text) / 80) for text in (report.scope, *report.caveats))
+    return max(_PAGE_HEIGHT - 1.6 - headline - 1.2 * bool(report.key_numbers) - 0.2 * lines, _LEAST_FIGURE)
+
+
+def _add_tables_and_appendix(document: Document, results: Results, work: Work) -> None:
+    report = results.report
+    ordered = dict.fromkeys([*map(report.table, report.key_tables), *report.tables])
+    tables = [table for table in ordered if results.in_briefing(table, report)]
+    if sideways := needs_turned_page(tables):
+        start_section(document, sideways=True)
+    if tables:
+        document.add_heading("Tables")
+        add_tables(document, tables, SIDEWAYS if sideways else UPRIGHT, work)
+    if sideways:
+        start_section(document, sideways=False)
+    document.add_heading("Appendix: methods and checks").paragraph_format.page_break_before = not sideways
+    _paragraphs(document, report.methods.split("\n\n"), "Normal")
+    _section(document, "Checks for the analyst", messages(results, failed=True), "List Bullet", level=2)
+    _section(document, "How the data were prepared", preparation(results), "List Number", level=2)
+    _section(document, "What was done", messages(results, failed=False), "List Bullet", level=2)
+    _section(document, "Software and inputs", ["\n".join(map(": ".join, provenance(results)))], NOTE, level=2)
+
+
+def _section(document: Document, heading: str, paragraphs: Sequence[str], style: str, level: int) -> None:
     if any(paragraphs):
         document.add_heading(printable(heading), level)
-        for paragraph in paragraphs:
-            document.add_paragraph(printable(with_minus_signs(paragraph)), style)
+        _paragraphs(document, paragraphs, style)
 
 
-def _add_figure(document: Document, number: int, figure: Figure, png: bytes) -> None:
+def _paragraphs(document: Document, paragraphs: Sequence[str], style: str) -> None:
+    for paragraph in filter(None, paragraphs):
+        document.add_paragraph(printable(with_minus_signs(paragraph)), style)
+
+
+def _add_figure(document: Document, number: int, figure: Figure, png: bytes, tallest: float) -> None:
     """The picture carries its own title, so the caption below goes on to how to read it."""
     paragraph = document.add_paragraph()
     paragraph.paragraph_format.keep_with_next = True
-    picture = paragraph.add_run().add_picture(io.BytesIO(png), Inches(_WIDTH))
-    if picture.height > Inches(_TALLEST_FIGURE):
-        picture.width = Inches(_WIDTH * _TALLEST_FIGURE / picture.height.inches)
-        picture.height = Inches(_TALLEST_FIGURE)
+    paragraph.paragraph_format.space_before, paragraph.paragraph_format.space_after = Pt(8), Pt(0)
+    picture = paragraph.add_run().add_picture(io.BytesIO(png), Inches(UPRIGHT))
+    if picture.height > Inches(tallest):
+        picture.width = Inches(UPRIGHT * tallest / picture.height.inches)
+        picture.height = Inches(tallest)
     described = picture._inline.docPr  # python-docx has no call for alternative text.
     described.set("title", printable(figure.title))
-    described.set("descr", printable(f"{figure.title}. {figure.caption}"))
+    sentences = (text.rstrip(".") + "." for text in (figure.title, figure.subtitle, figure.caption) if text)
+    described.set("descr", printable(" ".join(sentences)))
     caption = document.add_paragraph(style="Caption")
     caption.paragraph_format.keep_with_next, caption.paragraph_format.space_before = False, Pt(0)
     caption.add_run(f"Figure {number}. ")

@@ -1,88 +1,40 @@
 """Works out what a Figure shows: its panels, their traces and their scales. Plots and Excel charts both draw this."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.common.arrays import Floats, Integers
+from engine.export.averaging import AVERAGES, averaged, averaging_period
 from engine.export.scales import Scale
+from engine.export.traces import COLOURS, Style, Trace, distinct_styles
 from engine.results.figures import Figure, Layer
 from engine.results.formats import WORD_KINDS, cell_numbers, printable, texts
 from engine.results.report import Report
-from engine.results.tables import Column, Table
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Each style has its own dashes and marker too.
-COLOURS = ("0072B2", "D55E00", "009E73", "CC79A7", "E69F00", "56B4E9", "8C6D31")
-GREY = "767676"
+from engine.results.tables import Table
 
 _DODGE = 0.6  # The share of a category's width over which its series spread.
+_MOST_END_LABELS = 12
 
-
-@dataclass(frozen=True, eq=False)
-class Trace:
-    """One curve or set of marks: `rows` of `table`, at `places` along the axis that does not hold the estimates.
-
-    `style` is None for observations, which are drawn in grey behind a model's curves.
-    """
-
-    layer: Layer
-    table: Table
-    rows: Integers
-    places: Floats
-    label: str
-    style: int | None = 0
-
-    @property
-    def place_column(self) -> Column:
-        return self.table.column(self.layer.y if self.layer.mark == "forest" else self.layer.x)
-
-    @property
-    def estimate_column(self) -> Column:
-        return self.table.column(self.layer.x if self.layer.mark == "forest" else self.layer.y)
-
-    @property
-    def limit_names(self) -> tuple[str, ...]:
-        return (*(self.layer.limits or ()), *(self.layer.outer_limits or ()))
-
-    @property
-    def is_line(self) -> bool:
-        return self.layer.mark in ("line", "dashed")
-
-    @property
-    def is_long(self) -> bool:
-        return len(self.rows) > 300
-
-    @property
-    def estimates(self) -> Floats:
-        return self.numbers(self.estimate_column.name)
-
-    @property
-    def colour(self) -> str:
-        return GREY if self.style is None else COLOURS[self.style % len(COLOURS)]
-
-    @property
-    def variant(self) -> int:
-        """Which dashes and marker it has. They shift each time the colours start again, so 49 series all differ."""
-        return sum(divmod(self.style or 0, len(COLOURS))) % len(COLOURS)
-
-    def numbers(self, name: str) -> Floats:
-        return cell_numbers(self.table.column(name), self.table[name][self.rows])
-
-    def texts(self, name: str) -> list[str]:
-        return texts(self.table.column(name), self.table[name][self.rows])
+_group_styles: WeakKeyDictionary[Report, Mapping[str, int]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """`places` runs across and `estimates` up, unless it is a forest plot, whose places run down."""
+    """`places` runs across and `estimates` up, unless it is a forest plot, whose places run down.
+
+    `named` has the traces whose labels stand at their ends, and so not in the legend.
+    """
 
     title: str
     traces: tuple[Trace, ...]
     places: Scale
     estimates: Scale
     reference: float | None
+    named: tuple[Trace, ...] = ()
 
     @property
     def is_forest(self) -> bool:
@@ -95,11 +47,19 @@ class Panel:
     @property
     def legend(self) -> dict[str, list[Trace]]:
         entries: dict[str, list[Trace]] = {}
+        named = _labels(self.named)
         for trace in self.traces:
-            if trace.label:
+            if trace.label and trace.label not in named and not trace.layer.highlight:
                 entries.setdefault(trace.label, []).append(trace)
-        needless = len(entries) == 1 and all(trace.label and not trace.layer.series for trace in self.traces)
-        return {} if needless else entries
+        return {} if _needs_no_name(self.traces) else entries
+
+    def band_colour(self, trace: Trace) -> Trace:
+        """The trace whose colour its band takes. Beside a shaded gap, bands are grey."""
+        return replace(trace, style="grey") if any(each.layer.gap_to for each in self.traces) else trace
+
+    def gap_colour(self, trace: Trace) -> Trace:
+        """Likewise for its gap: the curve on the other side."""
+        return next((each for each in self.traces if each.layer.y == trace.layer.gap_to), trace)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,15 +67,31 @@ class Drawing:
     """With `stacked`, each panel has its own scale of estimates. With `shared_legend`, that one serves all panels."""
 
     figure: Figure
-    panels: tuple[Panel, ...]
-    stacked: bool
-    shared_legend: dict[str, list[Trace]] | None
+    report: Report
+    panels: tuple[Panel, ...] = ()
+    stacked: bool = False
+    shared_legend: dict[str, list[Trace]] | None = None
+    averaged_by: str = ""
 
     @property
     def needs_full_width(self) -> bool:
         """Whether the panels go one under another, not side by side."""
-        few_and_long = len(self.panels) <= 3 and any(trace.is_long for trace in self.panels[0].traces)
+        few_and_long = len(self.panels) <= 3 and any(len(trace.rows) > 100 for trace in self.panels[0].traces)
         return self.stacked or few_and_long or bool(self.panels[0].places.categories)
+
+    def key(self, band: str, outer_band: str) -> str:
+        """What the marks around the estimates mean, given the words for how bands are drawn. No band has none."""
+        sentences = [f"{AVERAGES[self.averaged_by]}."] if self.averaged_by else []
+        marks: dict[str, list[str]] = defaultdict(list)
+        traces = [trace for panel in self.panels for trace in panel.traces if trace.layer.mark != "boxes"]
+        for trace in traces:
+            if trace.layer.limits and (mark := band if trace.is_line else "whiskers"):
+                limit = trace.table.column(trace.layer.limits[0]).limit
+                marks[f"{limit.level} interval" if limit else "interval"].append(mark)
+        sentences += [f"{' and '.join(dict.fromkeys(each)).capitalize()}: {name}." for name, each in marks.items()]
+        if outer_band and any(trace.is_line and trace.layer.outer_limits for trace in traces):
+            sentences.append(f"{outer_band.capitalize()}: the band that holds the whole curve at once.")
+        return " ".join(sentences)
 
 
 def titled(figure: Figure, titles: dict[str, str]) -> Figure:
@@ -123,47 +99,72 @@ def titled(figure: Figure, titles: dict[str, str]) -> Figure:
     return replace(figure, title=titles.get(figure.name) or figure.title)
 
 
-def drawing_of(figure: Figure, report: Report) -> Drawing:
+def drawing_of(figure: Figure, report: Report, seen: float = 1) -> Drawing:
+    """`seen` is the share of the time axis that is in view."""
     grouped: dict[str, list[Trace]] = defaultdict(list)
     for layer in figure.layers:
         for title, trace in _traces(figure, layer, report.table(layer.table)):
             grouped[title].append(trace)
     everything = [trace for traces in grouped.values() for trace in traces]
     if not everything:
-        return Drawing(figure, (), False, None)
+        return Drawing(figure, report)
+    places = Scale.along(everything[0].place_column, [_reach(trace) for trace in everything])
+    if period := "" if figure.every_value else averaging_period(everything, seen):
+        grouped = {title: [averaged(trace, period) for trace in traces] for title, traces in grouped.items()}
+        everything = [trace for traces in grouped.values() for trace in traces]
     stacked = any(layer.panel for layer in figure.layers)
     # Where no panel holds every series, one legend would be long and its colours would repeat.
-    shared = any(len(_labels(traces)) == len(_labels(everything)) for traces in grouped.values())
+    shared = any(set(_labels(everything)) <= {"", *_labels(traces)} for traces in grouped.values())
     in_words = everything[0].place_column.kind in WORD_KINDS
-    places = Scale.spanning(everything[0].place_column, [trace.places for trace in everything])
-    estimates = _estimate_scale(figure, everything)
+    estimates, groups = _estimate_scale(figure, everything), _styles_of_groups(report)
     panels = []
     for title, traces in grouped.items():
-        traces = _styled(traces, everything if shared else traces)
+        ends = (stacked or len(grouped) == 1) and not in_words and len(_labels(traces)) <= _MOST_END_LABELS
+        traces = _styled(traces, everything if shared else traces, groups, title, ends)
         if in_words:
             traces, places = _placed_by_category(traces)
         if stacked:
             estimates = _estimate_scale(figure, traces)
-        panels.append(Panel(title, tuple(traces), places, estimates, _reference(figure, traces[0])))
+        named = _named_at_their_ends(traces) if ends else ()
+        panels.append(Panel(title, tuple(traces), places, estimates, _reference(figure, traces[0]), named))
     legend = max((panel.legend for panel in panels), key=len) if shared else None
-    return Drawing(figure, tuple(panels), stacked, legend)
+    return Drawing(figure, report, tuple(panels), stacked, legend, period)
+
+
+def _reach(trace: Trace) -> Floats:
+    return trace.bar_edges if trace.layer.mark == "bars" else trace.places
+
+
+def _chosen(layer: Layer, table: Table) -> Integers:
+    chosen = np.ones(len(table), bool)
+    for name, value in layer.where.items():
+        chosen &= table[name] == value
+    return np.flatnonzero(chosen)
 
 
 def _traces(figure: Figure, layer: Layer, table: Table) -> Iterator[tuple[str, Trace]]:
     """Each trace of a layer, with its panel's title."""
-    chosen = np.ones(len(table), bool)
-    for name, value in layer.where.items():
-        chosen &= table[name] == value
     series = None if layer.series == figure.panels else layer.series
-    for title, in_panel in _split(table, figure.panels, np.flatnonzero(chosen)):
+    for title, in_panel in _split(table, figure.panels, _chosen(layer, table)):
         for label, rows in _split(table, series, in_panel):
             trace = Trace(layer, table, rows, np.zeros(len(rows)), label if series else printable(layer.label))
             if trace.place_column.kind not in WORD_KINDS:
                 places = trace.numbers(trace.place_column.name)
                 order = np.argsort(places, kind="stable")[: np.isfinite(places).sum()]
                 trace = replace(trace, rows=rows[order], places=places[order])
-            if len(trace.rows):
-                yield ": ".join(filter(None, [title, printable(layer.panel or "")])), trace
+            for part in _by_highlight(trace):
+                if len(part.rows):
+                    yield ": ".join(filter(None, [title, printable(layer.panel or "")])), part
+
+
+def _by_highlight(trace: Trace) -> list[Trace]:
+    if not trace.layer.highlight:
+        return [trace]
+    flagged = trace.table[trace.layer.highlight][trace.rows]
+    return [
+        replace(trace, rows=trace.rows[flagged == flag], places=trace.places[flagged == flag], stands_out=flag)
+        for flag in (False, True)
+    ]
 
 
 def _split(table: Table, name: str | None, rows: Integers) -> list[tuple[str, Integers]]:
@@ -181,16 +182,62 @@ def _labels(traces: Iterable[Trace]) -> list[str]:
     return list(dict.fromkeys(trace.label for trace in traces))
 
 
-def _styled(traces: Sequence[Trace], among: Sequence[Trace]) -> list[Trace]:
+def _styles_of_groups(report: Report) -> Mapping[str, int]:
+    """For the series and panels of all its figures. Lines choose first, since only they are told apart by colour."""
+    if report not in _group_styles:
+        together = []
+        layers = [(figure, layer) for figure in report.figures for layer in figure.layers if not layer.highlight]
+        for figure, layer in layers:
+            if layer.series and layer.series != figure.panels:
+                table = report.table(layer.table)
+                for _, rows in _split(table, figure.panels, _chosen(layer, table)):
+                    together.append([label for label, _ in _split(table, layer.series, rows)])
+        for figure, layer in layers:
+            if figure.panels:
+                table = report.table(layer.table)
+                together.append([label for label, _ in _split(table, figure.panels, _chosen(layer, table))])
+        _group_styles[report] = distinct_styles(together)
+    return _group_styles[report]
+
+
+def _styled(
+    traces: Sequence[Trace], among: Sequence[Trace], groups: Mapping[str, int], title: str, named: bool
+) -> list[Trace]:
+    """Lines differ in dashes only where neither a label nor a colour of their own tells them apart in grey."""
     curves = _labels(trace for trace in among if trace.is_line)
     coloured = _labels(
-        trace for trace in among if not curves or trace.layer.series or trace.label in curves or not _is_dots(trace)
+        trace
+        for trace in among
+        if not curves or trace.layer.series or trace.label in curves or trace.layer.mark != "points"
     )
-    return [replace(trace, style=coloured.index(trace.label) if trace.label in coloured else None) for trace in traces]
+    taken = {groups[label] for label in coloured if label in groups}
+    free = (style for style in range(2 * len(coloured)) if style not in taken)
+    styles: dict[str, Style] = {label: groups[label] if label in groups else next(free) for label in coloured}
+    own = [label for label in _labels(traces) if label in styles]
+    if len(own) == 1 and own[0] not in groups and (title in groups or not own[0]):  # The panel's title names it.
+        styles[own[0]] = groups.get(title, 0)
+    styles |= {trace.label: "ink" for trace in among if trace.layer.gap_to}
+    styled = []
+    for trace in traces:
+        style = styles.get(trace.label, "ink" if len(trace.rows) == 1 else "grey")
+        if trace.layer.highlight:
+            style = groups.get(trace.label, "ink") if trace.stands_out else "grey"
+        place = curves.index(trace.label) if trace.label in curves else 0
+        dashes = place // len(COLOURS) if named else sum(divmod(place, len(COLOURS))) % len(COLOURS)
+        styled.append(replace(trace, style=style, dashes=dashes))
+    return styled
 
 
-def _is_dots(trace: Trace) -> bool:
-    return trace.layer.mark == "points"
+def _needs_no_name(traces: Sequence[Trace]) -> bool:
+    return len(_labels(traces)) == 1 and not any(trace.layer.series for trace in traces)
+
+
+def _named_at_their_ends(traces: Sequence[Trace]) -> tuple[Trace, ...]:
+    """Lines, and lone points. Of several with one label, the last."""
+    drawn = [trace for trace in traces if trace.label and np.isfinite(trace.estimates).any()]
+    named = {trace.label: trace for trace in drawn if len(trace.rows) == 1}
+    named |= {trace.label: trace for trace in drawn if trace.is_line}
+    return () if _needs_no_name(traces) else tuple(named.values())
 
 
 def _placed_by_category(traces: Sequence[Trace]) -> tuple[list[Trace], Scale]:
@@ -219,7 +266,9 @@ def _reference(figure: Figure, trace: Trace) -> float | None:
 
 
 def _estimate_scale(figure: Figure, traces: Sequence[Trace]) -> Scale:
-    reference = _reference(figure, traces[0])
-    values = [*(trace.estimates for trace in traces), np.array([reference], float)]
+    zero = not figure.log and (figure.zero or any(trace.layer.mark == "bars" for trace in traces))
+    fixed = np.array([_reference(figure, traces[0]), 0 if zero else None], float)
+    values = [fixed, *(trace.estimates for trace in traces)]
+    values += [trace.numbers(trace.layer.gap_to) for trace in traces if trace.layer.gap_to]
     limits = [trace.numbers(name) for trace in traces for name in trace.limit_names]
     return Scale.spanning(traces[0].estimate_column, values, limits, figure.log)

@@ -1,18 +1,40 @@
 """What the workbook and the briefing both say about a run: its title, its caveats and how to repeat it."""
 
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import PurePath
 
 import msgspec
 
 from engine import __version__
 from engine.recipe.step_wording import describe_step
-from engine.results.report import Results
+from engine.results.figures import Figure
+from engine.results.formats import DAY_ZERO, date_text
+from engine.results.report import Report, Results
 from engine.text.phrases import listed, withholding
+
+NAVY, CARD = "1F3A5F", "F1F4F7"  # Headings, and the ground of the key numbers.
+CAVEATS = "Bear in mind"
 
 
 def title_of(results: Results) -> str:
     return results.analysis.title or ("Survey analysis" if results.analysis.survey else "Campaign evaluation")
+
+
+def today() -> str:
+    return date_text((datetime.now() - DAY_ZERO).days, "d mmm yyyy")
+
+
+def lead_figure(results: Results) -> Figure | None:
+    """The one that stands with the answer: the first of those ticked, with the key figures ahead of the rest."""
+    figures = (*results.report.answer_figures, *results.report.figures)
+    return next((figure for figure in figures if results.in_briefing(figure, results.report)), None)
+
+
+def further_findings(report: Report) -> list[str]:
+    """Those that are neither the headline nor under a topic."""
+    placed = {finding for topic in report.topics for finding in topic.findings}
+    return [finding for finding in report.findings[1:] if finding not in placed]
 
 
 def messages(results: Results, failed: bool) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.common.arrays import Floats
-from engine.results.formats import DATE_FORMATS, DAY_ZERO, date_text, number_text
+from engine.results.formats import DATE_FORMATS, DAY_ZERO, date_text, number_text, with_unit
 from engine.results.tables import Column
 
 # Unit, the steps worth using, the unit's length in days, and the label.
@@ -36,6 +36,7 @@ class AxisTicks:
     positions: list[float]
     labels: list[str]
     date_format: str = ""
+    decimals: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,13 @@ class Scale:
     high: float
     log: bool = False
     categories: tuple[str, ...] = ()
+    periods: tuple[float, ...] = ()  # The only places for ticks, where times have names such as "2017-2020".
+
+    @classmethod
+    def along(cls, column: Column, places: Sequence[Floats]) -> "Scale":
+        scale, times = cls.spanning(column, places), np.concatenate(places)
+        named = {time for time, _ in column.labels if scale.low <= time <= scale.high}
+        return replace(scale, periods=tuple(sorted({*named, *times[times % 1 == 0].tolist()}))) if named else scale
 
     @classmethod
     def spanning(
@@ -71,26 +79,45 @@ class Scale:
             return np.log10(numbers) if self.log else numbers
 
     def padded(self, share: float) -> "Scale":
+        """An axis that starts at zero still does."""
         room = 0 if self.categories else share * (self.high - self.low)
-        return replace(self, low=self.low - room, high=self.high + room)
+        return replace(self, low=self.low - room * (self.log or self.low != 0), high=self.high + room)
 
-    def ticks(self, most: float) -> AxisTicks:
-        """Round values, at most about `most` steps apart from end to end."""
+    def ticks(self, most: float, from_start: bool = False) -> AxisTicks:
+        """Round values, at most about `most` steps apart from end to end.
+
+        With `from_start`, times are counted from the axis's first day, month or year, and not from a round one.
+        """
         gap = (self.high - self.low) / max(most, 1)
         if self.categories:
             places = range(0, len(self.categories), math.ceil(gap))
             return AxisTicks(list(places), [self.categories[place] for place in places])
+        if self.periods:
+            return self._period_ticks(gap)
         if self.log:
             return self._log_ticks(gap)
         if self.column.kind in DATE_FORMATS:
-            return self._date_ticks(gap)
+            return self._date_ticks(gap, from_start)
         whole = self.column.kind in ("integer", "time") and self.high - self.low >= 1
         values, decimals = _round_values(self.low, self.high, max(gap, 1) if whole else gap)
+        if from_start and whole and self.column.kind == "time":
+            values = [value - values[0] + math.floor(self.low) for value in values]
+        unit = self.column.unit
         if self.column.kind == "percent":
             shown = Column("", "", "percent", max(decimals - 2, 0))
+        elif 1e5 <= gap < 1e11 and max(-self.low, self.high) >= 1e6:
+            return AxisTicks(values, [with_unit(f"{each / 1e6:z,g}{'m' * bool(each)}", unit) for each in values])
         else:
-            shown = Column("", "", "time" if self.column.kind == "time" else "number", decimals)
-        return AxisTicks(values, [number_text(shown, value) for value in values])
+            shown = Column("", "", "time" if self.column.kind == "time" else "number", decimals, unit=unit)
+        return AxisTicks(values, [number_text(shown, value) for value in values], decimals=shown.decimals)
+
+    def _period_ticks(self, gap: float) -> AxisTicks:
+        """From the latest backwards, since that is the one that readers look for."""
+        times: list[float] = []
+        for time in reversed(self.periods):
+            if not times or times[0] - time >= gap:
+                times.insert(0, time)
+        return AxisTicks(times, [number_text(self.column, time) for time in times])
 
     def _log_ticks(self, gap: float) -> AxisTicks:
         low, high = max(self.low, -300), min(self.high, 300)
@@ -104,14 +131,14 @@ class Scale:
         values = [value for value in values if value > 0]
         return AxisTicks([math.log10(value) for value in values], [f"{value:,g}" for value in values])
 
-    def _date_ticks(self, gap: float) -> AxisTicks:
+    def _date_ticks(self, gap: float, from_start: bool) -> AxisTicks:
         units = _CALENDAR[{"datetime": 0, "month": 2}.get(self.column.kind, 1) :]
         choices = [(unit, step, days, label) for unit, steps, days, label in units for step in steps]
         unit, step, _, label = next((each for each in choices if each[1] * each[2] >= gap), choices[-1])
         zero = np.datetime64(DAY_ZERO, "s")
         ends = zero + (np.clip([self.low, self.high], *_DAYS) * 86400).astype("timedelta64[s]")
         first, last = ends.astype(f"datetime64[{unit}]").astype(np.int64).tolist()
-        origin = {"Y": -1970, "D": 4}.get(unit, 0)  # Steps then fall on round years, and on Mondays.
+        origin = first if from_start else {"Y": -1970, "D": 4}.get(unit, 0)  # Round years, and Mondays.
         moments = np.arange(first - (first - origin) % step, last + step + 1, step).astype(f"datetime64[{unit}]")
         days = ((moments.astype("datetime64[s]") - zero) / np.timedelta64(1, "D")).clip(*_DAYS).tolist()
         return AxisTicks(days, [date_text(day, label) for day in days], label)

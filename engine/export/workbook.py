@@ -1,22 +1,29 @@
-"""The Excel workbook: a summary, the charts, a sheet for each table, and the methods."""
+"""The Excel workbook: the summary, the tables that people want, the charts, the technical tables and the methods."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from engine import __version__
-from engine.export.drawing import Drawing, drawing_of, titled
+from engine.export.drawing import Drawing, drawing_of
 from engine.export.excel.book import Book
 from engine.export.excel.chart_cells import ChartCells
 from engine.export.excel.chart_sheet import ChartSheet
-from engine.export.excel.prose import ContentsEntry, ProseSheet, write_methods, write_parts, write_summary
+from engine.export.excel.prose import ContentsEntry, ProseSheet, write_contents, write_methods, write_parts
+from engine.export.excel.summary import write_summary
 from engine.export.excel.tables import PlacedTable, add_table, stacks
-from engine.export.run_record import title_of
+from engine.export.run_record import NAVY, title_of
+from engine.results.figures import Figure
 from engine.results.formats import SECTION_TITLES, printable
-from engine.results.report import Results
+from engine.results.report import Report, Results
 from engine.results.tables import Table
 from engine.work import Work
 
 MOST_PART_CHARTS = 150  # Excel opens slowly with many more.
+
+Sheet = tuple[Table, list[Table]]  # A sheet's table, and the tables that it is made of.
+
+_MAIN = "Main tables"
 
 
 def workbook_bytes(results: Results, work: Work) -> bytes:
@@ -24,53 +31,76 @@ def workbook_bytes(results: Results, work: Work) -> bytes:
     book = Book()
     book.workbook.properties.title = printable(title_of(results))
     book.workbook.properties.creator = f"Driftline {__version__}"
-    summary = ProseSheet(book, "Summary")
-    drawings = [drawing for drawing in (*_drawings(results), *_part_drawings(results)) if drawing.panels]
-    charts = ChartSheet(book, "Charts") if drawings else None
-
+    summary, contents = ChartSheet(book, "Summary"), ProseSheet(book, "Contents")
+    entries: dict[str, list[ContentsEntry]] = defaultdict(list)
     placed: dict[Table, PlacedTable] = {}
-    tables = []
-    for table, members in _sheets(results):
-        work.progress()
-        where = add_table(book, table, summary.sheet)
-        tables.append(ContentsEntry(table.section, f"Table: {table.title}", where.sheet))
-        for member in members:
-            placed[member] = where
-            where = replace(where, first_row=where.first_row + len(member))
 
-    cells, figures = ChartCells(placed), []
-    for drawing in drawings:
-        assert charts
-        row = charts.add(drawing, cells, work)
-        figures.append(ContentsEntry(drawing.figure.section, f"Figure: {drawing.figure.title}", charts.sheet, row))
+    def add_tables(sheets: Sequence[Sheet], heading: str = "") -> None:
+        for table, members in sheets:
+            work.progress()
+            where = add_table(book, table, contents.sheet)
+            listing = heading or f"More tables: {SECTION_TITLES[table.section].lower()}"
+            entries[listing].append(ContentsEntry(table.title, where.sheet))
+            for member in members:
+                placed[member] = where
+                where = replace(where, first_row=where.first_row + len(member))
+
+    main, technical = _sheets(results)
+    add_tables(main, _MAIN)
+    figures = (drawing_of(figure, results.report) for figure in _in_reading_order(results.report))
+    drawings = [drawing for drawing in (*figures, *_part_drawings(results)) if drawing.panels]
+    charts = ChartSheet(book, "Charts") if drawings else None
+    for sheet in book.workbook:
+        sheet.sheet_properties.tabColor = NAVY
+    listed_charts = entries["Charts"] if charts else []
+    add_tables(technical)
+
+    cells = ChartCells(book, placed)
+    if charts:
+        for number, drawing in enumerate(drawings, 1):
+            row = charts.add(drawing, cells, work, f"Figure {number}")
+            listed_charts.append(ContentsEntry(f"Figure {number}. {drawing.figure.title}", charts.sheet, row))
+        charts.finish()
 
     others = []
     if results.parts:
         others.append(ProseSheet(book, "Findings by part"))
         write_parts(others[-1], results)
-    others.append(ProseSheet(book, "Methods"))
-    write_methods(others[-1], results)
-    write_summary(summary, results, [*figures, *tables], others)
-    cells.add_sheet(book)
+    others.append(methods := ProseSheet(book, "Methods"))
+    write_methods(methods, results)
+    entries["About the analysis"] = [ContentsEntry(str(page.sheet["A1"].value), page.sheet) for page in others]
+    write_summary(summary, results, cells, contents, methods, work)
+    write_contents(contents, results, entries)
+    cells.add_sheet()
     return book.to_bytes(work)
 
 
-def _sheets(results: Results) -> list[tuple[Table, list[Table]]]:
-    """The table for each sheet, by section, with the tables that it is made of."""
+def _sheets(results: Results) -> tuple[list[Sheet], list[Sheet]]:
+    """The main ones, which are those of the briefing and the topics, in that order; and the rest, by section."""
     repeat = results.analysis.repeat
     heading = " and ".join(filter(None, [repeat.by, "outcome" if repeat.outcomes else ""])) or "part"
     groups = (
-        [(table, [table]) for table in results.report.tables],
-        stacks(results.parts, heading[0].upper() + heading[1:]),
+        ([(table, [table]) for table in results.report.tables], [results.report]),
+        (stacks(results.parts, heading[0].upper() + heading[1:]), list(results.parts.values())),
     )
-    return [sheet for group in groups for section in SECTION_TITLES for sheet in group if sheet[0].section == section]
+    main, technical = [], []
+    for sheets, reports in groups:
+        names = [name for report in reports for name in report.key_tables]
+        names += [table.name for report in reports for table in report.tables if results.in_briefing(table, report)]
+        names += [name for report in reports for topic in report.topics for name in topic.tables]
+        wanted = [sheet for name in dict.fromkeys(names) for sheet in sheets if sheet[0].name == name]
+        main += wanted
+        rest = [sheet for sheet in sheets if sheet not in wanted]
+        technical += [sheet for section in SECTION_TITLES for sheet in rest if sheet[0].section == section]
+    return main, technical
 
 
-def _drawings(results: Results) -> Iterator[Drawing]:
-    for section in SECTION_TITLES:
-        for figure in results.report.figures:
-            if figure.section == section:
-                yield drawing_of(titled(figure, results.analysis.figure_titles), results.report)
+def _in_reading_order(report: Report) -> list[Figure]:
+    figures = {figure.name: figure for figure in report.figures}
+    names = [figure.name for figure in report.answer_figures]
+    names += [name for topic in report.topics for name in topic.figures if name in figures]
+    names += [figure.name for section in SECTION_TITLES for figure in report.figures if figure.section == section]
+    return [figures[name] for name in dict.fromkeys(names)]
 
 
 def _part_drawings(results: Results) -> Iterator[Drawing]:
@@ -79,7 +109,7 @@ def _part_drawings(results: Results) -> Iterator[Drawing]:
     for name in dict.fromkeys(figure.name for part in results.parts.values() for figure in part.figures if figure.key):
         drawings = []
         for label, part in results.parts.items():
-            for figure in (titled(each, results.analysis.figure_titles) for each in part.figures if each.name == name):
+            for figure in (each for each in part.figures if each.name == name):
                 drawings.append(drawing_of(replace(figure, title=f"{label}: {figure.title}"), part))
         if (needed := sum(len(drawing.panels) for drawing in drawings)) <= room:
             room -= needed

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine.common.arrays import Floats, Integers
 from engine.results.decimal_years import dates_from_years
+from engine.results.intervals import Interval
 from engine.results.tables import Column, Section, Table
 
 SECTION_TITLES: dict[Section, str] = {
@@ -75,7 +76,7 @@ def with_unit(digits: str, unit: str) -> str:
 def _sides(unit: str) -> tuple[str, str]:
     if unit and unicodedata.category(unit[-1]) == "Sc":
         return printable(unit), ""
-    return "", printable(unit and f" {unit}")
+    return "", printable(unit and f"\N{NO-BREAK SPACE}{unit}")
 
 
 def texts(column: Column, values: NDArray[Any]) -> list[str]:
@@ -116,30 +117,27 @@ def cell_texts(table: Table, column: Column, rows: Integers | slice = slice(None
     """As `texts`, but an estimate has its interval: "13.8% (13.1 to 14.5)"."""
     if not (limits := table.limits_of(column.name)):
         return texts(column, table[column.name][rows])
-    numbers = (cell_numbers(column, table[each.name][rows]).tolist() for each in (column, *limits))
-    return [interval_text(column, *each) for each in zip(*numbers, strict=True)]
+    numbers = np.array([cell_numbers(column, table[each.name]) for each in (column, *limits)])
+    column = replace(column, decimals=_supported_decimals(column, numbers))
+    return [_interval_text(column, Interval(*each)) for each in numbers[:, rows].T.tolist()]
 
 
-def interval_text(column: Column, estimate: float, lower: float, upper: float) -> str:
-    """Rounded to two digits of the interval's half-width, but to no fewer than two digits of each number itself.
+def _supported_decimals(column: Column, numbers: Floats) -> int:
+    """Those of the narrowest interval, so that all rows line up. Small numbers, such as ratios, keep the column's."""
+    read = numbers[:, np.isfinite(numbers[0])] * (100 if column.kind == "percent" else 1)
+    if column.kind == "integer" or not read.size or np.abs(read[0]).min() < 10:
+        return column.decimals * (column.kind != "integer")
+    narrowest = Interval(*read[:, np.nan_to_num(read[2] - read[1], nan=np.inf).argmin()].tolist())
+    return min(max(narrowest.decimals, 0), column.decimals)
 
-    So a limit of 3 beside one of 2,500 does not become 0. There are never more decimals than the column has.
-    """
-    if math.isnan(estimate) or (math.isnan(lower) and math.isnan(upper)):
-        return number_text(column, estimate)
-    scale = 100 if column.kind == "percent" else 1
-    most = 0 if column.kind == "integer" else column.decimals
 
-    def places(size: float) -> int:
-        return min(1 - math.floor(math.log10(size * scale)), most) if 0 < size < 1e300 else most
-
-    numbers = (estimate, lower, upper)
-    kept = [max(places((upper - lower) / 2), places(abs(number))) for number in numbers]
-    shown = replace(column, decimals=max(*kept, 0))
-    value, start, end = (
-        number_text(shown, round(number, digits) if digits < 0 and scale == 1 else number) or "?"
-        for number, digits in zip(numbers, kept, strict=True)
-    )
+def _interval_text(column: Column, numbers: Interval) -> str:
+    """Whole numbers are rounded further, as in the findings."""
+    if math.isnan(numbers.value) or (math.isnan(numbers.lower) and math.isnan(numbers.upper)):
+        return number_text(column, numbers.value)
+    if not column.decimals and column.kind in ("number", "integer") and numbers.decimals < 0:
+        numbers = numbers.rounded()
+    value, start, end = (number_text(column, number) or "?" for number in numbers)
     after = "%" if column.kind == "percent" else _sides(column.unit)[1]
     return with_minus_signs(f" {value} ({start.removesuffix(after)} to {end.removesuffix(after)})")[1:]
 

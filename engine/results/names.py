@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from engine.recipe.analysis import Words
+from engine.results.formats import with_unit
 from engine.text.phrases import listed
 
 _KNOWN = "TV GRP GRPs TRP TRPs TARP TARPs OOH NRT BMI SES GP ID HIV COPD COVID LGBT SMS USD EUR GBP"
@@ -54,10 +55,7 @@ class Names:
 
     def money(self, amount: str) -> str:
         """As in "$1,200", "-£5" or "1,200 kr": letters follow the number, and a sign leads it."""
-        currency, size = self.words.currency, amount.lstrip("-")
-        if currency[:1].isalpha() and not currency.endswith("$"):
-            return f"{amount}\N{NO-BREAK SPACE}{currency}"
-        return amount.removesuffix(size) + currency + size
+        return with_unit(amount, self.words.currency)
 
     @property
     def source(self) -> str:

@@ -66,6 +66,10 @@ class Report:
         return tuple(figure for figure in self.figures if figure.key)[:2]
 
     @property
+    def source_line(self) -> str:
+        return self.source and f"Source: {self.source}"
+
+    @property
     def caveats(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(note.caveat for note in self.notes if note.caveat))
 

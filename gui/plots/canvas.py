@@ -1,6 +1,7 @@
 """A figure on screen: a pyqtgraph view with a box for each panel. Zooming one zooms them all."""
 
 import html
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +10,10 @@ from PySide6.QtCore import QEvent, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
-from engine.export.drawing import Drawing
+from engine.export.drawing import Drawing, drawing_of
 from engine.export.scales import Scale
-from gui.plots.layout import Cell, FigureLayout
+from gui.plots.cells import Cell, paint_cell
+from gui.plots.layout import FigureLayout
 from gui.plots.marks import View
 from gui.plots.readout import nearest_mark
 from gui.plots.style import PlotStyle
@@ -26,6 +28,7 @@ class PanelBox(pg.ViewBox):  # type: ignore[misc]  # pyqtgraph has no types.
     """Its range is a share of the panel's scales, from 0 to 1, so a zoom outlasts a change of the numbers."""
 
     cell: Cell | None = None
+    zooms_upright = True
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
@@ -35,9 +38,11 @@ class PanelBox(pg.ViewBox):  # type: ignore[misc]  # pyqtgraph has no types.
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Scrolling and hovering redraw nothing.
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsFocusable, False)
 
-    def show_cell(self, page: FigureLayout, cell: Cell, look: PlotStyle) -> None:
+    def show_cell(self, page: FigureLayout, cell: Cell, look: PlotStyle, averages: bool) -> None:
+        """With `averages`, a zoom changes the values, and the upright scale then fits those."""
         self.prepareGeometryChange()
-        self.page, self.cell, self.look = page, cell, look
+        self.zooms_upright = not (page.drawing.stacked or averages)
+        self.cell, self.look = cell, look
         self.setGeometry(cell.area)
         self.update()
 
@@ -46,16 +51,16 @@ class PanelBox(pg.ViewBox):  # type: ignore[misc]  # pyqtgraph has no types.
         whole, (across, up) = View.whole(self.cell.panel, self.cell.area), self.viewRange()
         if whole.is_forest:
             return replace(whole, estimates=_part(whole.estimates, *across))
-        estimates = whole.estimates if self.page.drawing.stacked else _part(whole.estimates, *up)
+        estimates = _part(whole.estimates, *up) if self.zooms_upright else whole.estimates
         return replace(whole, places=_part(whole.places, *across), estimates=estimates)
 
     def boundingRect(self) -> QRectF:
-        return self.cell.bounds.adjusted(-30, 0, 8, 0).translated(-self.cell.area.topLeft()) if self.cell else QRectF()
+        return self.cell.bounds.adjusted(-30, -8, 8, 8).translated(-self.cell.area.topLeft()) if self.cell else QRectF()
 
     def paint(self, painter: QPainter, *_: object) -> None:
         if self.cell:
             painter.translate(-self.cell.area.topLeft())
-            self.page.paint_cell(painter, self.cell, self.view(), self.look)
+            paint_cell(painter, self.cell, self.view(), self.look)
 
 
 def _part(scale: Scale, start: float, end: float) -> Scale:
@@ -84,12 +89,15 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def show_drawing(self, drawing: Drawing) -> None:
         """The boxes are kept and redrawn, so that a live update does not flicker."""
+        self._whole = drawing
+        if drawing.averaged_by and self._zoom != _WHOLE:
+            drawing = drawing_of(drawing.figure, drawing.report, self._zoom.width())
         self.page, look = FigureLayout(drawing, max(self.width(), 300), self.tallest), PlotStyle.of(self.palette())
         while len(self.boxes) > len(self.page.cells):
             self.removeItem(box := self.boxes.pop())
             box.deleteLater()
         for box, cell in zip(self.boxes, self.page.cells, strict=False):
-            box.show_cell(self.page, cell, look)
+            box.show_cell(self.page, cell, look, bool(self._whole.averaged_by))
         self._add_boxes()
         self._ring.hide()
         self._ring.setPen(QPen(look.ink, 1.5))
@@ -105,7 +113,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         for cell in self.page.cells[len(self.boxes) :][:_BOXES_AT_ONCE]:
             box = PanelBox()
             self.addItem(box)
-            box.show_cell(self.page, cell, PlotStyle.of(self.palette()))
+            box.show_cell(self.page, cell, PlotStyle.of(self.palette()), bool(self._whole.averaged_by))
             box.setRange(self._zoom)
             box.sigRangeChanged.connect(self._follow)
             self.boxes.append(box)
@@ -116,7 +124,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._zoom_to(box.viewRect())
 
     def _zoom_to(self, part: QRectF) -> None:
-        self._zoom = part
+        resized, self._zoom = not math.isclose(part.width(), self._zoom.width()), part
+        if resized and self.page and self._whole.averaged_by:
+            self.show_drawing(self._whole)
         for box in self.boxes:
             box.blockSignals(True)
             box.setRange(part)
@@ -134,12 +144,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self.page and self.page.width != max(self.width(), 300):
-            self.show_drawing(self.page.drawing)
+            self.show_drawing(self._whole)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if self.page and event.type() == QEvent.Type.PaletteChange:
-            self.show_drawing(self.page.drawing)
+            self.show_drawing(self._whole)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)

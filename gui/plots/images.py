@@ -12,6 +12,7 @@ from engine.export.drawing import drawing_of
 from engine.results.figures import Figure
 from engine.results.formats import printable
 from engine.results.report import Report
+from gui.plots.cells import paint_cell
 from gui.plots.layout import FigureLayout
 from gui.plots.marks import View
 from gui.plots.style import PRINTED
@@ -60,10 +61,10 @@ def _page(figure: Figure, report: Report) -> FigureLayout:
         QApplication(["driftline", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
     drawing = drawing_of(figure, report)
     many = len(drawing.panels) > _MANY_PANELS and not drawing.panels[0].is_forest
-    return FigureLayout(drawing, 1000 if many else 720, 300, figure.title)
+    return FigureLayout(drawing, 1000 if many else 660, 245, alone=True)
 
 
 def _paint(painter: QPainter, page: FigureLayout) -> None:
     page.paint_surround(painter, PRINTED)
     for cell in page.cells:
-        page.paint_cell(painter, cell, View.whole(cell.panel, cell.area), PRINTED)
+        paint_cell(painter, cell, View.whole(cell.panel, cell.area), PRINTED)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QTransform
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from engine.common.arrays import Floats
 from engine.common.stretches import runs
-from engine.export.drawing import Panel, Trace
+from engine.export.drawing import Panel
 from engine.export.scales import Scale
+from engine.export.traces import Trace
 from gui.plots.style import PlotStyle, marker, tinted
 
 _FAR = 30_000  # Pixels. Anything further, an infinite limit included, is drawn this far off the edge.
@@ -49,24 +50,36 @@ def _pixels(positions: Floats, scale: Scale, start: float, end: float) -> Floats
     return (start + (positions - scale.low) / (scale.high - scale.low) * (end - start)).clip(-_FAR, _FAR)
 
 
-def paint_bands(painter: QPainter, trace: Trace, view: View, look: PlotStyle) -> None:
-    """These go under every other mark of the panel."""
+def paint_shading(painter: QPainter, panel: Panel, trace: Trace, view: View, look: PlotStyle) -> None:
+    """A line's bands and gap, which go under every other mark of the panel."""
     if not trace.is_line:
         return
-    seen = _seen(trace, view)
-    for names, opacity in ((trace.layer.outer_limits, 0.11), (trace.layer.limits, 0.2)):
+    layer, band = trace.layer, look.colour(panel.band_colour(trace))
+    if layer.gap_to:
+        _shade(painter, trace, (layer.gap_to, layer.y), view, tinted(look.colour(panel.gap_colour(trace)), 0.33))
+    for names, opacity in ((layer.outer_limits, 0.1), (layer.limits, 0.16)):
         if names:
-            lower, upper = (view.heights(trace.numbers(name)[seen]) for name in names)
-            missing = np.isnan(lower + upper)
-            x, top, bottom = _envelope(view.along(trace.places[seen]), *np.where(missing, np.nan, [upper, lower]))
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, not _is_jagged(top, view))
-            for run in (slice(first, last + 1) for first, last in runs(~np.isnan(top))):
-                # A lone value has no neighbour to reach, so it is given a width.
-                edge = x[run] if run.stop - run.start > 1 else x[run] + [-1.5, 1.5]
-                above, below = np.resize(top[run], len(edge)), np.resize(bottom[run], len(edge))
-                path = arrayToQPath(np.r_[edge, edge[::-1]], np.r_[above, below[::-1]])
-                painter.fillPath(path, tinted(look.colour(trace), opacity))
+            _shade(painter, trace, names, view, tinted(band, opacity))
+
+
+def _shade(painter: QPainter, trace: Trace, names: tuple[str, str], view: View, colour: QColor) -> None:
+    seen = _seen(trace, view)
+    lower, upper = (view.heights(trace.numbers(name)[seen]) for name in names)
+    missing = np.isnan(lower + upper)
+    x, top, bottom = _envelope(view.along(trace.places[seen]), *np.where(missing, np.nan, [upper, lower]))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, not _is_jagged(top, view))
+    for run in (slice(first, last + 1) for first, last in runs(~np.isnan(top))):
+        # A lone value has no neighbour to reach, so it is given a width.
+        edge = x[run] if run.stop - run.start > 1 else x[run] + [-1.5, 1.5]
+        above, below = np.resize(top[run], len(edge)), np.resize(bottom[run], len(edge))
+        painter.fillPath(arrayToQPath(np.r_[edge, edge[::-1]], np.r_[above, below[::-1]]), colour)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+def _paint_bars(painter: QPainter, trace: Trace, view: View, colour: QColor) -> None:
+    """As one outline, so that neighbours show no seam."""
+    heights = view.heights(np.r_[0, np.nan_to_num(trace.estimates).repeat(2), 0])
+    painter.fillPath(arrayToQPath(view.along(trace.bar_edges).repeat(2), heights), colour)
 
 
 def paint_trace(painter: QPainter, trace: Trace, view: View, look: PlotStyle) -> None:
@@ -76,12 +89,16 @@ def paint_trace(painter: QPainter, trace: Trace, view: View, look: PlotStyle) ->
     if trace.is_line:
         _paint_line(painter, along, estimates, view, look.line_pen(trace))
         return
+    if trace.layer.mark == "bars":
+        _paint_bars(painter, trace, view, tinted(look.colour(trace), 0.6))
+        return
     colour, is_boxes = look.colour(trace), trace.layer.mark == "boxes"
     for names, width in ((trace.layer.outer_limits, 1.0), (None if is_boxes else trace.layer.limits, 1.4)):
         if names:
             lower, upper = (view.heights(trace.numbers(name)[seen]) for name in names)
             crowded = len(along) > view.area.width() / 8 and not view.is_forest
-            painter.setPen(QPen(tinted(colour, 0.35), 1) if crowded else QPen(colour, width))
+            pen = QPen(tinted(colour, 0.55), width * (1.8 if view.is_forest else 1), c=Qt.PenCapStyle.FlatCap)
+            painter.setPen(QPen(tinted(colour, 0.3), 1) if crowded else pen)
             _paint_whiskers(
                 painter, *((along, lower, upper) if view.is_forest else _envelope(along, upper, lower)), view
             )
@@ -93,13 +110,14 @@ def paint_trace(painter: QPainter, trace: Trace, view: View, look: PlotStyle) ->
     elif len(along) > _MOST_MARKERS and not view.is_forest:
         _paint_dots(painter, along, estimates, QPen(tinted(colour, 0.6), 2))
     else:
-        size = 8 if view.is_forest else float(np.clip(view.area.width() / len(along) / 2, 3.5, 7))
+        size = 9 if view.is_forest or len(along) == 1 else float(np.clip(view.area.width() / len(along) / 4, 3, 6))
         for place, estimate in _complete(along, estimates):
             paint_marker(painter, view.point(place, estimate), size, trace, look)
 
 
 def paint_marker(painter: QPainter, centre: QPointF, size: float, trace: Trace, look: PlotStyle) -> None:
-    painter.fillPath(QTransform(size, 0, 0, size, centre.x(), centre.y()).map(marker(trace)), look.colour(trace))
+    colour = tinted(look.colour(trace), 0.65 if size < 4.5 else 1)  # Many small ones would hide the lines.
+    painter.fillPath(QTransform(size, 0, 0, size, centre.x(), centre.y()).map(marker(trace)), colour)
 
 
 def paint_box(painter: QPainter, box: QRectF, median: float, trace: Trace, look: PlotStyle) -> None:

@@ -1,11 +1,11 @@
 """What to say about the mark under the pointer."""
 
-from dataclasses import replace
-
 import numpy as np
 from PySide6.QtCore import QPointF
 
 from engine.export.drawing import Panel
+from engine.export.traces import Trace
+from engine.results.formats import cell_texts, number_text
 from gui.plots.marks import View
 
 
@@ -20,10 +20,21 @@ def nearest_mark(panel: Panel, view: View, pointer: QPointF) -> tuple[QPointF, l
         row = int(distances.argmin())
         if distances[row] < least:
             least = distances[row]
-            best = replace(trace, rows=trace.rows[[row]]), view.point(float(places[row]), float(heights[row]))
+            best = trace, row, view.point(float(places[row]), float(heights[row]))
     if best is None:
         return None
-    trace, centre = best
-    columns = (trace.place_column, trace.estimate_column, *map(trace.table.column, trace.limit_names))
+    trace, row, centre = best
     heading = ", ".join(filter(None, [panel.title, trace.label]))
-    return centre, [*filter(None, [heading]), *(f"{each.title}: {trace.texts(each.name)[0]}" for each in columns)]
+    return centre, [*filter(None, [heading]), *_lines(trace, row)]
+
+
+def _lines(trace: Trace, row: int) -> list[str]:
+    place, estimate = trace.place_column, trace.estimate_column
+    if trace.bins is not None:
+        ends = cell_texts(trace.table, place, np.split(trace.rows, trace.bins[1:])[row][[0, -1]])
+        return [" to ".join(ends), f"{estimate.title}, average: {number_text(estimate, trace.estimates[row])}"]
+    paired = trace.table.limits_of(estimate.name)
+    others = (column for column in map(trace.table.column, trace.limit_names) if column not in paired)
+    return [
+        f"{each.title}: {cell_texts(trace.table, each, trace.rows[[row]])[0]}" for each in (place, estimate, *others)
+    ]

@@ -6,7 +6,7 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QPainterPath, QPalette, QPen
 
-from engine.export.drawing import Trace
+from engine.export.traces import INK, Trace
 
 FONT_PIXELS = 12
 
@@ -24,23 +24,38 @@ class PlotStyle:
     def of(cls, palette: QPalette) -> "PlotStyle":
         return cls(palette.base().color(), palette.text().color())
 
+    @property
+    def muted(self) -> QColor:
+        """For axes and notes."""
+        return self.faint(0.72)
+
     def faint(self, opacity: float) -> QColor:
         return tinted(self.ink, opacity)
 
     def colour(self, trace: Trace) -> QColor:
+        if trace.style == "ink":
+            return self.ink
         colour = QColor(f"#{trace.colour}")
         if self.paper.lightnessF() < 0.5:
-            colour.setHslF(max(colour.hslHueF(), 0), 0.85 * colour.hslSaturationF(), 0.42 + colour.lightnessF() / 2)
+            colour.setHslF(max(colour.hslHueF(), 0), 0.85 * colour.hslSaturationF(), 0.46 + colour.lightnessF() / 2)
         return colour
 
+    def text_colour(self, trace: Trace) -> QColor:
+        return self.colour(trace) if self.paper.lightnessF() < 0.5 else QColor(f"#{trace.text_colour}")
+
     def line_pen(self, trace: Trace) -> QPen:
-        pen = QPen(self.colour(trace), 2, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
-        if dashes := _DASHED_MARK if trace.layer.mark == "dashed" else _DASHES[trace.variant]:
+        pen = QPen(
+            self.colour(trace),
+            1.6 if len(trace.places) > 80 else 2.2,
+            c=Qt.PenCapStyle.RoundCap,
+            j=Qt.PenJoinStyle.RoundJoin,
+        )
+        if dashes := _DASHED_MARK if trace.layer.mark == "dashed" else _DASHES[trace.dashes]:
             pen.setDashPattern(list(dashes))
         return pen
 
 
-PRINTED = PlotStyle(QColor("white"), QColor("#1f1f1f"))
+PRINTED = PlotStyle(QColor("white"), QColor(f"#{INK}"))
 
 
 def tinted(colour: QColor, opacity: float) -> QColor:

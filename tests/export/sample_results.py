@@ -6,7 +6,7 @@ from engine.common.problems import Note
 from engine.recipe.analysis import Analysis
 from engine.recipe.survey import Factor, Survey
 from engine.results.figures import Figure, Layer
-from engine.results.report import Report, Results, Source
+from engine.results.report import KeyNumber, Report, Results, Source, Topic
 from engine.results.tables import Column, Table
 
 AWKWARD = ("=1+1", "<b>bold</b> & more", "age <5", "bell\x07\uffff", "Київ 北京", "18-24", "_x0041_")
@@ -134,7 +134,42 @@ def report(levels=AWKWARD, periods=200, times=24):
     )
 
 
+def answer():
+    """A report with all that an answer has: key numbers, a caveat, a topic, money and a shaded gap over its bars."""
+    weeks = np.datetime64("2024-01-01") + 7 * np.arange(20)
+    spent = 1000.0 * (np.arange(20) % 5 == 0)
+    without, spend = Column("without", "Without", decimals=0), Column("spent", "Spent", decimals=0, unit="$")
+    columns = [
+        Column("week", "Week", "date"),
+        Column("calls", "Calls", "integer"),
+        without,
+        *without.limits(0.9),
+        spend,
+    ]
+    block = {"week": weeks, "calls": 1234 + spent / 2, "without": 1234, "lower": 1101, "upper": 1367, "spent": spent}
+    layers = (
+        Layer("line", "weeks", "week", "calls", "Actual calls", gap_to="without"),
+        Layer("dashed", "weeks", "week", "without", "Without the campaign", LIMITS),
+        Layer("bars", "weeks", "week", "spent", panel="TV", strip=True),
+    )
+    chart = Figure(
+        "gap", "Calls rose", "answers", "By week.", "", "", layers, key=True, subtitle="Calls a week", zero=True
+    )
+    others = report(["a", "b"])
+    return Report(
+        (*others.tables, Table.of("weeks", "Week by week", "answers", columns, [block])),
+        (chart, *others.figures),
+        ("=It brought 2,000 calls.", "TV did most.", "Nothing else changed."),
+        (Note("closed", "Mark the closed days.", severity="warning", caveat="Two days have no calls."),),
+        others.methods,
+        ("weeks",),
+        scope="Calls in 2024.",
+        key_numbers=(KeyNumber("Extra calls", "2,000", "1,500 to 2,500"), KeyNumber("Cost of each", "=$2")),
+        topics=(Topic("By channel", ("forest", "lines"), ("effects",), ("TV did most.",)),),
+    )
+
+
 def results(main=None, parts=None, **settings):
     survey = Survey(outcome="=smoker", event="Yes", time="month", factors={"age <5": Factor("18-24")})
     analysis = Analysis(title="=Smoking <2020>", survey=survey, **settings)
-    return Results(analysis, main or report(), (Source("опрос.csv", "ab" * 32),), {"fit": 0.5}, parts or {})
+    return Results(analysis, main or report(), (Source("опрос.csv", "ab" * 32),), {"fit": 0.5}, parts or {}).shown

@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 from lxml import etree
+from openpyxl.utils.datetime import to_excel
 from python_calamine import CalamineWorkbook
 
 from engine.common.problems import Cancelled, InputError
@@ -19,7 +20,7 @@ from engine.results.figures import Figure, Layer
 from engine.results.report import Report
 from engine.results.tables import Column, Table
 from engine.work import Work
-from tests.export.sample_results import SHOWN, report, results
+from tests.export.sample_results import SHOWN, answer, report, results
 
 
 class Written:
@@ -75,14 +76,80 @@ def test_users_text_stays_text(written):
     assert all(written.chart(label) is not None for label in SHOWN)
 
 
-def test_the_summary_links_to_every_table_and_figure(written):
-    links = {cell.value: cell.hyperlink.location for cell in written.book["Summary"]["B"] if cell.hyperlink}
+@pytest.fixture(scope="module")
+def answered():
+    return Written(results(answer()))
+
+
+def test_the_contents_link_to_every_table_and_figure(written):
+    links = {cell.value: cell.hyperlink.location for cell in written.book["Contents"]["B"] if cell.hyperlink}
     assert len(links) == len(report().tables) + len(report().figures) + 1
-    assert "Figure: Our own title" in links
+    assert "Figure 3. Our own title" in links
     for text, location in links.items():
         sheet, cell = location.split("!")
-        assert text.endswith(written.book[sheet.strip("'")][cell].value)
-    assert "=Wave <3> is thin." in written.text("Summary")
+        assert written.book[sheet.strip("'")][cell].value in (text, text.partition(".")[0])
+    assert "1 check for the analyst" in written.text("Summary")
+    assert "=Wave <3> is thin." in written.text("Methods")
+
+
+def test_it_opens_on_the_answer_with_the_wanted_tables_next(answered):
+    assert answered.book.sheetnames[:6] == ["Summary", "Contents", "Weeks", "Effects", "Charts", "Curves"]
+    assert [cell for row in answered.rows("Summary") for cell in row if cell][1:10] == [
+        *("=It brought 2,000 calls.", "Calls in 2024.", "Extra calls", "Cost of each", "2,000", "=$2"),
+        *("1,500 to 2,500", "Bear in mind", "Two days have no calls."),
+    ]
+    assert len(answered.book["Summary"]._charts) == 2
+    assert answered.rows("Weeks")[3][2:] == [1234, 1101, 1367, 1000]
+    assert answered.book["Weeks"]["F4"].number_format == r"\$#,##0"
+
+
+def test_a_chart_has_its_own_words_and_shares_the_time_axis_with_its_strip(answered):
+    chart, strip = answered.chart("Calls rose"), answered.chart("TV")
+    assert [text.text for each in (chart, strip) for text in each.iter("{*}t")] == [
+        *("Calls rose", "Calls a week", "TV", "Thin lines: 90% interval.", "Source: опрос.csv")
+    ]
+    labelled = [each.findtext("{*}tx/{*}v") for each in chart.iter("{*}ser") if each.find("{*}dLbls") is not None]
+    assert (labelled, chart.find(".//{*}legend")) == (["Actual calls", "Without the campaign"], None)
+    for path in ("{*}valAx//{*}min", "{*}valAx//{*}max", "{*}layout//{*}x", "{*}layout//{*}w"):
+        assert len({each.find(f".//{{*}}plotArea/{path}").get("val") for each in (chart, strip)}) == 1
+    gap, bars = (answered.drawn(each.find(".//{*}ser"), "yVal")[:5] for each in (chart, strip))
+    np.testing.assert_array_equal([gap, bars], [[1234, 1734, np.nan, 1234, 1234], [0, 1000, np.nan, 0, 0]])
+
+
+def test_every_range_that_a_chart_draws_carries_the_cells_values(written, answered):
+    for each in (written, answered):
+        references = [reference for chart in each.charts for reference in chart.iter("{*}numRef")]
+        assert len(references) > 50
+        for reference in references:
+            sheet, cells = reference.findtext("{*}f").split("!")
+            values = [cell.value for (cell,) in each.book[sheet.strip("'")][cells]]
+            cached = np.full(int(reference.find(".//{*}ptCount").get("val")), np.nan)
+            for point in reference.iter("{*}pt"):
+                cached[int(point.get("idx"))] = point.findtext("{*}v")
+            numbers = [to_excel(value) if isinstance(value, datetime) else value for value in values]
+            np.testing.assert_allclose(cached, np.array(numbers, float), rtol=1e-9)
+
+
+def test_a_long_series_is_charted_as_averages_of_its_cells():
+    long = report(periods=24 * 30)
+    written = Written(results(replace(long, figures=long.figures[-1:])))
+    series = written.chart("Fitted").find(".//{*}ser")
+    np.testing.assert_allclose(written.drawn(series, "yVal"), long.table("series")["fitted"].reshape(-1, 24).mean(1))
+    cell = re.search(r"!(.*):", series.findtext("{*}yVal//{*}f"))[1].replace("$", "")
+    assert (
+        openpyxl.load_workbook(io.BytesIO(written.bytes))["Chart workings"][cell].value == "=AVERAGE('Series'!D4:D27)"
+    )
+
+
+@pytest.mark.parametrize(("log", "low", "high"), [(True, 0.92, 1.13), (False, 0.101, 0.119), (False, 950, 1210)])
+def test_axes_fit_the_data(log, low, high):
+    block = {"x": [1999, 2023], "y": [low, high]}
+    table = Table.of("t", "T", "model", [Column("x", "X", "time"), Column("y", "Y")], [block])
+    figure = Figure("f", "F", "model", "", "", "", (Layer("line", "t", "x", "y"),), log=log)
+    axes = Written(results(Report((table,), (figure,)))).chart("F").iter("{*}scaling")
+    for axis, (least, most) in zip(axes, block.values(), strict=True):
+        start, end = (float(axis.find(f"{{*}}{name}").get("val")) for name in ("min", "max"))
+        assert start <= least < most <= end < start + 1.4 * (most - least)
 
 
 def test_the_methods_sheet_says_how_to_repeat_the_run(written):
@@ -133,7 +200,7 @@ def test_scattered_rows_are_gathered_and_gaps_stay_gaps():
     block = {"group": [*"ababab"], "x": [3, 1, 2, 2, 1, 3], "y": [7, 1, np.nan, np.inf, 5, 3]}
     figure = Figure("f", "F", "model", "", "", "", (Layer("line", "t", "x", "y", series="group"),))
     written = Written(results(Report((Table.of("t", "T", "model", columns, [block]),), (figure,))))
-    drawn = [written.drawn(series, "yVal") for series in written.chart("F").iter("{*}ser")]
+    drawn = [written.drawn(series, "yVal") for series in written.chart("F").findall(".//{*}ser")[:2]]
     np.testing.assert_array_equal(drawn, [[5, np.nan, 7], [1, np.nan, 3]])
 
 
@@ -149,7 +216,7 @@ def test_many_levels_stay_within_excels_limits_and_no_charts_overlap():
 def test_parts_are_stacked_under_a_leading_column():
     parts = {f"Region {number}": report([f"a{number}", "b"], periods=10) for number in range(12)}
     written = Written(results(Report(), parts, repeat=Repeat(by="state")))
-    assert len(written.book.sheetnames) == 9
+    assert len(written.book.sheetnames) == 10
     rows = written.rows("Effects")
     assert [row[:2] for row in (rows[2], rows[25])] == [["State", "Group"], ["Region 11", "a11"]]
     assert "a11 had higher odds" in written.text("Findings by part")

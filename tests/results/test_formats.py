@@ -34,10 +34,11 @@ def test_values_read_as_people_expect(kind, decimals, values, shown):
         ({"kind": "percent", "decimals": 1}, (0.452, 0.311, 0.594), "45% (31 to 59)"),
         ({"kind": "points", "decimals": 1}, (-0.064, -0.074, 0.0004), "−6.4 (−7.4 to 0.0)"),
         ({"decimals": 0}, (12734, 10911, 14549), "12,700 (10,900 to 14,500)"),
-        ({"decimals": 0}, (1262, 3, 2521), "1,300 (3 to 2,500)"),
-        ({"unit": "$"}, (253.12, 221.7, np.inf), "$253.12 ($221.70 to ∞)"),
+        ({"decimals": 0}, (1262, 3, 2521), "1,262 (3 to 2,521)"),
+        ({"unit": "$"}, (253.12, 221.7, np.inf), "$253 ($222 to ∞)"),
         ({"unit": "$"}, (-253.12, -295.2, -221.7), "−$253 (−$295 to −$222)"),
-        ({"unit": "kr"}, (253.12, 221.7, 295.2), "253 kr (222 to 295)"),
+        ({"unit": "kr"}, (253.12, 221.7, 295.2), "253\xa0kr (222 to 295)"),
+        ({}, (6.123, 1.04, 36), "6.12 (1.04 to 36.00)"),
         ({}, (1, np.nan, np.nan), "1.00"),
         ({}, (np.nan, 1, 2), ""),
     ],
@@ -52,7 +53,7 @@ def test_an_estimate_shares_a_cell_with_its_interval_and_is_rounded_to_it(settin
 
 def test_a_unit_is_no_code_in_a_spreadsheets_format():
     assert number_format(Column("x", "X", "integer", unit="US$")) == r"\U\S\$#,##0"
-    assert number_format(Column("x", "X", decimals=1, unit="d;")) == r"#,##0.0\ \d\;"
+    assert number_format(Column("x", "X", decimals=1, unit="d;")) == "#,##0.0\\\xa0\\d\\;"
 
 
 def test_dates_are_excels_own_serial_numbers():

@@ -50,7 +50,9 @@ def fitted_results(regression: Regression) -> Iterator[Table | Figure]:
     yield Figure("parts", "What makes up the fitted count", "model", footnotes[0], "", "Count", layers)
     caption = "Observed less fitted, in Poisson standard deviations. Look for runs on one side of zero, and for spikes."
     layers = (Layer("line", "fitted", "time", "pearson"),)
-    yield Figure("residuals", "Pearson residuals", "checks", caption, "", "Residual", layers, reference=0)
+    yield Figure(
+        "residuals", "Pearson residuals", "checks", caption, "", "Residual", layers, reference=0, every_value=True
+    )
 
 
 def residual_results(regression: Regression) -> Iterator[Table | Figure]:

@@ -166,7 +166,16 @@ def _carry_over_results(model: Model, confidence: float, seed: int) -> Iterator[
             Layer("line", "carry_over", "time", "with_cycle", "With the weekday's part"),
             Layer("dashed", "carry_over", "time", "estimate", "alpha(t)"),
         )
-        yield Figure("carry_over_by_weekday", "Carry-over by weekday", "model", caption, "", "Carry-over", layers)
+        yield Figure(
+            "carry_over_by_weekday",
+            "Carry-over by weekday",
+            "model",
+            caption,
+            "",
+            "Carry-over",
+            layers,
+            every_value=True,
+        )
 
 
 def _carry_over_term(design: Design) -> Term | None:

@@ -1,10 +1,12 @@
 """A workbook under construction. openpyxl writes its styles, headings, links, charts and print set-up."""
 
+import html
 import io
 import re
 import textwrap
 import zipfile
 from collections.abc import Sequence
+from functools import cache
 
 from openpyxl import Workbook
 from openpyxl.cell import Cell
@@ -14,11 +16,12 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
-from engine.export.excel.cell_xml import Body, Strip, row_height
+from engine.common.arrays import Floats
+from engine.export.excel.cell_xml import Body, Strip, cache_xml, row_height
+from engine.export.run_record import CARD, NAVY
 from engine.results.formats import printable
 from engine.work import Work
 
-NAVY = "1F3A5F"
 RULE = Side("thin", color=NAVY)
 
 
@@ -31,14 +34,18 @@ class Book:
     def __init__(self) -> None:
         self.workbook = Workbook()
         self.workbook.remove(self.workbook.worksheets[0])
+        self.charted: dict[str, Floats] = {}  # The values of each range that a chart draws.
         self._bodies: dict[str, Body] = {}
         wrapped = Alignment(wrap_text=True, vertical="top")
+        card, inset = PatternFill("solid", fgColor=CARD), Alignment("left", "top", wrap_text=True, indent=1)
         for style in (
-            NamedStyle("Title", _font(15, NAVY, bold=True), alignment=wrapped),
+            NamedStyle("Title", _font(16, NAVY, bold=True), alignment=wrapped),
             NamedStyle("Heading", _font(12, NAVY, bold=True), alignment=wrapped),
             NamedStyle("Column heading", _font(11, "FFFFFF", bold=True), PatternFill("solid", fgColor=NAVY)),
             NamedStyle("Paragraph", _font(11, "000000"), alignment=wrapped),
             NamedStyle("Footnote", _font(10, "555555"), alignment=wrapped),
+            NamedStyle("Key label", _font(10, "555555"), card, alignment=inset),
+            NamedStyle("Key number", _font(15, NAVY, bold=True), card, alignment=inset),
             NamedStyle("Link", Font("Calibri", 11, color="0563C1", underline="single"), alignment=wrapped),
         ):
             style.border = Border(Side(), Side(), Side(), Side())
@@ -75,15 +82,21 @@ class Book:
         self.workbook.save(draft)
         bodies = {self.workbook[title].path.lstrip("/"): body for title, body in self._bodies.items()}
         total, done = sum(body.length for body in bodies.values()), 0
+
+        @cache
+        def with_values(reference: bytes) -> bytes:
+            return b"<f>%s</f>%s" % (reference, cache_xml(self.charted[html.unescape(reference.decode())]))
+
         with (
             zipfile.ZipFile(draft) as old,
             zipfile.ZipFile(finished, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
         ):
             for name in old.namelist():
+                xml = old.read(name)
+                if name.startswith("xl/charts/"):
+                    xml = re.sub(rb"<f>([^<]*)</f>", lambda found: with_values(found[1]), xml)
                 with new.open(name, "w") as part:
-                    for piece, rows in (
-                        bodies[name].put_into(old.read(name)) if name in bodies else [(old.read(name), 0)]
-                    ):
+                    for piece, rows in bodies[name].put_into(xml) if name in bodies else [(xml, 0)]:
                         work.progress(done / (total or 1))
                         part.write(piece)
                         done += rows

@@ -1,5 +1,6 @@
 """A sheet's long run of plain cells. openpyxl is slow over many cells, so these are written straight as XML."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,23 @@ from itertools import zip_longest
 from openpyxl.styles import Alignment
 from openpyxl.utils import get_column_letter
 
+from engine.common.arrays import Floats
+
 _ROWS_AT_ONCE = 2000
 
 
 def row_height(lines: float) -> float:
     """In points, up to the most that Excel allows."""
     return min(15 * lines + 3, 409)
+
+
+def cache_xml(numbers: Floats) -> bytes:
+    """A chart's own copy of a range, which Protected View and previews draw from. A missing value is left out."""
+    points = [
+        f'<pt idx="{n}"><v>{each:.10g}</v></pt>' for n, each in enumerate(numbers.tolist()) if math.isfinite(each)
+    ]
+    head = f'<numCache><formatCode>General</formatCode><ptCount val="{len(numbers)}"/>'
+    return f"{head}{''.join(points)}</numCache>".encode()
 
 
 @dataclass(frozen=True)

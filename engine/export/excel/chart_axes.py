@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,40 +21,59 @@ from openpyxl.drawing.text import (
 )
 
 from engine.export.scales import Scale
-from engine.results.formats import printable
+from engine.results.formats import format_with_unit, printable
 
 _POINT = 12_700  # In a drawing's own unit of length.
 
-_TEXT = CharacterProperties(sz=900, b=False, solidFill="404040")
 _UNWRAPPED = RichTextProperties(rot=0)
 vars(_UNWRAPPED)["wrap"] = "none"  # openpyxl drops this value if it is set in the usual way.
-SMALL_TEXT = RichText(_UNWRAPPED, p=[Paragraph(ParagraphProperties(defRPr=_TEXT), endParaRPr=_TEXT, r=[])])
+
+
+@cache
+def lettering(points: float = 10, colour: str = "4A5260", bold: bool = False) -> CharacterProperties:
+    return CharacterProperties(sz=round(100 * points), b=bold, solidFill=colour)
+
+
+def label_style(font: CharacterProperties) -> RichText:
+    return RichText(_UNWRAPPED, p=[Paragraph(ParagraphProperties(defRPr=font), endParaRPr=font, r=[])])
+
+
+SMALL_TEXT = label_style(lettering())
 
 
 def line(colour: str, points: float, dash: Any = "solid") -> GraphicalProperties:
     return GraphicalProperties(ln=LineProperties(round(points * _POINT), "flat", solidFill=colour, prstDash=dash))
 
 
-_GRID, _AXIS_LINE = ChartLines(line("E6E6E6", 0.5)), line("595959", 0.75)
+_GRID, _AXIS_LINE = ChartLines(line("E6E6E6", 0.5)), line("8A909A", 0.75)
+_NARROW = 0.6  # In powers of ten. Excel's log axes end at powers of two, which would dwarf a narrower range.
 
 
-def title(text: str, heading: bool = False) -> Title | None:
+def title(*lines: tuple[str, CharacterProperties], side: Any = "ctr") -> Title | None:
     """Without `overlay=False`, Excel prints a title over the plot."""
-    font = CharacterProperties(sz=1100, b=True) if heading else _TEXT
-    paragraph = Paragraph(ParagraphProperties(defRPr=font), r=[RegularTextRun(font, printable(" ".join(text.split())))])
-    return Title(Text(rich=RichText(p=[paragraph])), overlay=False) if text else None
+    paragraphs = [
+        Paragraph(
+            ParagraphProperties(algn=side, defRPr=font), r=[RegularTextRun(font, printable(" ".join(text.split())))]
+        )
+        for text, font in lines
+        if text
+    ]
+    return Title(Text(rich=RichText(p=paragraphs)), overlay=False) if paragraphs else None
 
 
-def set_up_axis(axis: NumericAxis, scale: Scale, name: str, most_ticks: int, grid: bool) -> Scale:
-    """Returns the scale, widened to the round values at which the axis ends."""
+def set_up_axis(axis: NumericAxis, scale: Scale, most_ticks: int, grid: bool) -> Scale:
+    """Returns the scale as the axis shows it. One with a grid ends at round values."""
     axis.delete = False  # Left out, Excel hides the axis.
-    axis.title, axis.txPr, axis.spPr = title(name), SMALL_TEXT, _AXIS_LINE
+    axis.txPr, axis.spPr = SMALL_TEXT, _AXIS_LINE
     axis.tickLblPos, axis.crosses, axis.crossBetween = "low", "min", "midCat"
     axis.majorGridlines = _GRID if grid else None
-    if scale.categories:
-        axis.numFmt = NumFmt(";;;", False)  # Shows nothing: the categories are written by labelled points.
-        axis.scaling.min, axis.scaling.max = scale.low, scale.high
+    if scale.categories or scale.periods:
+        scale = scale.padded(0.02)
+        axis.numFmt = NumFmt(";;;", False)  # Shows nothing: the words are written by labelled points.
+        axis.scaling.min, axis.scaling.max, axis.majorTickMark = scale.low, scale.high, None
         return scale
+    if scale.log and scale.high - scale.low < _NARROW:
+        scale = replace(scale, low=10**scale.low, high=10**scale.high, log=False)
     if scale.log:
         base = axis.scaling.logBase = axis.majorUnit = 2 if scale.high - scale.low < 2.2 else 10
         step = math.log10(base)
@@ -61,13 +81,13 @@ def set_up_axis(axis: NumericAxis, scale: Scale, name: str, most_ticks: int, gri
         axis.scaling.min, axis.scaling.max = float(base) ** low, float(base) ** high
         axis.numFmt = NumFmt("General", False)
         return replace(scale, low=low * step, high=high * step)
-    ticks = scale.ticks(most_ticks)
+    ticks = scale.ticks(most_ticks, from_start=True)
     last = next((tick for tick in ticks.positions if tick >= scale.high), scale.high)
-    axis.scaling.min, axis.scaling.max = ticks.positions[0], scale.high if ticks.date_format else last
+    axis.scaling.min, axis.scaling.max = ticks.positions[0], last if grid else scale.padded(0.01).high
     # Excel's steps are even. The longest keeps each tick within the month or year that it is meant for.
     axis.majorUnit = float(f"{np.diff(ticks.positions).max():.10g}")
-    decimals = len(ticks.labels[0].rstrip("%").partition(".")[2])
-    digits = "0" + "." * bool(decimals) + "0" * decimals
+    digits = "0" + "." * bool(ticks.decimals) + "0" * ticks.decimals
+    plain = format_with_unit(f"#,##{digits}", scale.column.unit)
     number_formats = {"percent": f"{digits}%", "time": "General"}
-    axis.numFmt = NumFmt(ticks.date_format or number_formats.get(scale.column.kind, f"#,##{digits}"), False)
+    axis.numFmt = NumFmt(ticks.date_format or number_formats.get(scale.column.kind, plain), False)
     return replace(scale, low=axis.scaling.min, high=axis.scaling.max)

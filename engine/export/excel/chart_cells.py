@@ -9,11 +9,11 @@ from openpyxl.styles import Alignment
 from openpyxl.utils import get_column_letter
 
 from engine.common.arrays import Floats
-from engine.export.drawing import Trace
 from engine.export.excel.book import Book, write
 from engine.export.excel.cell_xml import Strip
 from engine.export.excel.tables import PlacedTable
 from engine.export.scales import Scale
+from engine.export.traces import Trace
 from engine.results.tables import Table
 
 SHEET = "Chart workings"
@@ -24,8 +24,8 @@ _FIRST_ROW = 3
 class ChartCells:
     """Each method returns a range, as a chart's series names it."""
 
-    def __init__(self, placed: Mapping[Table, PlacedTable]) -> None:
-        self._placed = placed
+    def __init__(self, book: Book, placed: Mapping[Table, PlacedTable]) -> None:
+        self._book, self._placed = book, placed
         self._titles: list[str] = []
         self._strips: list[Strip] = []
 
@@ -33,8 +33,8 @@ class ChartCells:
         numbers, placed = trace.numbers(name), self._placed[trace.table]
         drawable = np.isfinite(numbers) & ((numbers > 0) | (not log))
         as_they_are = (drawable | np.isnan(numbers)).all() and not trace.table.column(name).labels
-        if (np.diff(trace.rows) == 1).all() and as_they_are:
-            return _range(placed.sheet.title, placed.letter(name), placed.first_row + trace.rows[0], len(numbers))
+        if (np.diff(trace.rows) == 1).all() and as_they_are and trace.bins is None:
+            return self._range(placed.sheet.title, placed.letter(name), placed.first_row + trace.rows[0], numbers)
         return self.add(
             trace.table.column(name).title, np.where(drawable, numbers, np.nan), self._addresses(trace, name)
         )
@@ -53,29 +53,30 @@ class ChartCells:
         ]
         return self.add(f"Distance to {trace.table.column(name).title}", np.abs(limits - trace.estimates), formulas)
 
-    def in_turn(self, trace: Trace, names: Sequence[str | None]) -> str:
-        """The named cells of the first row, then those of the next. None is a blank."""
-        blank = np.full(len(trace.rows), np.nan)
-        numbers = np.column_stack([trace.numbers(name) if name else blank for name in names]).ravel()
-        columns = [self._addresses(trace, name) if name else [""] * len(blank) for name in names]
-        return self.add("Outline", numbers, [address for row in zip(*columns, strict=True) for address in row])
+    def in_turn(self, trace: Trace, names: Sequence[str | int | None]) -> str:
+        """The named cells of the first row, then those of the next. A number stands for itself, and None is a blank."""
+        length = len(trace.places)
+        numbers = [trace.numbers(each) if isinstance(each, str) else np.full(length, each, float) for each in names]
+        columns = [self._addresses(trace, each) if isinstance(each, str) else [""] * length for each in names]
+        formulas = [address for row in zip(*columns, strict=True) for address in row]
+        return self.add("Outline", np.column_stack(numbers).ravel(), formulas)
 
     def add(self, title: str, numbers: Floats, formulas: Sequence[str] = ()) -> str:
         self._titles.append(title)
         self._strips.append(Strip(len(numbers), "General", Alignment("right"), partial(_xml, numbers, formulas)))
-        return _range(SHEET, get_column_letter(len(self._strips)), _FIRST_ROW, len(numbers))
+        return self._range(SHEET, get_column_letter(len(self._strips)), _FIRST_ROW, numbers)
 
     def add_each(self, title: str, numbers: Floats) -> list[str]:
         """A range for each number."""
         self.add(title, numbers)
-        return [_range(SHEET, get_column_letter(len(self._strips)), _FIRST_ROW + row, 1) for row in range(len(numbers))]
+        letter = get_column_letter(len(self._strips))
+        return [self._range(SHEET, letter, _FIRST_ROW + row, numbers[[row]]) for row in range(len(numbers))]
 
-    def add_sheet(self, book: Book) -> None:
+    def add_sheet(self) -> None:
+        book = self._book
         if self._strips:
             sheet = book.add_sheet(SHEET, [14] * max(len(self._strips), 6))
-            about = (
-                "The charts' whiskers and positions are worked out here from the tables. Change the tables, not this."
-            )
+            about = "The charts' averages, whiskers and positions come from the tables. Change the tables, not this."
             write(sheet, 1, 1, about, "Footnote", 6)
             for place, title in enumerate(self._titles, 1):
                 write(sheet, 2, place, title, "Footnote")
@@ -87,17 +88,24 @@ class ChartCells:
             return list(map(repr, trace.numbers(name).tolist()))
         placed = self._placed[trace.table]
         column = f"'{placed.sheet.title}'!{placed.letter(name)}"
-        return [f"{column}{row}" for row in (placed.first_row + trace.rows).tolist()]
+        rows = placed.first_row + trace.rows
+        if trace.bins is None:
+            return [f"{column}{row}" for row in rows.tolist()]
+        if (np.diff(rows) != 1).any():  # No one range holds a period's values.
+            return list(map(repr, trace.numbers(name).tolist()))
+        ends = zip(rows[trace.bins].tolist(), rows[np.append(trace.bins[1:], 0) - 1].tolist(), strict=True)
+        return [f"AVERAGE({column}{first}:{placed.letter(name)}{last})" for first, last in ends]
 
-
-def _range(sheet: str, letter: str, first_row: int, length: int) -> str:
-    return f"'{sheet}'!${letter}${first_row}:${letter}${first_row + length - 1}"
+    def _range(self, sheet: str, letter: str, first_row: int, numbers: Floats) -> str:
+        reference = f"'{sheet}'!${letter}${first_row}:${letter}${first_row + len(numbers) - 1}"
+        self._book.charted[reference] = numbers
+        return reference
 
 
 def _xml(numbers: Floats, formulas: Sequence[str], rows: slice) -> list[str]:
     """A missing value stays blank, since a formula that points at a blank gives zero."""
     values = numbers[rows].tolist()
-    tags = [f"<f>{formula}</f>" for formula in formulas[rows]] or [""] * len(values)
+    tags = [formula and f"<f>{formula}</f>" for formula in formulas[rows]] or [""] * len(values)
     return [
         f">{tag}<v>{value!r}</v></c>" if math.isfinite(value) else "/>" for tag, value in zip(tags, values, strict=True)
     ]

@@ -1,5 +1,6 @@
 """Places every figure's charts down one sheet, on a grid of cells, so that none overlap or cross a page."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,56 +8,59 @@ from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from openpyxl.worksheet.pagebreak import Break
 
 from engine.export.drawing import Drawing, Panel
-from engine.export.excel.book import Book, write
+from engine.export.excel.book import Book
 from engine.export.excel.chart_cells import ChartCells
-from engine.export.excel.charts import chart_of
+from engine.export.excel.charts import Frame, chart_of
+from engine.export.excel.prose import PAGE_POINTS, ROW_POINTS, ProseSheet
 from engine.work import Work
 
-_COLUMNS, _COLUMN_WIDTH, _COLUMN_PIXELS = 12, 11, 82
-_ROW_POINTS, _ROW_PIXELS = 15, 20
-_PAGE_POINTS = 940  # What fits on A4 or Letter once the sheet is scaled to one page wide.
+COLUMNS, _COLUMN_WIDTH, _COLUMN_PIXELS = 12, 9, 68
+_ROW_PIXELS = 20
 _FOREST_ROWS = 35
 _MOST_TRACES = 70  # Each takes up to three series, and a chart holds 255.
 
 
-class ChartSheet:
+class ChartSheet(ProseSheet):
     def __init__(self, book: Book, name: str) -> None:
-        self.sheet = book.add_sheet(name, [_COLUMN_WIDTH] * _COLUMNS)
-        self.sheet.sheet_format.defaultRowHeight, self.sheet.sheet_format.customHeight = _ROW_POINTS, True
-        self._row, self._page_used = 1, 0.0
+        super().__init__(book, name, [_COLUMN_WIDTH] * COLUMNS)
+        self.sheet.sheet_format.defaultRowHeight, self.sheet.sheet_format.customHeight = ROW_POINTS, True
+        self._page_start = 1
 
-    def add(self, drawing: Drawing, cells: ChartCells, work: Work) -> int:
-        """Returns the row of its heading."""
-        figure, heading_row = drawing.figure, self._row
+    def add(self, drawing: Drawing, cells: ChartCells, work: Work, heading: str = "") -> int:
+        """Returns its first row. Each chart has its own titles, so only several together need a heading's."""
+        first_row = kept_from = self.row + 1
         panels = [piece for panel in drawing.panels for piece in _pieces(panel)]
-        across = 1 if len(panels) == 1 or drawing.needs_full_width else 2 if len(panels) in (2, 4) else 3
-        span = _COLUMNS // across
-        write(self.sheet, heading_row, 1, figure.title, "Heading", _COLUMNS)
-        write(self.sheet, heading_row + 1, 1, figure.caption, "Footnote", _COLUMNS)
-        self._row += 2
+        across = 1 if len(panels) == 1 or drawing.needs_full_width else 2
+        span, lone = COLUMNS // across, sum(not panel.is_strip for panel in panels) == 1
+        if title := ". ".join(filter(None, [heading, "" if lone else drawing.figure.title])):
+            self.line(title, "Heading")
+        if heading and drawing.figure.caption:
+            self.line(drawing.figure.caption, "Footnote")
         for first in range(0, len(panels), across):
-            rows = 7 if panels[first].is_strip else 21 if sum(not each.is_strip for each in panels) == 1 else 15
-            rows = len(panels[first].places.categories) + 7 if panels[first].is_forest else rows
-            self._keep_together(self._row if first else heading_row, self._row + rows)
-            for column, panel in enumerate(panels[first : first + across]):
+            frames = [
+                Frame(drawing, panel, span * _COLUMN_PIXELS, lone, panel is panels[-1])
+                for panel in panels[first : first + across]
+            ]
+            rows = math.ceil(max(frame.height for frame in frames) / _ROW_PIXELS)
+            kept_from = kept_from if lone or not first else self.row + 1
+            self._keep_together(kept_from, self.row + rows)
+            for column, frame in enumerate(frames):
                 work.progress()
-                chart = chart_of(panel, figure, cells, span * _COLUMN_PIXELS, rows * _ROW_PIXELS)
-                corners = ((column * span, self._row - 1), ((column + 1) * span, self._row - 1 + rows))
+                chart = chart_of(frame, cells, rows * _ROW_PIXELS)
+                corners = ((column * span, self.row), ((column + 1) * span, self.row + rows))
                 chart.anchor = TwoCellAnchor("twoCell", *(AnchorMarker(col=x, row=y) for x, y in corners))
                 self.sheet.add_chart(chart)
-            self._row += rows
-        self.sheet.print_area = f"A1:L{self._row}"
-        self._row += 1
-        self._page_used += _ROW_POINTS
-        return heading_row
+            self.row += rows
+        self.row += 1
+        return first_row
 
-    def _keep_together(self, first_row: int, end_row: int) -> None:
-        sized = self.sheet.row_dimensions
-        points = sum(sized[row].height if row in sized else _ROW_POINTS for row in range(first_row, end_row))
-        if self._page_used and self._page_used + points > _PAGE_POINTS:
+    def finish(self) -> None:
+        self.sheet.print_area = f"A1:L{self.row}"
+
+    def _keep_together(self, first_row: int, last_row: int) -> None:
+        if self.height(self._page_start, last_row) > PAGE_POINTS and first_row > self._page_start:
             self.sheet.row_breaks.append(Break(first_row - 1))
-            self._page_used = 0
-        self._page_used += points
+            self._page_start = first_row
 
 
 def _pieces(panel: Panel) -> Iterator[Panel]:

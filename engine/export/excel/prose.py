@@ -1,19 +1,20 @@
-"""The sheets that are read as text: the summary with its contents, and the methods."""
+"""The sheets that are read as text: the contents, the findings and the methods."""
 
+import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from openpyxl.worksheet.worksheet import Worksheet
 
-from engine import __version__
 from engine.export.excel.book import Book, link, write
-from engine.export.run_record import messages, preparation, provenance, settings, title_of
-from engine.results.formats import SECTION_TITLES, with_minus_signs
+from engine.export.run_record import messages, preparation, provenance, settings
+from engine.results.formats import with_minus_signs
 from engine.results.report import Results
-from engine.results.tables import Section
 
-_WIDTHS = (30, 85)
+ROW_POINTS = 15
+PAGE_POINTS = 800  # What fits on A4 or Letter once a sheet is scaled to one page wide.
+
 _MOST_CHARACTERS = 2400  # A row cannot be made tall enough for many more.
 
 
@@ -21,24 +22,24 @@ _MOST_CHARACTERS = 2400  # A row cannot be made tall enough for many more.
 class ContentsEntry:
     """A line of the contents."""
 
-    section: Section
     title: str
     sheet: Worksheet
     row: int = 1
 
 
 class ProseSheet:
-    def __init__(self, book: Book, name: str) -> None:
-        self.sheet = book.add_sheet(name, _WIDTHS)
-        self._row = 0
+    """Written from the top down. `row` is the last one used."""
+
+    def __init__(self, book: Book, name: str, widths: Sequence[float] = (30, 85)) -> None:
+        self.sheet, self._columns, self.row = book.add_sheet(name, widths), len(widths), 0
 
     def line(self, text: str, style: str = "Paragraph") -> None:
         for piece in textwrap.wrap(text, _MOST_CHARACTERS) if len(text) > _MOST_CHARACTERS else [text]:
-            self._row += 1
-            write(self.sheet, self._row, 1, piece, style, len(_WIDTHS))
+            self.row += 1
+            write(self.sheet, self.row, 1, piece, style, self._columns)
 
     def heading(self, text: str) -> None:
-        self._row += 1
+        self.row += 1
         self.line(text, "Heading")
 
     def section(self, heading: str, paragraphs: Sequence[str]) -> None:
@@ -50,35 +51,36 @@ class ProseSheet:
     def pairs(self, heading: str, pairs: Iterable[tuple[str, str]]) -> None:
         self.heading(heading)
         for pair in pairs:
-            self._row += 1
+            self.row += 1
             for column, text in enumerate(pair, 1):
-                write(self.sheet, self._row, column, text, "Paragraph")
+                write(self.sheet, self.row, column, text, "Paragraph")
 
-    def linked(self, title: str, sheet: Worksheet, row: int = 1) -> None:
-        self._row += 1
-        write(self.sheet, self._row, 1, sheet.title, "Footnote")
-        link(write(self.sheet, self._row, 2, title, "Link"), sheet, row)
+    def height(self, first_row: int, last_row: int) -> float:
+        """In points."""
+        sized = self.sheet.row_dimensions
+        return sum(sized[row].height if row in sized else ROW_POINTS for row in range(first_row, last_row + 1))
+
+    def fit_pages(self) -> None:
+        """Shrinks a little in print, where that saves a page with only a few lines."""
+        self.sheet.page_setup.fitToHeight = math.ceil(self.height(1, self.row) / PAGE_POINTS - 0.3) or 1
+
+    def linked(self, entry: ContentsEntry) -> None:
+        self.row += 1
+        write(self.sheet, self.row, 1, entry.sheet.title, "Footnote")
+        link(write(self.sheet, self.row, 2, entry.title, "Link"), entry.sheet, entry.row)
 
 
-def write_summary(
-    page: ProseSheet, results: Results, contents: Sequence[ContentsEntry], others: Sequence[ProseSheet]
-) -> None:
-    page.line(title_of(results), "Title")
-    page.line(f"Made with Driftline {__version__}", "Footnote")
-    page.section("Findings", results.report.findings)
-    page.section("Checks that need care", [note.message for note in results.report.notes if note.severity != "info"])
+def write_contents(page: ProseSheet, results: Results, contents: Mapping[str, Sequence[ContentsEntry]]) -> None:
+    page.line("Contents", "Title")
     if results.parts:
         page.line(
             "Each part's tables are stacked on shared sheets. Its key figures are charted as room allows.", "Footnote"
         )
-    for section, title in SECTION_TITLES.items():
-        if entries := [entry for entry in contents if entry.section == section]:
-            page.heading(f"Contents: {title.lower()}")
-            for entry in entries:
-                page.linked(entry.title, entry.sheet, entry.row)
-    page.heading("Contents: about the analysis")
-    for other in others:
-        page.linked(str(other.sheet["A1"].value), other.sheet)
+    for heading, entries in contents.items():
+        page.heading(heading)
+        for entry in entries:
+            page.linked(entry)
+    page.fit_pages()
 
 
 def write_parts(page: ProseSheet, results: Results) -> None:
@@ -91,9 +93,11 @@ def write_parts(page: ProseSheet, results: Results) -> None:
 
 
 def write_methods(page: ProseSheet, results: Results) -> None:
-    page.line("Methods, settings and inputs", "Title")
+    page.line("Methods, checks, settings and inputs", "Title")
     page.section("Methods", results.report.methods.split("\n\n"))
+    page.section("Checks that need care", messages(results, failed=True))
     page.section("How the data were prepared", preparation(results))
     page.section("What was done", messages(results, failed=False))
     page.pairs("Software and inputs", provenance(results))
     page.pairs("Settings, as the analysis file names them", settings(results))
+    page.fit_pages()

@@ -1,10 +1,12 @@
 """Each table on a sheet of its own, laid out for publication."""
 
 import html
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,8 @@ HEADING_ROW = 3
 MOST_ROWS = 1_048_000  # Excel's limit, less room for the title and footnotes.
 
 _WIDEST = 60
+_IN_VIEW = 150  # The width in characters past which a title or a footnote would run off a small screen.
+_PAGE_WIDTH = 210  # In characters: what a page on its side holds in type that can still be read.
 _LONG = 60  # A table with more rows gets filter buttons.
 _FIRST_DAY = 61  # 1 March 1900. Excel has no earlier dates that are right.
 
@@ -93,7 +97,8 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
     widths = [_width(column, table[column.name]) for column in table.columns]
     widths += [max(70 - sum(widths), 1)] * (sum(widths) < 70)  # Room for the title and footnotes of a narrow table.
     sheet = book.add_sheet(table.name.capitalize(), widths)
-    write(sheet, 1, 1, table.title, "Heading", len(widths))
+    in_view = int(np.searchsorted(np.cumsum(widths), _IN_VIEW, "right")) or 1
+    write(sheet, 1, 1, table.title, "Heading", in_view)
     link(write(sheet, 2, 1, "Contents", "Link"), contents)
     strips, last_row = [], HEADING_ROW + len(table)
     for place, (column, width) in enumerate(zip(table.columns, widths, strict=False), 1):
@@ -106,9 +111,14 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
         sheet.cell(last_row + 1, place).border = Border(top=RULE)
     book.add_body(sheet, HEADING_ROW + 1, strips, _lines(table, widths))
     for row, footnote in enumerate(footnotes(table, brackets=False), last_row + 2):
-        write(sheet, row, 1, footnote, "Footnote", len(widths))
+        write(sheet, row, 1, footnote, "Footnote", in_view)
     sheet.row_dimensions[last_row + 1].height = 6
     sheet.freeze_panes = f"A{HEADING_ROW + 1}"
+    if sum(widths) > _PAGE_WIDTH:  # Its rows' labels stay in view, and are printed on each page across.
+        labels = len(list(takewhile(lambda column: column.kind == "text", table.columns[:2]))) or 1
+        sheet.freeze_panes = f"{get_column_letter(labels + 1)}{HEADING_ROW + 1}"
+        sheet.print_title_cols = f"A:{get_column_letter(labels)}"
+        sheet.page_setup.fitToWidth = math.ceil(sum(widths[labels:]) / max(_PAGE_WIDTH - sum(widths[:labels]), _WIDEST))
     sheet.print_title_rows = f"{HEADING_ROW}:{HEADING_ROW}"
     sheet.page_setup.orientation = "landscape" if sum(widths) > 110 else "portrait"
     if len(table) > _LONG:

@@ -53,9 +53,10 @@ def coefficient_curves_table(inference: Inference, people: Population) -> Table:
         band, limits, se = own.band(curve, curve.rows(times), inference.support.at(times, name, *(levels or [0])))
         cells = {**band.cells("estimate", "band_"), **limits.cells("estimate", ""), "se": se}
         blocks.append({"variable": name, "level": label, "time": times, **cells, SMALL_GROUP.name: small})
+    log_odds = Column("estimate", "Log odds", decimals=3)
     columns = (
-        *(VARIABLE, LEVEL, timeline.column(), Column("estimate", "Log odds", decimals=3)),
-        *(Column("se", "Standard error", decimals=3), *inference.limit_columns(decimals=3)),
+        *(VARIABLE, LEVEL, timeline.column(), log_odds),
+        *(Column("se", "Standard error", decimals=3), *log_odds.limits(inference.confidence)),
         *(replace(each, decimals=3) for each in BAND),
         SMALL_GROUP,
     )
@@ -68,7 +69,7 @@ def steps_table(inference: Inference) -> Table:
     trend = inference.contrast(np.zeros(0), np.eye(len(model.curves))[0])
     cells = ratio_cells(inference, *trend.at(np.eye(len(trend.coefficients))[model.time.columns("jump")]))
     block = {"time": timeline.times[timeline.times.searchsorted(model.time.steps)], **cells}
-    ratio = (Column("odds_ratio", "Odds ratio"), *inference.limit_columns())
+    ratio = (odds := Column("odds_ratio", "Odds ratio"), *odds.limits(inference.confidence))
     columns = (timeline.column(title="New method from"), *ratio, P_VALUE, *LOG_ODDS_RATIO)
     footnote = "A real change at the same moment cannot be told from the change of method."
     return Table.of("steps", "Changes of survey method", "model", columns, [block], [footnote])

@@ -61,7 +61,8 @@ def _odds_ratio_columns(inference: Inference) -> tuple[Column, ...]:
     """An odds ratio for one dollar of income needs more decimals."""
     widest = max((each.scale for each in inference.model.records.predictors.values()), default=1)
     decimals = 2 + max(0, round(np.log10(widest)))
-    return Column("odds_ratio", "Odds ratio", decimals=decimals), *inference.limit_columns(decimals=decimals)
+    ratio = Column("odds_ratio", "Odds ratio", decimals=decimals)
+    return ratio, *ratio.limits(inference.confidence)
 
 
 def ratio_cells(inference: Inference, estimate: Floats, se: Floats) -> dict[str, Any]:
@@ -106,7 +107,8 @@ def effects_table(inference: Inference, tests: Mapping[str, DriftScore]) -> Tabl
             if len(waves := _over_waves(each, curve)) > 1:
                 row |= curve.interval(waves[-1] - waves[0], each.inference.critical).exp().cells("change")
         rows.append({**row, SMALL_GROUP.name: each.small})
-    change = (Column("change", "Last odds ratio over first"), *inference.limit_columns(prefix="change_"))
+    ratio = Column("change", "Last odds ratio over first")
+    change = (ratio, *ratio.limits(inference.confidence, "change_"))
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, *_odds_ratio_columns(inference), P_VALUE),
         *(Column("varies", "Varies over time", "flag"), DRIFT_P),

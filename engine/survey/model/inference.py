@@ -10,7 +10,6 @@ from engine.common.arrays import Flags, Floats
 from engine.fitting.bands import critical_value, simultaneous_critical_value, standard_errors
 from engine.fitting.jumps import CLEAR_JUMP
 from engine.results.intervals import Interval
-from engine.results.tables import Column, Kind
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.model.by_wave import ByWave
 from engine.survey.model.logistic import LogisticModel, terms_of
@@ -56,9 +55,6 @@ class Inference:
     @property
     def critical(self) -> float:
         return critical_value(self.confidence, self.df)
-
-    def limit_columns(self, kind: Kind = "number", decimals: int = 2, prefix: str = "") -> tuple[Column, Column]:
-        return Column("", "", kind, decimals).limits(self.confidence, prefix)
 
     def band(self, contrast: Contrast, rows: Floats, covered: Flags) -> tuple[Interval, Interval, Floats]:
         """The simultaneous band over the `covered` rows, the limits at each, and its standard error. Others are NaN."""

@@ -16,7 +16,7 @@ from engine.results.tables import Column, Table
 from gui.plots.images import figure_image, figure_png, figure_svg
 from gui.plots.layout import FigureLayout
 from gui.plots.marks import View
-from tests.export.sample_results import SHOWN, report
+from tests.export.sample_results import SHOWN, answer, report, results
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -32,9 +32,9 @@ def colour_finder(figure, report):
     """Gives a function that says whether the image is blue at, or within a pixel of, a pair of values."""
     image, (cell,) = (
         figure_image(figure, report),
-        FigureLayout(drawing_of(figure, report), 720, 300, figure.title).cells,
+        FigureLayout(drawing_of(figure, report), 660, 245, alone=True).cells,
     )
-    view, scale = View.whole(cell.panel, cell.area), image.width() / 720
+    view, scale = View.whole(cell.panel, cell.area), image.width() / 660
 
     def is_blue(x, y):
         point = view.point(float(view.along(np.array(x))), float(view.heights(np.array(y))))
@@ -58,7 +58,23 @@ def test_every_mark_gives_a_300_dpi_png_on_white_and_valid_svg(figure):
 
 def test_labels_are_drawn_as_they_are():
     svg = etree.fromstring(figure_svg(report().figures[1], report()))
-    assert "".join(SHOWN) in "".join(text.text for text in svg.iter("{*}text"))
+    drawn = "".join(text.text for text in svg.iter("{*}text"))
+    assert all(f"{label}:".replace(" ", "") in drawn.replace(" ", "") for label in SHOWN)
+
+
+def test_a_picture_stands_alone_and_stacked_panels_share_one_time_axis():
+    whole = results(answer()).report
+    texts = [text.text for text in etree.fromstring(figure_svg(whole.figures[0], whole)).iter("{*}text")]
+    assert "".join(texts).startswith("Calls rose" + "Calls a week" + "Shading: 90% interval." + "Source: опрос.csv")
+    assert [texts.count(text) for text in ("Actual calls", "TV", "Feb 2024", "0")] == [1, 1, 1, 1]
+
+
+def test_named_periods_are_the_ticks():
+    labels = ((2015.5, "2015-16"), (2018.6, "2017-2020"))
+    columns = [Column("x", "X", "time", labels=labels), Column("y", "Y", "percent")]
+    table = Table.of("t", "T", "model", columns, [{"x": [2013, 2015.5, 2018.6], "y": 0.2}])
+    svg = figure_svg(Figure("f", "F", "model", "", "", "", (Layer("line", "t", "x", "y"),)), Report((table,)))
+    assert [text.text for text in etree.fromstring(svg).iter("{*}text")][-3:] == ["2013", "2015-16", "2017-2020"]
 
 
 @pytest.mark.parametrize("ends", [(-3, 0.5), (-4.2, 0.3), (0.001, 0.0071), (-1e6, 5)])

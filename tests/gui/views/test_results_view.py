@@ -75,10 +75,10 @@ def test_previews_are_drawn_in_place_and_cannot_be_copied(view):
 def test_a_slow_rerun_updates_the_figure_in_view_and_a_quick_one_does_not(view, go_to, qtbot):
     canvas = go_to("Answers", "Figure: All groups").canvas
     view.show_preview(report(["a", "b"]))
-    assert len(canvas.page.drawing.shared_legend) == 7
-    qtbot.waitUntil(lambda: list(canvas.page.drawing.shared_legend) == ["a", "b"])
+    assert len(canvas.page.drawing.panels[0].named) == 7
+    qtbot.waitUntil(lambda: [each.label for each in canvas.page.drawing.panels[0].named] == ["a", "b"])
     view.end_preview()
-    assert len(canvas.page.drawing.shared_legend) == 7
+    assert len(canvas.page.drawing.panels[0].named) == 7
 
 
 def test_stale_results_cannot_be_copied_or_saved(view, go_to, qtbot, qapp, worker):
