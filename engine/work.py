@@ -32,6 +32,7 @@ class Work:
     live: bool = False
     seconds: dict[str, float] = field(default_factory=lambda: dict.fromkeys(get_args(Stage), 0.0))
     label: str = ""
+    reused: bool = False  # The cache outlives the job, so it is worth holding every part of a repeat.
     _next_preview: float = 0.0
 
     @contextmanager

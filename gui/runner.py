@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.common.problems import Note
+from engine.recipe.analysis import Words
 from engine.results.report import Results
 from engine.work import Work
 from gui.document import Document
@@ -14,6 +15,7 @@ from gui.panels.unfinished import next_to_fill_in
 from gui.worker import Worker
 
 CHANNEL = "run"
+_REWORDING = "reword"
 QUICK_SECONDS = 4.0
 _PAUSE_MS = 200  # So that a burst of clicks makes one run.
 
@@ -30,6 +32,7 @@ class Runner(QObject):
         self.problem: Note | None = None
         self._document, self._worker = document, worker
         self._wanted = self._shown = self._tried = b""  # Fingerprints: of the settings, the results and the last run.
+        self._words: Words | None = None  # Those that were last asked for.
         self._watched = False
         self._seconds = 0.0
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -48,6 +51,11 @@ class Runner(QObject):
         if self.results is None or self.stale:
             return None
         return replace(self.results, analysis=self._document.analysis)
+
+    @property
+    def worded(self) -> bool:
+        """Whether the results' sentences have the latest names. If not, `run` on a warm cache refits nothing."""
+        return self.results is None or self.results.analysis.words == self._document.analysis.words
 
     @property
     def stale(self) -> bool:
@@ -73,6 +81,11 @@ class Runner(QObject):
             self.problem = next_to_fill_in(self._document.analysis)
             self._pause.stop()
             self._worker.cancel(CHANNEL)
+        if self.worded or self.stale:
+            self._words = None
+            self._worker.cancel(_REWORDING)
+        elif self._words != self._document.analysis.words and not self.running:
+            self._reword()
         if self._watched and wanted not in (self._shown, self._tried) and not self.problem and not self.slow:
             self._pause.start()
         self.changed.emit()
@@ -98,6 +111,20 @@ class Runner(QObject):
                 job, self._finish, self.fail, label="Starting", channel=CHANNEL, preview=self.previewed.emit
             )
         self.changed.emit()
+
+    def _reword(self) -> None:
+        analysis, self._words = self._document.analysis, self._document.analysis.words
+
+        def job(work: Work) -> Results:
+            from engine.running.run import run
+
+            return run(analysis, work)
+
+        def take(results: Results) -> None:
+            self.results = results
+            self.follow()
+
+        self._worker.submit(job, take, self.fail, label="Rewording", channel=_REWORDING)
 
     def _finish(self, results: Results) -> None:
         self.results, self._shown = results, self._tried

@@ -27,6 +27,7 @@ _COLOURS = {
     "pressed": ("#0b5488", "#1b5f97", ()),
     "link": ("#0f62a0", "#7dbcf0", (_Role.Link, _Role.LinkVisited)),
 }
+_SIZES = {"large": 1.9, "big": 1.55, "medium": 1.25, "firm": 1.1}  # Of type, against the system's.
 
 
 def apply_theme(theme: str) -> None:
@@ -46,7 +47,7 @@ def apply_theme(theme: str) -> None:
 
     size = app.font().pointSizeF()
     sheet = Template(Path(resources.path("style.qss")).read_text(encoding="utf-8")).substitute(
-        colours, folder=resources.path(""), large=round(size * 1.9), medium=round(size * 1.25)
+        colours, folder=resources.path(""), **{name: round(size * scale) for name, scale in _SIZES.items()}
     )
     if sheet != app.styleSheet():
         if not app.styleSheet():

@@ -21,7 +21,7 @@ from gui.files.recovery import Recovery
 from gui.frame.start_screen import StartScreen
 from gui.frame.status_bar import StatusBar
 from gui.frame.workbench import Step, Workbench
-from gui.help.manual import CONTENTS_PAGE, WINDOW_PAGE
+from gui.help.manual import CONTENTS_PAGE, GLOSSARY_PAGE, WINDOW_PAGE
 from gui.help.viewer import HelpViewer
 from gui.importing.wizard import FILE_FILTER
 from gui.panels.form import HELP_KEY
@@ -66,6 +66,7 @@ class MainWindow(QMainWindow):
         start.open_wanted.connect(self.choose_and_open)
         start.help_wanted.connect(lambda page: self.help.show_page(page))
         self.workbench.help_wanted.connect(lambda key: self.help.show_page(WINDOW_PAGE, key))
+        self.workbench.results.view.desk.term_wanted.connect(lambda term: self.help.show_page(GLOSSARY_PAGE, term))
         self.workbench.start_wanted.connect(self.start_afresh)
         self.files.opened.connect(partial(self.go_to, Step.MODEL))
         self.exports.written.connect(lambda path: self.status.say(f'Wrote "{path.name}".', path))
@@ -137,8 +138,10 @@ class MainWindow(QMainWindow):
             widget = widget.parentWidget()
         if widget:
             self.help.show_page(WINDOW_PAGE, widget.property(HELP_KEY))
+        elif self.has_analysis():
+            self.help.show_page(*self.workbench.help_page())
         else:
-            self.help.show_page(self.workbench.help_page() if self.has_analysis() else CONTENTS_PAGE)
+            self.help.show_page(CONTENTS_PAGE)
 
     def _begin(self, question: str) -> None:
         if paths := choose_sources(self, "Choose data files", working_folder(self.document), FILE_FILTER):

@@ -137,7 +137,7 @@ class Worker(QObject):
 
     def _attempt(self, job: _Job) -> Callable[[], None]:
         """Runs the job, and returns what the GUI thread is to do about it."""
-        work = Work(self._listener(job), self._cache, live=job.preview is not None, label=job.label)
+        work = Work(self._listener(job), self._cache, live=job.preview is not None, label=job.label, reused=True)
         try:
             work.progress()
             return partial(job.done, job.compute(work))

@@ -38,11 +38,9 @@ def capture(window: MainWindow, name: str, height: int) -> None:
     image.convertToFormat(QImage.Format.Format_Indexed8, commonest).save(str(IMAGES / f"{name}.png"), quality=0)
 
 
-def show_answer(window: MainWindow, title: str) -> None:
-    view = window.workbench.results.view
-    view.tabs.setCurrentIndex(1)
-    choices = view.chooser.entries
-    choices.setCurrentIndex(next(row for row in range(choices.count()) if choices.itemText(row).endswith(title)))
+def scroll_to(window: MainWindow, key: str) -> None:
+    page = window.workbench.results.view.page
+    page.go_to(next(each for each in page.keys if each.startswith(key)))
 
 
 def main() -> None:
@@ -57,13 +55,13 @@ def main() -> None:
 
         window.files.open_example("survey")
         capture(window, "survey-findings", 830)
-        show_answer(window, "Odds ratio over time: Age, against 60-69")
+        scroll_to(window, "figure:odds_ratios")
         capture(window, "survey-results", 860)
 
         window.files.open_example("campaign")
         capture(window, "campaign-results", 820)
         window.go_to(Step.RESULTS)
-        show_answer(window, "Figure: Extra counts with less or more activity")
+        scroll_to(window, "heading:")
         capture(window, "campaign-models", 710)
         window.close()
 

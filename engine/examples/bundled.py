@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.common.problems import InputError
 from engine.common.saving import save_files
-from engine.recipe.analysis import Analysis
+from engine.recipe.analysis import Analysis, Words
 from engine.recipe.data import Data, DataFile
 from engine.recipe.storage import SUFFIX, analysis_bytes
 
@@ -14,6 +14,12 @@ EXAMPLES = {
     "survey": "Smoking survey (simulated data)",
     "campaign": "Quitline campaign (simulated data)",
     "quitline": "The quitline paper's year (simulated data)",
+}
+_SOURCE = "simulated data"
+_WORDS = {
+    "survey": Words({"Smoker": "Smoking"}, noun="adults", source=_SOURCE),
+    "campaign": Words({"tv_grp": "TV", "radio_grp": "Radio"}, noun="calls", currency="$", source=_SOURCE),
+    "quitline": Words(noun="calls", source=_SOURCE),
 }
 
 
@@ -27,7 +33,9 @@ def write_example(name: str, folder: Path) -> Path:
         for number in count(1):
             path = folder / f"simulated_{name}{f'_{number}' if number > 1 else ''}{SUFFIX}"
             data_path = path.absolute().with_suffix(".csv")
-            analysis = Analysis(title=EXAMPLES[name], data=Data((DataFile(str(data_path)),)), **model)
+            analysis = Analysis(
+                title=EXAMPLES[name], data=Data((DataFile(str(data_path)),)), words=_WORDS[name], **model
+            )
             contents = {data_path: records, path: analysis_bytes(analysis, path)}
             if all(not each.exists() or each.read_bytes() == content for each, content in contents.items()):
                 break

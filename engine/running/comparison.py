@@ -1,54 +1,81 @@
 """The report that sets a repeated analysis's regions or outcomes side by side."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import mode
 
 from engine.common.problems import Note
 from engine.data.accounting import accounting_table
 from engine.data.dataset import Dataset
-from engine.results.report import Report
+from engine.recipe.analysis import Analysis
+from engine.results.names import Names
+from engine.results.report import Report, Topic
 from engine.results.tables import Column, Table
-from engine.text.phrases import quoted
+from engine.running.ranking import Ranking, parts_noun, ranked
+from engine.text.phrases import listed, quoted
 
 _MOST_FINDINGS = 12
-_PART = Column("part", "Part", "text")
 _FOOTING = ("standard_population", "change_window")  # Notes that say whom, or when, a part's figures are for.
+_UNLIKE = " (not comparable)"
 
 
-def compare(reports: Mapping[str, Report], failures: Mapping[str, Note], dataset: Dataset) -> Report:
+def compare(
+    analysis: Analysis,
+    reports: Mapping[str, Report],
+    failures: Mapping[str, Note],
+    shown: Mapping[str, str],
+    dataset: Dataset,
+) -> Report:
+    """`shown` has each part's display name."""
     footing = {name: tuple(n.message for n in each.notes if n.code in _FOOTING) for name, each in reports.items()}
     usual = mode(footing.values())
     unlike = [name for name in reports if footing[name] != usual]
-    labelled = {f"{name} (not comparable)" if name in unlike else name: each for name, each in reports.items()}
-    status = _status_table(labelled, failures)
-    findings = [f"{name}: {report.findings[0]}" for name, report in labelled.items()]
-    if len(findings) > _MOST_FINDINGS:
-        findings = [f'{len(findings)} parts were analysed. The table "{status.title}" has the main finding of each.']
+    labelled = {name + _UNLIKE * (name in unlike): each for name, each in reports.items()}
+    shown = {**shown, **{name + _UNLIKE: shown[name] + _UNLIKE for name in unlike}}
+    by, noun = analysis.repeat.by, parts_noun(analysis)
+    heading = Names(analysis.words).column(by) if by and not analysis.repeat.outcomes else "Analysis"
+    part = Column("part", heading, "text", named="parts")
+    comparison, status = _headline_table(part, labelled), _status_table(part, labelled, failures)
+    each_in_brief = [f"{shown[name]}: {report.findings[0]}" for name, report in labelled.items()]
     name, example = next(iter(reports.items()))
-    return Report(
-        tables=(_headline_table(labelled), status, accounting_table(dataset, (), int(dataset.keep.sum()))),
-        figures=(example.comparison,) if example.comparison else (),
-        findings=tuple(findings),
-        notes=tuple(_notes(reports, failures, unlike)),
-        methods=f'Each part was analysed on its own, with the same settings. For "{name}": {example.methods}',
-        key_tables=("comparison", "parts"),
+    scopes = {report.scope for report in reports.values()}
+    report = Report(
+        tables=(comparison, status, accounting_table(dataset, (), int(dataset.keep.sum()))),
+        findings=(
+            f"{len(reports)} of {len(reports) + len(failures)} {noun} were analysed, but too few are comparable.",
+            *(each_in_brief if len(reports) <= _MOST_FINDINGS else ()),
+        ),
+        notes=tuple(_notes(reports, failures, unlike, shown)),
+        methods=f'Each was analysed on its own, with the same settings. For "{shown[name]}": {example.methods}',
+        key_tables=("parts",),
+        scope=scopes.pop() if len(scopes) == 1 else f"The {noun} were analysed one by one, with the same settings.",
+        topics=(Topic("All in order", tables=("ranking",)), Topic("Each in brief", tables=("parts",))),
+        part_names=shown,
     )
+    if not example.comparison:
+        return report
+    table, figure = ranked(comparison, example.comparison)
+    ranking = Ranking.of(analysis, table, figure, {name: shown[name] for name in reports if name not in unlike})
+    report = replace(report, tables=(table, *report.tables), figures=(figure,), key_tables=("ranking", "parts"))
+    if len(ranking.estimates) < 2:
+        return report
+    return replace(report, findings=(ranking.headline(), *report.findings[1:]), key_numbers=ranking.key_numbers())
 
 
 def _warnings(report: Report) -> int:
     return sum(note.severity == "warning" for note in report.notes)
 
 
-def _headline_table(reports: Mapping[str, Report]) -> Table:
+def _headline_table(part: Column, reports: Mapping[str, Report]) -> Table:
     headlines = {name: report.table(report.compared or report.key_tables[0]) for name, report in reports.items()}
     columns = {column.name: column for table in headlines.values() for column in table.columns}
     blocks = ({"part": name, **table.values} for name, table in headlines.items() if len(table))
     footnotes = dict.fromkeys(footnote for table in headlines.values() for footnote in table.footnotes)
     title = f"{next(iter(headlines.values())).title}, compared"
-    return Table.of("comparison", title, "answers", (_PART, *columns.values()), blocks, footnotes)
+    return Table.of("comparison", title, "answers", (part, *columns.values()), blocks, footnotes)
 
 
-def _status_table(reports: Mapping[str, Report], failures: Mapping[str, Note]) -> Table:
+def _status_table(part: Column, reports: Mapping[str, Report], failures: Mapping[str, Note]) -> Table:
     rows = [
         {"part": name, "analysed": True, "warnings": _warnings(report), "finding": report.findings[0]}
         for name, report in reports.items()
@@ -56,17 +83,23 @@ def _status_table(reports: Mapping[str, Report], failures: Mapping[str, Note]) -
     rows += [{"part": name, "analysed": False, "finding": note.message} for name, note in failures.items()]
     columns = (Column("analysed", "Analysed", "flag"), Column("warnings", "Failed checks", "integer"))
     return Table.of(
-        "parts", "Each part in brief", "answers", (_PART, *columns, Column("finding", "Finding", "text")), rows
+        "parts", "The main finding of each", "answers", (part, *columns, Column("finding", "Finding", "text")), rows
     )
 
 
-def _notes(reports: Mapping[str, Report], failures: Mapping[str, Note], unlike: list[str]) -> Iterator[Note]:
+def _notes(
+    reports: Mapping[str, Report], failures: Mapping[str, Note], unlike: Sequence[str], shown: Mapping[str, str]
+) -> Iterator[Note]:
+    if warned := [shown[name] for name, report in reports.items() if _warnings(report)]:
+        doubted = [shown[name] for name, report in reports.items() if report.caveats]
+        caveat = f"The answer is in doubt for {listed(doubted, 3)}: each one's own results say why." if doubted else ""
+        message = f"Checks failed for {quoted(warned, 10)}. See each one's own results."
+        yield Note("part_checks", message, "", "warning", caveat=caveat)
     for name, note in failures.items():
-        yield Note("part_failed", f'"{name}" could not be analysed. {note.message}', "repeat.by", "warning")
+        message = f'"{shown[name]}" could not be analysed. {note.message}'
+        caveat = f"This leaves out {listed((shown[each] for each in failures), 3)}, which could not be analysed."
+        yield Note("part_failed", message, "repeat.by", "warning", caveat=caveat)
     if unlike:
-        message = (
-            f"The figures for {quoted(unlike, 10)} are for other groups or times than the rest's, for lack of data."
-        )
-        yield Note("not_comparable", message, "repeat.by", "warning")
-    if warned := [name for name, report in reports.items() if _warnings(report)]:
-        yield Note("part_checks", f"Checks failed for {quoted(warned, 10)}. See each one's own results.", "", "warning")
+        names = listed((shown[name] for name in unlike), 10)
+        message = f"The figures for {names} are for other groups or times than the rest's, for lack of data."
+        yield Note("not_comparable", message, "repeat.by", "warning", caveat=message)

@@ -1,6 +1,7 @@
 """The same analysis for each region or outcome."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +10,12 @@ from msgspec import structs
 from engine.common.problems import InputError
 from engine.data.dataset import Dataset
 from engine.recipe.analysis import Analysis, Outcome
+from engine.results.names import Names
 from engine.results.report import Report
 from engine.running.comparison import compare
+from engine.running.ranking import parts_noun
 from engine.text.names import name_key
-from engine.text.phrases import counted, withholding
+from engine.text.phrases import withholding
 from engine.work import Update, Work
 
 Analyse = Callable[[Analysis, Dataset, Dataset | None, Work], Report]
@@ -21,6 +24,7 @@ Analyse = Callable[[Analysis, Dataset, Dataset | None, Work], Report]
 @dataclass(frozen=True)
 class _Part:
     name: str
+    shown: str  # Its display name.
     analysis: Analysis
     region: int | None
 
@@ -47,22 +51,22 @@ def run_repeated(
     for done, part in enumerate(parts):
 
         def listen(update: Update, done: int = done) -> None:
-            work.listener(Update(f"Analysing {counted(len(parts), 'part')}", done / len(parts)))
+            work.listener(Update(f"Analysing {len(parts):,} {parts_noun(analysis)}", done / len(parts)))
 
         part_work = replace(work, listener=listen, live=False)
+        own = (
+            dataset if regions is None else dataset.restricted(regions.codes == part.region, f'Another value of "{by}"')
+        )
         try:
-            if regions is None:
-                reports[part.name] = analyse(part.analysis, dataset, None, part_work)
-            else:
-                own = dataset.restricted(regions.codes == part.region, f'Another value of "{by}"')
-                reports[part.name] = analyse(part.analysis, own, dataset, part_work)
+            with work.cache.for_part(done, len(parts)) if work.reused else nullcontext():
+                reports[part.name] = analyse(part.analysis, own, None if regions is None else dataset, part_work)
         except InputError as error:
             failures[part.name] = error.note
     if not reports:
         name, note = next(iter(failures.items()))
         raise InputError(note.code, f'No part could be analysed. For "{name}": {note.message}', note.setting)
     failures = {name: replace(n, message=withholding(n.message, dataset.withheld)) for name, n in failures.items()}
-    return compare(reports, failures, dataset), reports
+    return compare(analysis, reports, failures, {part.name: part.shown for part in parts}, dataset), reports
 
 
 def _outcomes(analysis: Analysis) -> list[Outcome]:
@@ -87,13 +91,15 @@ def _refuse_unsettled(analysis: Analysis, dataset: Dataset) -> None:
 
 
 def _parts(analysis: Analysis, regions: dict[int | None, str]) -> Iterator[_Part]:
-    outcomes = _outcomes(analysis)
+    outcomes, names = _outcomes(analysis), Names(analysis.words)
     for outcome in outcomes:
         shares_column = sum(other.column == outcome.column for other in outcomes) > 1
-        title = f"{outcome.column} = {outcome.event}" if shares_column else outcome.column
+        event = f" = {outcome.event}" if shares_column else ""
         for code, region in regions.items():
-            name = ": ".join(filter(None, (title if len(outcomes) > 1 or not region else "", region)))
-            yield _Part(name, _for_outcome(analysis, outcome), code)
+            own = (outcome.column + event, region)
+            shown = (names.column(outcome.column) + event, names.group(analysis.repeat.by or "", region))
+            telling = slice(0 if len(outcomes) > 1 or not region else 1, 2 if region else 1)
+            yield _Part(": ".join(own[telling]), ": ".join(shown[telling]), _for_outcome(analysis, outcome), code)
 
 
 def _for_outcome(analysis: Analysis, outcome: Outcome) -> Analysis:

@@ -35,16 +35,20 @@ class Exports(QObject):
     def export(self, kind: OutputFormat) -> None:
         finish_typing()
         self._runner.follow()
-        results = self._runner.current
+        results, worded = self._runner.current, self._runner.worded
         if results is None:
             tell(self._window, _STALE)
         elif path := choose_target(self._window, kind.name, proposed_path(self._document, f" results{kind.suffix}")):
-            self.write(kind, results, path)
+            self.write(kind, results, path, worded)
 
-    def write(self, kind: OutputFormat, results: Results, path: Path) -> None:
+    def write(self, kind: OutputFormat, results: Results, path: Path, worded: bool = True) -> None:
+        """Unless `worded`, a name has only just changed, and the sentences must catch up first."""
+
         def job(work: Work) -> Path:
+            from engine.running.run import run
+
             refuse_overwriting(results.analysis.data.paths(), [path])
-            write_outputs(results, {kind: path}, figure_png, work)
+            write_outputs(results if worded else run(results.analysis, work), {kind: path}, figure_png, work)
             return path
 
         channel = f"export {path}"  # One each, so that a second export does not cancel the first.

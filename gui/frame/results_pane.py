@@ -1,12 +1,13 @@
 """The results, under a line that says what stands between the settings and up-to-date ones."""
 
-from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.common.problems import Note
 from engine.results.report import Report, Results
 from gui.document import Document
+from gui.help.manual import REPORT_HELP
+from gui.panels.form import HELP_KEY
 from gui.runner import Runner
 from gui.views.results_view import ResultsView
 from gui.widgets.buttons import button
@@ -26,7 +27,8 @@ class ResultsPane(QWidget):
         self._document, self._runner = document, runner
         self._drawn: Results | None = None
         self._previewing = False
-        self.view = ResultsView(worker, self)
+        self.setProperty(HELP_KEY, REPORT_HELP)
+        self.view = ResultsView(document, worker, self)
         self.notice = ProblemLabel()
         self._go = button("Show me", "Go to the setting concerned.", self._go_to_setting)
         self._confirm = button("The data are right", "Goes on with them as they are, and records that.", self._settle)
@@ -34,16 +36,16 @@ class ResultsPane(QWidget):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
         self._top = QWidget()
-        top = across(self._top)
+        top = across(self._top, margins=(8, 8, 10, 8))
         top.addWidget(self.notice, 1)
         top.addWidget(self._go, 0, Qt.AlignmentFlag.AlignTop)
         top.addWidget(self._confirm, 0, Qt.AlignmentFlag.AlignTop)
-        layout = downward(self, margins=(8, 10, 10, 6))
+        layout = downward(self, spacing=0)
         layout.addWidget(self._top)
         layout.addWidget(self.view, 1)
         layout.addWidget(self._empty, 1)
 
-        self.view.title_edited.connect(self._retitle)
+        self.view.desk.setting_wanted.connect(self.setting_wanted)
         runner.changed.connect(self._refresh)
         runner.previewed.connect(self._preview)
         self._refresh()
@@ -59,7 +61,6 @@ class ResultsPane(QWidget):
         elif self._previewing and not runner.running:
             self.view.end_preview()
         self._previewing &= runner.running
-        self.view.set_titles(self._document.analysis.figure_titles)
         self.view.set_stale(not runner.current)
         note = self._state()
         self.notice.show_note(note)
@@ -94,8 +95,3 @@ class ResultsPane(QWidget):
         if self._runner.problem:
             self._document.confirm(self._runner.problem)
             self._runner.run(asked=False)
-
-    def _retitle(self, name: str, title: str) -> None:
-        analysis = self._document.analysis
-        titles = {each: text for each, text in (analysis.figure_titles | {name: title}).items() if text}
-        self._document.change(replace(analysis, figure_titles=titles), "change of a figure’s title")

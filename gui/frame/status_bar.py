@@ -29,6 +29,7 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._worker = worker
         self._written: Path | None = None
+        self._cancelled = False  # The message is about the last job, and goes when the next one starts.
         self._task = ("", 0.0, 0.0)  # Its label, and the time and the fraction at which it was first seen.
         self.message, self.stage = label(""), label("", "hint")
         self._open = button("Open it", "Open the file in its own program.", self._open_written, "link")
@@ -53,19 +54,22 @@ class StatusBar(QStatusBar):
         self.say("")
 
     def say(self, message: str, written: Path | None = None) -> None:
-        self._written = written
+        self._written, self._cancelled = written, False
         self.message.setText(message)
         self._open.setVisible(written is not None)
 
     def cancel_all(self) -> None:
         self._worker.cancel()
         self.say("Cancelled.")
+        self._cancelled = True
 
     def _open_written(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._written)))
 
     def _set_busy(self, busy: bool) -> None:
         self._update(Update("Working"))
+        if busy and self._cancelled:
+            self.say("")
         if busy:
             self._delay.start()
         else:

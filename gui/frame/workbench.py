@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedWidget, QWidget
 
 from gui.document import Document
 from gui.frame.results_pane import ResultsPane
-from gui.help.manual import WINDOW_PAGE
+from gui.help.manual import REPORT_HELP, WINDOW_PAGE
 from gui.panels.model_panel import ModelPanel
 from gui.preparing.data_page import DataPage
 from gui.preparing.prepare_page import PreparePage
@@ -93,10 +93,11 @@ class Workbench(QWidget):
             self.go_to(Step.MODEL)
         self._runner.run()
 
-    def help_page(self) -> str:
-        if self.step == Step.RESULTS:
-            return "campaign-results.md" if self._document.analysis.counts else "survey-results.md"
-        return WINDOW_PAGE if self.step == Step.MODEL else "preparing-data.md"
+    def help_page(self) -> tuple[str, str]:
+        """The page, and the place in it."""
+        if self.step < Step.MODEL:
+            return "preparing-data.md", ""
+        return WINDOW_PAGE, REPORT_HELP if self.step == Step.RESULTS else ""
 
     def _make_bar(self) -> QFrame:
         bar = QFrame()

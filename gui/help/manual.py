@@ -1,9 +1,10 @@
-"""Where the manual is, and what it says about each setting.
+"""Where the manual is, and what it says about each setting and term.
 
 The panels take their titles and tooltips from its tables, so that the window and the help never disagree.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +14,11 @@ import resources
 FOLDER = Path(resources.__file__).parent.parent / "docs"
 CONTENTS_PAGE = "index.md"
 WINDOW_PAGE = "window.md"
+GLOSSARY_PAGE = "glossary.md"
+REPORT_HELP = "the-report"  # A heading of WINDOW_PAGE.
 
 _SETTING_ROW = re.compile(r"^\| \*\*(.+?)\*\* \| (.+?) \| `([\w.]+)` \|$", re.MULTILINE)
+_TERM_ROW = re.compile(r"^\| \*\*(.+?)\*\* \| (.+?) \|$", re.MULTILINE)
 
 
 class Wording(NamedTuple):
@@ -27,3 +31,16 @@ def wordings() -> dict[str, Wording]:
     """By recipe key, such as "survey.outcome"."""
     page = (FOLDER / WINDOW_PAGE).read_text(encoding="utf-8")
     return {key: Wording(title, explanation) for title, explanation, key in _SETTING_ROW.findall(page)}
+
+
+@cache
+def glossary() -> dict[str, str]:
+    return dict(_TERM_ROW.findall((FOLDER / GLOSSARY_PAGE).read_text(encoding="utf-8")))
+
+
+def with_terms(text: str) -> Iterator[tuple[str, str]]:
+    """The text in pieces, each with the glossary's term if it is the first mention of one, and otherwise with ""."""
+    unseen = {term.lower(): term for term in glossary()}
+    longest_first = "|".join(map(re.escape, sorted(unseen, key=len, reverse=True)))
+    for piece in re.split(rf"\b((?:{longest_first})s?)\b", text, flags=re.IGNORECASE):
+        yield piece, unseen.pop(piece.lower(), "") or unseen.pop(piece.lower().removesuffix("s"), "")

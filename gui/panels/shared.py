@@ -7,7 +7,9 @@ from msgspec.structs import asdict
 
 from engine.recipe.analysis import Outcome
 from engine.recipe.base import Time, TimeParts
+from engine.results.names import Names
 from gui.panels.context import Context, Options, Suits, columns, fixed, is_category, is_date, is_number
+from gui.panels.display_names import DisplayNames
 from gui.panels.editors.base import Editor
 from gui.panels.editors.choice import Choice, Ticks, column_choice
 from gui.panels.editors.compound import Converted, Either, Part, Parts
@@ -78,6 +80,11 @@ def _confidence_editor() -> Editor:
     )
 
 
+def _gaps(context: Context) -> Mapping[Any, str]:
+    names = Names(context.analysis.words)
+    return {None: "Let the data choose"} | {name: names.column(name) for name in context.survey.factors}
+
+
 def closing_sections(outcome_row: Callable[[], Editor], is_outcome: Suits) -> list[Section]:
     """The settings that belong to the analysis, whichever its model."""
 
@@ -92,6 +99,16 @@ def closing_sections(outcome_row: Callable[[], Editor], is_outcome: Suits) -> li
                 Field("repeat.outcomes", outcomes),
             ],
             opens=lambda context: context.analysis.repeat.by or context.analysis.repeat.outcomes,
+        ),
+        Section(
+            "Names and wording",
+            [
+                Field("words.gap", lambda: Choice(_gaps), shown=lambda context: context.survey.factors),
+                Field("words.noun", lambda: Text("Such as calls, or adults")),
+                Field("words.currency", lambda: Text("Such as $, £ or kr"), shown=lambda context: context.counts.spend),
+                Field("words.source", lambda: Text("The names of the data files")),
+                Field("words.columns", DisplayNames, path="words"),
+            ],
         ),
         Section(
             "Title and confidence", [Field("title", lambda: Text("Untitled")), Field("confidence", _confidence_editor)]

@@ -1,1 +1,1 @@
-"""Shows Results: findings, figures and tables."""
+"""Shows Results, as one scrolling report with an outline."""

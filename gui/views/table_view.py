@@ -1,128 +1,119 @@
-"""One result table, with its title and footnotes. Cells are formatted only as they come into view."""
+"""One result table, with its title and footnotes. A click on a heading sorts by that column."""
 
-import html
-from typing import Any
-
-import numpy as np
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QItemSelectionModel,
-    QMimeData,
-    QModelIndex,
-    QObject,
-    QPersistentModelIndex,
-    Qt,
-)
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QTableView, QWidget
+from PySide6.QtCore import QItemSelectionModel, QMimeData, Qt
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QWheelEvent
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from engine.export.pasting import pasted_forms
-from engine.results.formats import WORD_KINDS, footnotes, printable, texts, widest_text
-from engine.results.tables import Column, Table
+from engine.results.formats import footnotes, printable, widest_cell
+from engine.results.tables import Table
+from gui.views.block import Block, briefing_tick
+from gui.views.contents import Entry
+from gui.views.desk import Desk
+from gui.views.prose import Prose
+from gui.views.table_model import WRAPPED, TableModel
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
-from gui.widgets.layouts import downward
-from gui.worker import Worker
+from gui.widgets.layouts import across, downward
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-
-_ROOT = QModelIndex()
-_DISPLAY, _TIP, _ALIGNMENT = Role.DisplayRole.value, Role.ToolTipRole.value, Role.TextAlignmentRole.value
-_LEFT = (Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter).value
-_RIGHT = (Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter).value
-_WRAPPED = Qt.TextFlag.TextWordWrap.value
-_WIDEST = 300
-_MOST_WRAPPED_ROWS = 40
-
-
-class TableModel(QAbstractTableModel):
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.table = Table.of("", "", "answers", [Column("", "")], [])
-
-    def show_table(self, table: Table) -> None:
-        self.beginResetModel()
-        self.table = table
-        self.endResetModel()
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.table)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.table.columns)
-
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _TIP, _ALIGNMENT):
-            return None
-        column = self.table.columns[index.column()]
-        if role == _ALIGNMENT:
-            return _alignment(column)
-        text = texts(column, self.table[column.name][index.row() : index.row() + 1])[0]
-        if role == _TIP:
-            return f"<p>{html.escape(text)}</p>" if len(text) > 30 else None
-        return text
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if orientation == Qt.Orientation.Horizontal and role in (_DISPLAY, _ALIGNMENT):
-            column = self.table.columns[section]
-            return printable(column.title) if role == _DISPLAY else _alignment(column) | _WRAPPED
-        return None
-
-
-def _alignment(column: Column) -> int:
-    return _LEFT if column.kind in WORD_KINDS else _RIGHT
+_PADDING = 26  # Around a cell's text, with room for the arrow of a sorted column.
+_WIDEST = 320
+_MOST_WHOLE_ROWS = 30  # A longer table scrolls by itself, and shows this many:
+_SCROLLING_ROWS = 10
 
 
 class _Grid(QTableView):
+    def __init__(self, model: TableModel, parent: QWidget) -> None:
+        super().__init__(parent)
+        for widget in (self, self.horizontalHeader()):
+            widget.setProperty("role", "result")
+            widget.style().polish(widget)
+        self.setModel(model)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setEditTriggers(QTableView.EditTrigger.DoubleClicked | QTableView.EditTrigger.EditKeyPressed)
+        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        # Otherwise a header asks the model about every row of a selected column, each time it is painted.
+        header.setSelectionModel(QItemSelectionModel(model, self))
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             event.ignore()  # Qt would copy one cell, even of stale results.
         else:
             super().keyPressEvent(event)
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus() or event.angleDelta().x():
+            super().wheelEvent(event)
+        else:
+            event.ignore()  # A long table must not catch a reader who is scrolling past it.
 
-class TableView(QWidget):
-    def __init__(self, worker: Worker, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._worker = worker
-        self.title, self.footnotes = label("", "heading"), label("", "hint")
+
+class TableView(Block):
+    usual_height = 320
+    widest = 1800
+
+    def __init__(self, desk: Desk, parent: QWidget) -> None:
+        super().__init__(desk, parent)
+        self.title, self.footnotes, self._count = label("", "item title"), Prose(desk, "hint"), label("", "hint")
         self.copy_button = button(
-            "Copy", "Copies the selected cells, or the whole table, for Excel or Word.", self.copy
+            "Copy", "Copies the selected cells, or the whole table, for Excel or Word.", self.copy, "link"
         )
-        self.model, self.grid = TableModel(self), _Grid(self)
-        self.grid.setModel(self.model)
-        self.grid.setAlternatingRowColors(True)
-        self.grid.setTabKeyNavigation(False)
-        self.grid.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
-        self.grid.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.grid.verticalHeader().hide()
-        self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        # Otherwise a header asks the model about every row of a selected column, each time it is painted.
-        self.grid.horizontalHeader().setSelectionModel(QItemSelectionModel(self.model, self))
-        self.grid.horizontalHeader().setSectionsClickable(False)
-        top = QHBoxLayout()
-        top.addWidget(self.title, 1)
-        top.addWidget(self.copy_button)
-        layout = downward(self)
-        layout.addLayout(top)
-        layout.addWidget(self.grid, 1)
+        self.briefing = briefing_tick()
+        self.model = TableModel(self)
+        self.grid = _Grid(self.model, self)
+        under = across(spacing=8)
+        under.addWidget(self.copy_button)
+        under.addWidget(self.briefing)
+        under.addWidget(self._count, 1)
+        layout = downward(self, spacing=4)
+        layout.addWidget(self.title)
+        layout.addWidget(self.grid, 0, Qt.AlignmentFlag.AlignLeft)
         layout.addWidget(self.footnotes)
+        layout.addLayout(under)
+        self.briefing.clicked.connect(lambda wanted: desk.put_in_briefing(self.model.table, wanted))
+        self.model.renamed.connect(desk.rename, Qt.ConnectionType.QueuedConnection)  # Once its editor has closed.
+        self.model.layoutChanged.connect(self._size_rows)
 
-    def show_table(self, table: Table) -> None:
-        if table is self.model.table:
-            return
+    def fill(self, entry: Entry) -> None:
+        table = entry.items[0]
+        assert isinstance(table, Table)
         bars = (self.grid.horizontalScrollBar(), self.grid.verticalScrollBar())
-        place = [bar.value() if table.name == self.model.table.name else 0 for bar in bars]
+        place = [bar.value() for bar in bars]
         self.model.show_table(table)
         self.title.setText(printable(table.title))
-        self.footnotes.setText(printable("\n".join(footnotes(table))))
-        self.footnotes.setVisible(bool(footnotes(table)))
+        self.footnotes.say("\n".join(footnotes(table)))
+        self._count.setText(f"{len(table):,} rows" if len(table) > _MOST_WHOLE_ROWS else "")
+        self.briefing.setVisible(bool(entry.in_briefing))
+        self.briefing.setChecked(any(entry.in_briefing))
         self.grid.setAccessibleName(table.title)
-        self._size_columns(table)
+        self.grid.setVisible(len(table) > 0)
+        self._size_columns()
         self.grid.updateGeometries()
         for bar, value in zip(bars, place, strict=True):
             bar.setValue(value)
+
+    def fit(self, screenful: int) -> None:
+        """As wide as its columns and as tall as its rows, so that it scrolls only where it must."""
+        grid, policy = self.grid, Qt.ScrollBarPolicy
+        long, bar = len(self.model.rows) > _MOST_WHOLE_ROWS, grid.verticalScrollBar().sizeHint().width()
+        width = grid.horizontalHeader().length() + bar * long
+        wide, rows = width > self.width(), grid.verticalHeader()
+        height = _SCROLLING_ROWS * rows.defaultSectionSize() if long else rows.length()
+        grid.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOn if long else policy.ScrollBarAlwaysOff)
+        grid.setHorizontalScrollBarPolicy(policy.ScrollBarAlwaysOn if wide else policy.ScrollBarAlwaysOff)
+        grid.setFixedSize(min(width, self.width()), grid.horizontalHeader().height() + height + bar * wide)
 
     def set_current(self, current: bool) -> None:
         self.copy_button.setEnabled(current)
@@ -130,10 +121,10 @@ class TableView(QWidget):
     def copy(self) -> None:
         """A block of several cells goes as it is; otherwise the whole table goes, with its headings."""
         table, selection = self.model.table, self.grid.selectionModel().selection()
-        rows, columns = np.arange(len(table)), table.columns
+        rows, columns = self.model.rows, self.model.columns
         if selection.count() and (block := selection.first()).width() * block.height() > 1:
             rows, columns = rows[block.top() : block.bottom() + 1], columns[block.left() : block.right() + 1]
-        self._worker.submit(
+        self.desk.worker.submit(
             lambda work: pasted_forms(table, rows, columns, len(rows) == len(table), work),
             _put_on_clipboard,
             label="Copying the table",
@@ -146,20 +137,26 @@ class TableView(QWidget):
         else:
             super().keyPressEvent(event)
 
-    def _size_columns(self, table: Table) -> None:
+    def _size_columns(self) -> None:
         """Wide enough for the cells. Headings wrap, and so do sentences in a short table."""
-        metrics, header = self.fontMetrics(), self.grid.horizontalHeader()
-        tallest = 0
-        for place, column in enumerate(table.columns):
-            pieces = [widest_text(column, table[column.name]), *column.title.split(), column.title[::2]]
-            width = min(max(map(metrics.horizontalAdvance, pieces)) + 22, _WIDEST)
+        header, tallest = self.grid.horizontalHeader(), 0
+        cells, headings = self.grid.fontMetrics(), header.fontMetrics()
+        for place, column in enumerate(self.model.columns):
+            words = map(headings.horizontalAdvance, (*column.title.split(), column.title[::2]))
+            widest = max(cells.horizontalAdvance(widest_cell(self.model.table, column)), *words)
+            width = min(widest + _PADDING, _WIDEST) if column.kind == "text" else widest + _PADDING
             header.resizeSection(place, width)
-            tallest = max(tallest, metrics.boundingRect(0, 0, width - 12, 0, _WRAPPED, column.title).height())
+            tallest = max(tallest, headings.boundingRect(0, 0, width - _PADDING + 2, 0, WRAPPED, column.title).height())
         header.setFixedHeight(tallest + 10)
-        wraps = len(table) <= _MOST_WRAPPED_ROWS and _WIDEST in map(header.sectionSize, range(header.count()))
-        self.grid.setWordWrap(wraps)
-        if wraps:
-            self.grid.resizeRowsToContents()
+        self._size_rows()
+
+    def _size_rows(self) -> None:
+        header, rows = self.grid.horizontalHeader(), self.grid.verticalHeader()
+        wraps = _WIDEST in map(header.sectionSize, range(header.count()))
+        self.grid.setWordWrap(wraps and len(self.model.rows) <= _MOST_WHOLE_ROWS)
+        for row in range(min(len(self.model.rows), _MOST_WHOLE_ROWS)):
+            needed = self.grid.sizeHintForRow(row) + 4 if self.grid.wordWrap() else 0
+            rows.resizeSection(row, max(needed, rows.defaultSectionSize()))
 
 
 def _put_on_clipboard(forms: tuple[str, str]) -> None:

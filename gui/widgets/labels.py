@@ -6,7 +6,7 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-Role = Literal["text", "title", "heading", "name", "hint", "stale"]
+Role = Literal["text", "title", "heading", "name", "hint", "stale", "headline", "number", "topic", "item title"]
 
 
 def label(text: str, role: Role = "text", parent: QWidget | None = None) -> QLabel:

@@ -8,8 +8,12 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 
 def tab_in_layout_order(widget: QWidget) -> None:
-    for first, second in pairwise(_controls(widget, widget.layout())):
+    for first, second in pairwise(controls_in_layout_order(widget)):
         QWidget.setTabOrder(first, second)
+
+
+def controls_in_layout_order(widget: QWidget) -> Iterator[QWidget]:
+    return _controls(widget, widget.layout())
 
 
 def _controls(owner: QWidget, layout: QLayout | None) -> Iterator[QWidget]:

@@ -21,6 +21,7 @@ from engine.export.workbook import workbook_bytes
 from engine.recipe.storage import load_analysis
 from engine.running.run import run
 from engine.work import Work
+from gui.document import Document
 from gui.plots.images import figure_png
 from gui.views.results_view import ResultsView
 from gui.worker import Worker
@@ -42,7 +43,7 @@ def seconds(act, *arguments):
 def longest_stall(app, shown):
     """The longest turn of the event loop while every figure and table is visited."""
     worker = Worker()
-    view = ResultsView(worker)
+    view = ResultsView(Document(), worker)
     view.resize(930, 600)
     view.show()
 
@@ -50,10 +51,8 @@ def longest_stall(app, shown):
         return [seconds(act, argument), *(seconds(app.processEvents) for _ in range(10))]
 
     stalls = turns(view.show_results, shown)
-    for tab in filter(view.tabs.isTabEnabled, range(1, view.tabs.count())):
-        stalls += turns(view.tabs.setCurrentIndex, tab)
-        for row in range(view.chooser.entries.count() if view.chooser.isVisible() else 0):
-            stalls += turns(view.chooser.entries.setCurrentIndex, row)
+    for key in view.page.keys:
+        stalls += turns(view.page.go_to, key)
     view.close()
     worker.shut_down()
     return max(stalls)

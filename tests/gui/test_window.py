@@ -139,3 +139,11 @@ sys.stderr.write("a library's warning")
 print(sorted({"pandas", "scipy", "openpyxl", "holidays"} & set(sys.modules)), file=sys.__stdout__)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_word_of_a_cancel_does_not_outlive_the_next_run(user, survey):
+    user.menu("Run")
+    user.menu("Cancel")
+    assert user.window.status.message.text() == "Cancelled."
+    user.menu("Run")
+    assert (bool(user.results()), user.window.status.message.text()) == (True, "")

@@ -18,6 +18,15 @@ def wait_until(condition, seconds=30):
         loop.exec()
 
 
+def block_in_view(view, key):
+    """Scrolls a report to one of its blocks, or to the answer if that holds the figure, and waits for it."""
+    view.page.go_to(key if key in view.page.keys else "answer")
+    wait_until(lambda: view.page.ready)
+    if key in view.page.keys:
+        return view.page.block(key)
+    return next(each for each in view.page.block("answer").figures if f"figure:{each.figure.name}" == key)
+
+
 def _as_typed(paths):
     return " ".join(f'"{path}"' for path in paths) if isinstance(paths, list) else str(paths)
 

@@ -45,7 +45,7 @@ def test_one_failing_region_does_not_stop_the_rest(frame, tmp_path):
     results = repeated(frame, tmp_path, Repeat("region", (Outcome("heavy", True),)))
     assert list(results.parts)[:2] == ["smoker: North", "smoker: South"]
     assert "heavy: South" in results.parts
-    assert any('"smoker: Isle"' in note.message and "one value" in note.message for note in results.report.notes)
+    assert any('"Smoker: Isle"' in note.message and "one value" in note.message for note in results.report.notes)
 
 
 def test_if_every_part_fails_the_run_does(frame, tmp_path):
@@ -65,3 +65,20 @@ def test_a_region_that_lacks_a_group_or_some_years_is_marked(frame, tmp_path):
         "Young (not comparable)",
     ]
     assert "one_sided_group" in {note.code for note in results.parts["Young"].notes}
+
+
+def test_the_comparison_leads_with_all_regions_in_order(tmp_path):
+    random, frame = np.random.default_rng(3), survey(30_000)
+    region = np.array(["Alpha", "Beta", "Gamma"])[frame.index % 3]
+    progress = (frame.year - frame.year.min()) / np.ptp(frame.year)
+    change = np.select([region == "Beta", region == "Gamma"], [-0.2, -0.1], 0)
+    smokes = random.random(len(frame)) < 0.4 + change * progress
+    found = repeated(frame.assign(region=region, smoker=np.where(smokes, "Yes", "No")), tmp_path, Repeat("region"))
+    assert found.report.findings[0].startswith("Prevalence clearly fell in 2 of 3 regions; the change ran from -")
+    assert found.report.table("ranking")["part"].tolist() == ["Alpha", "Gamma", "Beta"]
+    assert [each.label for each in found.report.key_numbers[1:]] == ["Highest: Alpha", "Lowest: Beta"]
+
+
+def test_regions_that_differ_only_by_chance_are_not_named(frame, tmp_path):
+    found = repeated(frame.assign(region=np.array(["A", "B", "C"])[frame.index % 3]), tmp_path, Repeat("region"))
+    assert found.report.findings[0].endswith("regions, with no clear difference between them.")

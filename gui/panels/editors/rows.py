@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QFrame
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
 from gui.panels.context import Context, Options, Suits, columns
 from gui.panels.editors.base import Editor
@@ -14,6 +14,7 @@ from gui.panels.editors.simple import Name
 from gui.panels.paths import with_value
 from gui.widgets.buttons import button
 from gui.widgets.layouts import across, downward
+from gui.widgets.tab_order import controls_in_layout_order
 
 _MOST_ROWS = 15  # Until all are asked for, since hundreds of rows would be slow to build and to scroll past.
 _ARROWS = (Qt.Key.Key_Up, Qt.Key.Key_Down)
@@ -101,7 +102,11 @@ class Rows(Editor):
         self.edited.emit(dict(items) if isinstance(self.value, dict) else items)
 
     def _add(self, picked: Any) -> None:
+        before = len(self.value)
         self._emit((*self._items(), self._new(self.context, picked)))
+        if picked is None and len(self.value) > before:  # A blank row, which is for typing in.
+            boxes = (each for each in controls_in_layout_order(self.rows[-1]) if isinstance(each, QLineEdit))
+            next(boxes, self).setFocus()
 
     def _change(self, index: int, item: Any) -> None:
         self._emit(with_value(self._items(), str(index), item))

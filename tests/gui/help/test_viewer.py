@@ -16,7 +16,7 @@ def test_f1_opens_the_help_on_the_control_with_the_focus(user, survey):
 def test_every_step_has_a_page(user, survey):
     for step in Step:
         user.window.go_to(step)
-        assert (manual.FOLDER / user.window.workbench.help_page()).is_file()
+        assert (manual.FOLDER / user.window.workbench.help_page()[0]).is_file()
 
 
 def test_links_lead_to_pages_and_headings_but_never_outside(user):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QWidget
 
-from engine.recipe.analysis import Analysis, Outcome, Repeat
+from engine.recipe.analysis import Analysis, Outcome, Repeat, Words
 from engine.recipe.base import TimeParts
 from engine.recipe.counts import Counts, Event, Span
 from engine.recipe.data import Data, DataFile
@@ -76,7 +76,8 @@ def test_every_key_has_a_control(user, name, model):
     sections = survey_sections() if name == "survey" else counts_sections(user.window.worker)
     keys = {f"{name}.{key}" for key in model.__struct_fields__} | {f"repeat.{key}" for key in Repeat.__struct_fields__}
     keys |= set(Analysis.__struct_fields__) - {"format", "data", "survey", "counts", "repeat", "figure_titles"}
-    keys -= {"words", "briefing", "close_ups"}  # These are set on the page of results.
+    keys -= {"words", "briefing", "close_ups"}  # The last two are ticks in the report.
+    keys |= {f"words.{key}" for key in Words.__struct_fields__} - {"words.groups"}  # Those are beside their columns.
     keys -= {"confirmed", "survey.answers"}  # A button beside the question, and the event's control, set these.
     assert keys <= {field.key for section in sections for field in section.fields}
 
@@ -282,3 +283,9 @@ def test_nhanes_cycles_are_proposed_with_their_years_and_their_weights_joined(us
     user.choose("Sampling weight", "None")
     assert document.analysis.survey.other_weights == ()
     assert 'Is "WTINT2YR" the survey\'s weight?' in problems(user)["survey.weight"]
+
+
+def test_a_new_period_is_ready_to_type_in(user, campaign):
+    user.click("Gaps and closed days")
+    user.click("Leave out: add")
+    assert QApplication.focusWidget() is user.control("Leave out: 1: from")

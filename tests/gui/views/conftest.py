@@ -1,8 +1,10 @@
 import pytest
 
+from gui.document import Document
 from gui.views.results_view import ResultsView
 from gui.worker import Worker
 from tests.export.sample_results import results
+from tests.gui.user import block_in_view
 
 
 @pytest.fixture
@@ -14,23 +16,20 @@ def worker(qapp):
 
 
 @pytest.fixture
-def view(qtbot, worker):
-    view = ResultsView(worker)
+def document(qapp):
+    return Document()
+
+
+@pytest.fixture
+def view(qtbot, document, worker):
+    view = ResultsView(document, worker)
     qtbot.addWidget(view)
-    view.resize(930, 600)
+    view.resize(990, 600)
     view.show()
     view.show_results(results())
-    qtbot.waitUntil(lambda: len(view.findings.figures) == 2)
     return view
 
 
 @pytest.fixture
-def go_to(view, qtbot):
-    def choose(tab, entry):
-        view.tabs.setCurrentIndex([view.tabs.tabText(place) for place in range(view.tabs.count())].index(tab))
-        view.chooser.entries.setCurrentText(entry)
-        assert view.chooser.entries.currentText() == entry
-        qtbot.wait(1)
-        return view.detail.table if entry.startswith("Table") else view.detail.figures[0]
-
-    return choose
+def go_to(view):
+    return lambda key: block_in_view(view, key)

@@ -11,7 +11,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 def test_hovering_reads_out_the_tables_row(go_to, qtbot):
-    canvas = go_to("Model", "Figure: Constant effects").canvas
+    canvas = go_to("figure:forest").canvas
     view = canvas.boxes[0].view()
     qtbot.mouseMove(canvas.viewport(), QPointF(view.area.center().x(), float(view.along(np.array(1.0)))).toPoint())
     qtbot.waitUntil(lambda: bool(QToolTip.text()))
@@ -22,7 +22,7 @@ def test_hovering_reads_out_the_tables_row(go_to, qtbot):
 
 
 def test_dragging_zooms_every_panel_and_reset_undoes_it(view, go_to, qtbot):
-    figure = go_to("Answers", "Figure: Ratios <by> group")
+    figure = go_to("figure:bands")
     canvas, whole = figure.canvas, figure.canvas.boxes[3].view().places
     area = canvas.boxes[0].cell.area
     qtbot.mousePress(canvas.viewport(), LEFT, pos=area.center().toPoint())
@@ -31,17 +31,18 @@ def test_dragging_zooms_every_panel_and_reset_undoes_it(view, go_to, qtbot):
         qtbot.mouseMove(canvas.viewport(), corner := (area.center() + QPointF(area.width() * step, 30)).toPoint())
     qtbot.mouseRelease(canvas.viewport(), LEFT, pos=corner)
     view.show_results(results())
+    go_to("figure:bands")
     zoomed = canvas.boxes[3].view().places
     assert (zoomed.high - zoomed.low) / (whole.high - whole.low) == pytest.approx(0.4, abs=0.02)
     figure.reset_button.click()
-    assert (canvas.boxes[3].view().places.low, figure.reset_button.isEnabled()) == (pytest.approx(whole.low), False)
+    assert (canvas.boxes[3].view().places.low, figure.reset_button.isVisible()) == (pytest.approx(whole.low), False)
     qtbot.keyClick(canvas, Qt.Key.Key_Plus)
     assert canvas.boxes[3].view().places.low > whole.low
 
 
 def test_fifty_panels_all_arrive_without_overlapping(view, go_to, qtbot):
     view.show_results(results(report([f"Level {number}" for number in range(50)])))
-    canvas = go_to("Answers", "Figure: Ratios <by> group").canvas
+    canvas = go_to("figure:bands").canvas
     qtbot.waitUntil(lambda: len(canvas.boxes) == 50)
     areas = [box.geometry() for box in canvas.boxes]
     assert all(sum(area.intersects(other) for other in areas) == 1 for area in areas)
@@ -49,7 +50,7 @@ def test_fifty_panels_all_arrive_without_overlapping(view, go_to, qtbot):
 
 
 def test_the_screen_follows_the_theme_and_copies_stay_white(view, go_to, qtbot, qapp, request):
-    figure = go_to("Model", "Figure: Constant effects")
+    figure = go_to("figure:forest")
     request.addfinalizer(lambda: apply_theme("light"))
     apply_theme("dark")
     qtbot.waitUntil(lambda: figure.canvas.grab().toImage().pixelColor(2, 2).lightness() < 60)
@@ -59,7 +60,7 @@ def test_the_screen_follows_the_theme_and_copies_stay_white(view, go_to, qtbot, 
 
 
 def test_saving_writes_either_format_or_says_why_not(go_to, qtbot, worker, tmp_path):
-    figure = go_to("Model", "Figure: Constant effects")
+    figure = go_to("figure:forest")
     for name in ("a.svg", "a.png", "gone/a.png"):
         figure.save(tmp_path / name)
     qtbot.waitUntil(lambda: not worker.busy)

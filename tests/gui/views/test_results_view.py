@@ -1,111 +1,154 @@
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 
-from engine.results.report import Report
+from engine.common.problems import Note
+from engine.results.report import KeyNumber, Report, Topic
+from gui.views.contents import contents, failed_checks
 from tests.export.sample_results import SHOWN, report, results
+from tests.gui.user import wait_until
+
+NOTES = (
+    Note("thin", "2019 is thin.", severity="warning"),
+    Note("down", "The line was down.", "counts.closed", "warning", caveat="Two days are missing."),
+    Note("thin", "2020 is thin.", severity="warning"),
+    Note("read", "Every row was read."),
+)
 
 
-def titles(sheet):
-    return [figure.title.text() for figure in sheet.figures if figure.isVisible()]
+def answered():
+    plain = report(["a", "b", "c"])
+    bands, lines, *others = plain.figures
+    figures = (replace(lines, key=True, zero=True, log=False), replace(bands, key=False), *others)
+    numbers = (KeyNumber("Smoke <now>", "13.8%", "95% interval: 13.1% to 14.5%"),) * 3
+    topics = (Topic("By group", ("lines", "bands", "absent"), ("effects",), plain.findings[1:2]), Topic("Empty"))
+    return replace(plain, figures=figures, key_numbers=numbers, scope="Adults.", topics=topics, notes=NOTES)
 
 
-def test_it_opens_on_the_findings_with_failed_checks_and_key_figures(view):
-    passage = view.findings.passage
-    assert [label.text() for label in passage.paragraphs] == [
-        f"{each} had higher odds than the reference." for each in SHOWN
+def outline(view):
+    return [view.outline.item(row).text() for row in range(view.outline.count())]
+
+
+def test_the_answer_its_numbers_and_its_charts_fit_the_first_screen(view, go_to):
+    view.show_results(results(answered()))
+    answer = go_to("answer")
+    assert (answer.headline.text(), answer.caveats.plain) == (answered().findings[0], "Two days are missing.")
+    assert answer.checks.text.text() == "2 things to check. 2019 is thin."
+    assert [each.title.text() for each in answer.figures] == ["All groups", "Constant effects"]
+    wait_until(lambda: 560 < answer.geometry().bottom() <= view.page.viewport().height(), 5)
+    assert answer.checks.geometry().bottom() <= answer.height()
+
+
+def test_everything_is_on_the_page_once_with_topics_before_the_technical_sections():
+    entries = contents(answered())
+    assert [each.outline for each in entries if each.outline] == [
+        *("Answer", "By group", "More results", "The data", "Checks (2)", "Methods")
     ]
-    assert {label.textFormat() for label in passage.paragraphs} == {Qt.TextFormat.PlainText}
-    assert [label.text() for label in passage.notes] == ["Check: =Wave <3> is thin."]
-    assert titles(view.findings) == ["Ratios <by> group", "Constant effects"]
-    view.tabs.setCurrentIndex(view.tabs.count() - 1)
-    assert view.methods.passage.paragraphs[0].text() == report().methods
+    items = [item for entry in entries for item in entry.items]
+    assert len(items) == len(answered().figures) + len(answered().tables)
+    sentences = [sentence for entry in entries for sentence in entry.paragraphs]
+    assert sentences == [answered().findings[2], answered().findings[1], answered().methods, "Every row was read."]
+    assert [[note.code for note in alike] for alike in failed_checks(answered())] == [["down"], ["thin", "thin"]]
 
 
-def test_new_results_keep_the_readers_place(view, go_to):
-    table = go_to("Checks", "Table: Observed and fitted calls")
+def test_users_text_stays_text(go_to):
+    text = go_to("passage:findings").text
+    assert text.plain.split("\n\n") == [f"{each} had higher odds than the reference." for each in SHOWN[1:]]
+    assert "&lt;b&gt;bold&lt;/b&gt; &amp; more" in text.text()
+
+
+def test_the_outline_leads_to_blocks_that_are_built_only_then(view, go_to):
+    go_to("answer")
+    assert view.page.block("passage:methods") is None
+    view.outline.setCurrentRow(outline(view).index("Methods"))
+    wait_until(lambda: view.page.ready)
+    assert 0 <= view.page.block("heading:methods").mapTo(view.page, QPoint()).y() < 30
+    view.page.verticalScrollBar().setValue(0)
+    assert view.outline.currentItem().text() == "Answer"
+
+
+def test_new_results_and_previews_keep_the_readers_place(view, go_to, qtbot):
+    table = go_to("table:series")
     table.grid.verticalScrollBar().setValue(120)
-    view.show_results(results(report(periods=300)))
-    assert (table.isVisible(), table.model.rowCount(), table.grid.verticalScrollBar().value()) == (True, 300, 120)
-    view.show_results(results(Report(findings=("Only this.",))))
-    assert view.findings.passage.paragraphs[0].isVisible()
-
-
-def test_the_findings_scroll_back_after_a_preview(view, qtbot):
-    bar = view.findings.verticalScrollBar()
-    qtbot.waitUntil(lambda: bar.maximum() > 300)
-    bar.setValue(300)
+    place = table.mapTo(view.page, QPoint())
     view.show_preview(Report(report().tables))
-    qtbot.waitUntil(lambda: bar.value() == 0)
-    view.show_results(results())
-    qtbot.waitUntil(lambda: bar.value() == 300)
+    qtbot.waitUntil(lambda: "live table" in view.page.keys)
+    view.show_results(results(report(list("abcdefghijklmnop"), periods=300)))
+    wait_until(lambda: view.page.ready)
+    assert (table.model.rowCount(), table.grid.verticalScrollBar().value()) == (300, 120)
+    assert table.mapTo(view.page, QPoint()) == place
+    view.show_results(results(Report(findings=("Only this.",))))
+    wait_until(lambda: view.page.ready)
+    assert (view.page.block("answer").headline.text(), view.page.verticalScrollBar().value()) == ("Only this.", 0)
 
 
-def test_next_steps_through_a_section_and_starts_again(view, go_to):
-    figure = go_to("Model", "Figure: Constant effects")
-    view.chooser.next.click()
-    assert (figure.isVisible(), view.detail.table.isVisible()) == (False, True)
-    view.chooser.next.click()
-    assert (figure.isVisible(), view.detail.table.isVisible()) == (True, False)
-
-
-def test_a_part_can_be_chosen_and_stays_chosen(view):
+def test_a_part_can_be_chosen_and_stays_chosen(view, go_to):
     repeated = results(Report(findings=("Compared.",)), {"North": report(["n"]), "<South>": report(["s"])})
     assert not view.parts.isVisible()
     view.show_results(repeated)
+    assert go_to("answer").headline.text() == "Compared."
     view.parts.setCurrentText("<South>")
     view.show_results(repeated)
-    assert view.findings.passage.paragraphs[0].text().startswith("s had")
+    assert go_to("answer").headline.text().startswith("s had")
 
 
-def test_previews_are_drawn_in_place_and_cannot_be_copied(view):
+def test_previews_are_drawn_in_place_and_cannot_be_copied(view, go_to):
     view.clear()
     view.show_preview(Report(report().tables))
-    assert view.findings.table.isVisible()
+    assert go_to("live table").isVisible()
     view.show_preview(report(times=12))
-    figure = view.findings.figures[0]
+    figure = go_to("figure:bands")
     box = figure.canvas.boxes[1]
     view.show_preview(report(times=18))
-    assert (figure.canvas.boxes[1], len(box.cell.panel.traces[0].rows)) == (box, 18)
+    assert (go_to("figure:bands").canvas.boxes[1], len(box.cell.panel.traces[0].rows)) == (box, 18)
     assert not figure.copy_button.isEnabled()
     view.end_preview()
-    assert titles(view.findings) == []
+    assert view.page.keys == []
 
 
 def test_a_slow_rerun_updates_the_figure_in_view_and_a_quick_one_does_not(view, go_to, qtbot):
-    canvas = go_to("Answers", "Figure: All groups").canvas
+    canvas = go_to("figure:lines").canvas
     view.show_preview(report(["a", "b"]))
-    assert len(canvas.page.drawing.panels[0].named) == 7
-    qtbot.waitUntil(lambda: [each.label for each in canvas.page.drawing.panels[0].named] == ["a", "b"])
+    assert len(canvas.page.drawing.panels[0].traces) == 7
+    qtbot.waitUntil(lambda: len(canvas.page.drawing.panels[0].traces) == 2)
     view.end_preview()
-    assert len(canvas.page.drawing.panels[0].named) == 7
+    assert len(go_to("figure:lines").canvas.page.drawing.panels[0].traces) == 7
 
 
 def test_stale_results_cannot_be_copied_or_saved(view, go_to, qtbot, qapp, worker):
     qapp.clipboard().setText("untouched")
     view.set_stale(True)
-    figure = go_to("Model", "Figure: Constant effects")
+    figure = go_to("figure:forest")
     qtbot.keyClick(figure.canvas, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
-    table = go_to("Model", "Table: Odds ratios")
+    table = go_to("table:effects")
     qtbot.keyClick(table.grid, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     assert (worker.busy, qapp.clipboard().text()) == (False, "untouched")
-    assert not any(each.isEnabled() for each in (figure.save_button, view.findings.passage.copy_button))
+    assert not any(each.isEnabled() for each in (figure.save_button, view.page.block("answer").copy_button))
     view.set_stale(False)
     qtbot.keyClick(table.grid, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     qtbot.waitUntil(lambda: qapp.clipboard().text().startswith("Group\tOdds ratio"))
 
 
-def test_a_title_can_be_edited_and_restored(view, go_to, qtbot):
-    field, edits = go_to("Model", "Figure: Constant effects").title, []
-    view.title_edited.connect(lambda *edit: edits.append(edit))
-    field.selectAll()
-    qtbot.keyClicks(field, "Age <5")
+def test_a_title_can_be_edited_and_restored(view, go_to, qtbot, document):
+    title = go_to("figure:forest").title
+    qtbot.mouseClick(title, Qt.MouseButton.LeftButton)
+    qtbot.keyClicks(title.box, "Age <5")
     view.show_results(results(replace(report(), findings=())))
-    qtbot.keyClick(field, Qt.Key.Key_Return)
-    assert view.chooser.entries.currentText() == "Figure: Age <5"
-    field.selectAll()
-    qtbot.keyClick(field, Qt.Key.Key_Delete)
-    qtbot.keyClick(field, Qt.Key.Key_Return)
-    assert (edits, field.text()) == ([("forest", "Age <5"), ("forest", "")], "Constant effects")
-    view.set_titles({"forest": "From the file"})
-    assert field.text() == "From the file"
+    go_to("figure:forest")
+    qtbot.keyClick(title.box, Qt.Key.Key_Return)
+    assert (document.analysis.figure_titles, go_to("figure:forest").title.text()) == ({"forest": "Age <5"}, "Age <5")
+    qtbot.keyClick(title, Qt.Key.Key_F2)
+    qtbot.keyClick(title.box, Qt.Key.Key_Delete)
+    qtbot.keyClick(title.box, Qt.Key.Key_Return)
+    assert (document.analysis.figure_titles, go_to("figure:forest").title.text()) == ({}, "Constant effects")
+
+
+def test_ticks_are_saved_in_the_analysis_and_can_be_undone(view, go_to, document):
+    view.show_results(results(answered()))
+    go_to("figure:lines").zero.click()
+    go_to("figure:lines").briefing.click()
+    go_to("table:weekdays").briefing.click()
+    assert document.analysis.briefing == {"figure:lines": False, "table:weekdays": True}
+    assert (document.analysis.close_ups, go_to("figure:lines").figure.zero) == (("lines",), False)
+    document.undo()
+    assert not go_to("table:weekdays").briefing.isChecked()

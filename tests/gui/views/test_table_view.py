@@ -5,17 +5,20 @@ from datetime import datetime
 import lxml.html
 import openpyxl
 import pytest
-from PySide6.QtCore import QItemSelection, QItemSelectionModel
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Qt
+from PySide6.QtWidgets import QLineEdit
 
 from engine.export.json_results import json_bytes
 from engine.export.workbook import workbook_bytes
+from engine.results.report import Report
+from engine.results.tables import Column, Table
 from engine.work import Work
 from tests.export.sample_results import SHOWN, report, results
 
 
 @pytest.mark.parametrize("table", report().tables, ids=lambda table: table.name)
 def test_the_screen_the_workbook_and_the_json_hold_the_same_numbers(go_to, table):
-    model = go_to(table.section.title(), f"Table: {table.title}").model
+    model = go_to(f"table:{table.name}").model
     sheet = openpyxl.load_workbook(io.BytesIO(workbook_bytes(results(), Work())))[table.name.title()]
     for row, record in enumerate(json.loads(json_bytes(results()))["tables"][table.name]):
         for place, column in enumerate(table.columns):
@@ -37,7 +40,7 @@ def test_the_screen_the_workbook_and_the_json_hold_the_same_numbers(go_to, table
 
 
 def test_a_copied_table_pastes_as_cells_and_its_labels_stay_text(go_to, qtbot, qapp):
-    table = go_to("Model", "Table: Odds ratios")
+    table = go_to("table:effects")
     assert tuple(table.model.data(table.model.index(row, 0)) for row in range(7)) == SHOWN
     table.copy_button.click()
     qtbot.waitUntil(lambda: bool(qapp.clipboard().text()))
@@ -50,8 +53,59 @@ def test_a_copied_table_pastes_as_cells_and_its_labels_stay_text(go_to, qtbot, q
 
 
 def test_a_selected_block_is_copied_alone(go_to, qtbot, qapp):
-    table = go_to("Model", "Table: Odds ratios")
+    table = go_to("table:effects")
     block = QItemSelection(table.model.index(1, 1), table.model.index(2, 2))
     table.grid.selectionModel().select(block, QItemSelectionModel.SelectionFlag.Select)
     table.copy_button.click()
     qtbot.waitUntil(lambda: qapp.clipboard().text() == "2.71\t2.09\n1.82\t1.40\n")
+
+
+def test_a_heading_sorts_up_then_down_then_not_at_all(view, go_to, qtbot):
+    share = Column("share", "Share", "percent", 1)
+    columns = [Column("age", "Age", "text"), share, *share.limits(0.95), Column("remark", "Remark", "text")]
+    rows = {"age": ["10-14", "5-9", "<5"], "share": [0.2, None, 0.1], "lower": [0.19, None, 0.09], "upper": 0.21}
+    found = results(Report((Table.of("ages", "Ages", "answers", columns, [rows]),)))
+    view.show_results(found)
+    table = go_to("table:ages")
+    header, model = table.grid.horizontalHeader(), table.model
+    assert [model.data(model.index(0, place)) for place in range(model.columnCount())] == [
+        "10-14",
+        "20.0% (19.0 to 21.0)",
+    ]
+
+    def after_clicking(place):
+        middle = QPoint(header.sectionViewportPosition(place) + header.sectionSize(place) // 2, 8)
+        qtbot.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+        view.show_results(found)
+        go_to("table:ages")
+        return [model.data(model.index(row, 0)) for row in range(3)]
+
+    assert after_clicking(0) == ["<5", "5-9", "10-14"]
+    assert after_clicking(1) == ["<5", "10-14", "5-9"]
+    assert after_clicking(1) == ["10-14", "<5", "5-9"]
+    assert after_clicking(1) == ["10-14", "5-9", "<5"]
+
+
+def test_rows_grow_for_a_sentence_and_shrink_again(view, go_to):
+    def row_height(text):
+        table = Table.of("words", "Words", "answers", [Column("text", "Text", "text")], [{"text": text}])
+        view.show_results(results(Report((table,))))
+        return go_to("table:words").grid.rowHeight(0)
+
+    before, tall, after = map(row_height, ("Short", "Rather long. " * 30, "Short"))
+    assert before == after < tall
+
+
+def test_a_name_is_changed_in_its_cell(view, go_to, qtbot, document):
+    columns = [
+        Column("variable", "Variable", "text", named="columns"),
+        Column("level", "Group", "text", named="groups"),
+    ]
+    view.show_results(results(Report((Table.of("t", "", "answers", columns, [{"variable": "a_b", "level": "F"}]),))))
+    table = go_to("table:t")
+    table.grid.setCurrentIndex(table.model.index(0, 1))
+    qtbot.keyClick(table.grid, Qt.Key.Key_F2)
+    qtbot.keyClicks(box := table.grid.findChild(QLineEdit), "Women")
+    qtbot.keyClick(box, Qt.Key.Key_Return)
+    qtbot.waitUntil(lambda: table.model.data(table.model.index(0, 1)) == "Women")
+    assert document.analysis.words.groups == {"a_b": {"F": "Women"}}

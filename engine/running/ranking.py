@@ -1,0 +1,131 @@
+"""The answer of a repeated analysis: its parts in order, and a sentence on how they compare."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from engine.recipe.analysis import Analysis
+from engine.results.figures import Figure
+from engine.results.intervals import Interval
+from engine.results.names import Names, capitalised
+from engine.results.report import KeyNumber
+from engine.results.tables import Table
+from engine.text.phrases import confidence_label
+
+_MOST_WORDS = 25
+
+
+def parts_noun(analysis: Analysis) -> str:
+    """In the plural, such as "regions"."""
+    by = analysis.repeat.by
+    if not by or analysis.repeat.outcomes:
+        return "analyses" if by else "outcomes"
+    noun = Names(analysis.words).within(by)
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if noun.endswith(("ss", "us", "x", "ch", "sh")) else "" if noun.endswith("s") else "s")
+
+
+def ranked(comparison: Table, figure: Figure) -> tuple[Table, Figure]:
+    """The rows that the model's figure draws, from the highest estimate down, and the figure redrawn from them."""
+    layer = figure.layers[0]
+    rows = comparison.where(**layer.where)
+    panels = rows[figure.panels].tolist() if figure.panels else [None] * len(rows)
+    order = np.lexsort((-rows[layer.x], np.array([panels.index(panel) for panel in panels])))
+    wanted = (layer.y, figure.panels, layer.x, *(layer.limits or ()))
+    columns = tuple(replace(rows.column(name), detail=False) for name in wanted if name)
+    values = {column.name: rows[column.name][order] for column in columns}
+    table = Table("ranking", "All in order", "answers", columns, values)
+    return table, replace(figure, layers=(replace(layer, table=table.name, where={}),))
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`estimates` are in percent or points, by display name, from the highest down. `activity` is a campaign's."""
+
+    analysis: Analysis
+    estimates: Mapping[str, Interval]
+    activity: str
+
+    @classmethod
+    def of(cls, analysis: Analysis, table: Table, figure: Figure, comparable: Mapping[str, str]) -> "Ranking":
+        """Of the figure's first panel. `comparable` has the display names of the parts that may be ranked."""
+        layer, activity = figure.layers[0], ""
+        if figure.panels and len(table):
+            activity = table[figure.panels][0]
+            table = table.where(**{figure.panels: activity})
+        found = {
+            comparable[row[layer.y]]: Interval(row[layer.x], *(row[end] for end in layer.limits or ())).times(100)
+            for row in table.rows()
+            if row[layer.y] in comparable
+        }
+        return cls(analysis, {name: each for name, each in found.items() if np.isfinite(each).all()}, activity)
+
+    @property
+    def differ(self) -> bool:
+        """Cochran's Q = sum of w (estimate - weighted mean)^2, with w = 1 / variance, against chi-squared on k - 1.
+
+        Outcomes are measured on the same rows, and so are not independent, as the test needs.
+        """
+        values, reaches = np.array([(each.value, each.reach) for each in self.estimates.values()]).T
+        if len(values) < 2 or self.analysis.repeat.outcomes or not reaches.all():
+            return False
+        weights = (ndtri((1 + self.analysis.confidence) / 2) / reaches) ** 2
+        spread = weights @ (values - np.average(values, weights=weights)) ** 2
+        return bool(chdtrc(len(values) - 1, spread) < 1 - self.analysis.confidence)
+
+    def tally(self) -> str:
+        """As in "Prevalence clearly fell in 8 of 12 regions, and rose in 1"."""
+        (most, way), (fewer, other) = self._clear_moves()
+        names, noun, parts = Names(self.analysis.words), parts_noun(self.analysis), len(self.estimates)
+        place = "for" if self.analysis.repeat.outcomes else "in"
+        if self.analysis.survey:
+            subject, nothing, verbs, target = "Prevalence", "did not clearly change", ("rose", "fell"), ""
+        else:
+            subject, nothing = names.column(self.activity or "campaign"), "had no clear effect"
+            verbs, target = ("raised", "lowered"), f" {names.noun('the counts')}"
+        if not most:
+            return f"{subject} {nothing} {place} {'either' if parts == 2 else 'any'} of the {parts} {noun}"
+        share = f"{most} of {parts}" if most < parts else "both" if parts == 2 else f"all {parts}"
+        against = f", and {verbs[other]}{' them' * bool(target)} {place} {fewer}" if fewer else ""
+        return f"{subject} clearly {verbs[way]}{target} {place} {share} {noun}{against}"
+
+    def headline(self) -> str:
+        if self.analysis.repeat.outcomes:
+            return f"{self.tally()}."
+        if not self.differ:
+            return f"{self.tally()}, with no clear difference between them."
+        (top, highest), *_, (bottom, lowest) = self.estimates.items()
+        measure = "the change" if self.analysis.survey else "its share"
+        span = f"{measure} ran from {self._amount(lowest)} in {bottom} to {self._amount(highest)} in {top}"
+        whole = f"{self.tally()}; {span}."
+        return whole if len(whole.split()) <= _MOST_WORDS else f"{self.tally()}, and they clearly differ."
+
+    def key_numbers(self) -> tuple[KeyNumber, ...]:
+        (most, way), (fewer, other) = self._clear_moves()
+        (top, highest), *_, (bottom, lowest) = self.estimates.items()
+        moves, parts = ("rise", "fall"), len(self.estimates)
+        rest = f"{fewer} with a clear {moves[other]}; {parts - most - fewer} not clear"
+        label = f"{capitalised(parts_noun(self.analysis))} with a clear {moves[way]}"
+        return (
+            KeyNumber(label, f"{most} of {parts}", rest),
+            self._key_number(f"Highest: {top}", highest),
+            self._key_number(f"Lowest: {bottom}", lowest),
+        )
+
+    def _clear_moves(self) -> list[tuple[int, int]]:
+        """How many clearly rose (0) and fell (1), with the commoner first."""
+        clear = [each for each in self.estimates.values() if each.clear]
+        rises = sum(each.value > 0 for each in clear)
+        return sorted([(rises, 0), (len(clear) - rises, 1)], key=lambda moves: -moves[0])
+
+    def _amount(self, estimate: Interval) -> str:
+        value = estimate.texts().value
+        return f"{'+' * (estimate.rounded().value > 0)}{value} points" if self.analysis.survey else f"{value}%"
+
+    def _key_number(self, label: str, estimate: Interval) -> KeyNumber:
+        _, lower, upper = estimate.texts(str if self.analysis.survey else "{}%".format)
+        level = confidence_label(self.analysis.confidence)
+        return KeyNumber(label, self._amount(estimate), f"{level} interval: {lower} to {upper}")

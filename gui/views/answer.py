@@ -1,0 +1,142 @@
+"""The first screenful: the answer in a sentence, its key numbers, any caveats, and the charts that show it."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
+
+from engine.results.figures import Figure
+from engine.results.formats import printable
+from engine.results.report import KeyNumber, Report
+from engine.text.phrases import counted
+from gui.views.block import Block
+from gui.views.checks import ChecksLine
+from gui.views.contents import Entry
+from gui.views.desk import Desk
+from gui.views.figure_view import FigureView
+from gui.views.prose import Prose
+from gui.widgets.buttons import button
+from gui.widgets.labels import label
+from gui.widgets.layouts import across, downward
+
+_MOST_CAVEATS = 2
+_SIDE_BY_SIDE = 700  # The least width for two charts.
+_ROOMY = 1000  # With less, the type is smaller, to leave the charts their height.
+
+
+class _Card(QFrame):
+    def __init__(self, desk: Desk, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setProperty("role", "key number")
+        self.label, self.value, self.detail = Prose(desk, "hint"), label("", "number"), Prose(desk, "hint")
+        self.value.setMinimumWidth(1)
+        layout = downward(self, spacing=0, margins=(12, 6, 8, 6))
+        for widget in (self.label, self.value, self.detail):
+            layout.addWidget(widget)
+        layout.addStretch()
+
+    def show_number(self, number: KeyNumber) -> None:
+        self.label.say(number.label)
+        self.value.setText(printable(number.value))
+        self.detail.say(number.detail)
+
+
+class Answer(Block):
+    usual_height = 2000  # So that it is built before anything below it.
+    widest = 1500
+
+    def __init__(self, desk: Desk, parent: QWidget) -> None:
+        super().__init__(desk, parent)
+        self.headline, self.scope, self.caveats = label("", "headline"), Prose(desk, "hint"), Prose(desk, "caveat")
+        self.headline.setMinimumWidth(1)
+        self.copy_button = button("Copy answer", "Copies the answer, its numbers and its caveats.", self.copy, "link")
+        self.cards: list[_Card] = []
+        self.figures: list[FigureView] = []
+        self.checks = ChecksLine(desk)
+        self._report, self._current, self._screenful = Report(), False, 0
+        self._undrawn: list[tuple[FigureView, Figure, bool | None]] = []
+        self._next_turn = QTimer(self, singleShot=True)
+        self._next_turn.timeout.connect(self._draw_one)
+        self._card_row, self._figure_row, under = across(spacing=10), across(spacing=20), across()
+        under.addWidget(self.scope, 1, Qt.AlignmentFlag.AlignVCenter)
+        under.addWidget(self.copy_button, 0, Qt.AlignmentFlag.AlignRight)
+        top = downward(spacing=0)
+        top.addWidget(self.headline)
+        top.addLayout(under)
+        layout = downward(self, spacing=8)
+        layout.addLayout(top)
+        layout.addLayout(self._card_row)
+        layout.addWidget(self.caveats)
+        layout.addLayout(self._figure_row)
+        layout.addWidget(self.checks)
+
+    @property
+    def ready(self) -> bool:
+        return not self._next_turn.isActive()
+
+    def fill(self, entry: Entry) -> None:
+        report = self._report = entry.report
+        self.headline.setText(printable("".join(report.findings[:1])))
+        self.scope.say(report.scope)
+        self._show_numbers(report.key_numbers)
+        further = len(report.caveats) - _MOST_CAVEATS
+        more = [f"The checks give {counted(further, 'more reason')} for care."] if further > 0 else []
+        self.caveats.say(" ".join((*report.caveats[:_MOST_CAVEATS], *more)))
+        self.checks.show_checks(report)
+        figures = [item for item in entry.items if isinstance(item, Figure)]
+        while len(self.figures) < len(figures):
+            self.figures.append(FigureView(self.desk, self, captioned=False))
+            self._figure_row.addWidget(self.figures[-1], 6 if len(self.figures) == 1 else 5, Qt.AlignmentFlag.AlignTop)
+        for place, view in enumerate(self.figures):
+            view.setVisible(place < len(figures))
+        self._undrawn = list(zip_longest(self.figures[: len(figures)], figures, entry.in_briefing))
+
+    def fit(self, screenful: int) -> None:
+        self._screenful, directions = screenful, QBoxLayout.Direction
+        beside = self.width() >= _SIDE_BY_SIDE
+        self._figure_row.setDirection(directions.LeftToRight if beside else directions.TopToBottom)
+        compact = self.width() < _ROOMY
+        for each in (self.headline, *(card.value for card in self.cards)):
+            if each.property("compact") != compact:
+                each.setProperty("compact", compact)
+                each.style().polish(each)
+        self._next_turn.start()
+
+    def set_current(self, current: bool) -> None:
+        self._current = current
+        self.copy_button.setEnabled(current)
+        for view in self.figures:
+            view.set_current(current and not self._undrawn)
+
+    def copy(self) -> None:
+        report = self._report
+        numbers = (f"{each.label}: {each.value} ({each.detail})".removesuffix(" ()") for each in report.key_numbers)
+        lines = (*report.findings[:1], report.scope, *numbers, *report.caveats)
+        QGuiApplication.clipboard().setText(printable("\n".join(filter(None, lines))))
+
+    def _show_numbers(self, numbers: Sequence[KeyNumber]) -> None:
+        while len(self.cards) < len(numbers):
+            self.cards.append(_Card(self.desk, self))
+            self._card_row.addWidget(self.cards[-1], 1)
+        for card, number in zip_longest(self.cards, numbers):
+            card.setVisible(number is not None)
+            if number:
+                card.show_number(number)
+
+    def _draw_one(self) -> None:
+        """A chart in each turn of the event loop. Then they take whatever height the screenful leaves them."""
+        layout = self.layout()
+        assert layout
+        layout.activate()
+        if self._undrawn:
+            view, figure, in_briefing = self._undrawn.pop(0)
+            view.show_figure(figure, self._report, in_briefing)
+            self._next_turn.start()
+            return
+        shown = [view for view in self.figures if not view.isHidden()]
+        taken = self.heightForWidth(self.width()) - self._figure_row.heightForWidth(self.width())
+        for view in shown:
+            view.fit_height(self._screenful - taken)
+        self.set_current(self._current)
