@@ -37,19 +37,22 @@ def compare(
     part = Column("part", heading, "text", named="parts")
     comparison, status = _headline_table(part, labelled), _status_table(part, labelled, failures)
     each_in_brief = [f"{shown[name]}: {report.findings[0]}" for name, report in labelled.items()]
+    in_brief = Topic("Each in brief", findings=tuple(each_in_brief))
+    if len(reports) > _MOST_FINDINGS:
+        in_brief = Topic(in_brief.title, tables=("parts",))
     name, example = next(iter(reports.items()))
     scopes = {report.scope for report in reports.values()}
     report = Report(
         tables=(comparison, status, accounting_table(dataset, (), int(dataset.keep.sum()))),
         findings=(
             f"{len(reports)} of {len(reports) + len(failures)} {noun} were analysed, but too few are comparable.",
-            *(each_in_brief if len(reports) <= _MOST_FINDINGS else ()),
+            *in_brief.findings,
         ),
         notes=tuple(_notes(reports, failures, unlike, shown)),
         methods=f'Each was analysed on its own, with the same settings. For "{shown[name]}": {example.methods}',
         key_tables=("parts",),
-        scope=scopes.pop() if len(scopes) == 1 else f"The {noun} were analysed one by one, with the same settings.",
-        topics=(Topic("All in order", tables=("ranking",)), Topic("Each in brief", tables=("parts",))),
+        scope=f"{example.scope * (len(scopes) == 1)} The {noun} were analysed one by one.".strip(),
+        topics=(Topic("All in order", tables=("ranking",)), in_brief),
         part_names=shown,
     )
     if not example.comparison:

@@ -107,12 +107,12 @@ class Ranking:
         (most, way), (fewer, other) = self._clear_moves()
         (top, highest), *_, (bottom, lowest) = self.estimates.items()
         moves, parts = ("rise", "fall"), len(self.estimates)
-        rest = f"{fewer} with a clear {moves[other]}; {parts - most - fewer} not clear"
+        rest = f"A clear {moves[other]} in {fewer or 'none'}; too close to call in {parts - most - fewer or 'none'}"
         label = f"{capitalised(parts_noun(self.analysis))} with a clear {moves[way]}"
         return (
             KeyNumber(label, f"{most} of {parts}", rest),
-            self._key_number(f"Highest: {top}", highest),
-            self._key_number(f"Lowest: {bottom}", lowest),
+            self._key_number(top, highest, highest=True),
+            self._key_number(bottom, lowest, highest=False),
         )
 
     def _clear_moves(self) -> list[tuple[int, int]]:
@@ -122,10 +122,16 @@ class Ranking:
         return sorted([(rises, 0), (len(clear) - rises, 1)], key=lambda moves: -moves[0])
 
     def _amount(self, estimate: Interval) -> str:
-        value = estimate.texts().value
-        return f"{'+' * (estimate.rounded().value > 0)}{value} points" if self.analysis.survey else f"{value}%"
+        """To one decimal, as in the chart beside it."""
+        return f"{estimate.value:+z.1f} points" if self.analysis.survey else f"{estimate.value:z.1f}%"
 
-    def _key_number(self, label: str, estimate: Interval) -> KeyNumber:
-        _, lower, upper = estimate.texts(str if self.analysis.survey else "{}%".format)
-        level = confidence_label(self.analysis.confidence)
-        return KeyNumber(label, self._amount(estimate), f"{level} interval: {lower} to {upper}")
+    def _key_number(self, name: str, estimate: Interval, highest: bool) -> KeyNumber:
+        if self.analysis.survey:
+            rose = estimate.value > 0
+            rank = f"{'Rose' if rose else 'Fell'} {'most' if rose == highest else 'least'}"
+            label = rank if estimate.clear else "Highest change" if highest else "Lowest change"
+        else:
+            label = "Largest share" if highest else "Smallest share"
+        limits = f"{estimate.lower:z.1f} to {estimate.upper:z.1f}"
+        detail = f"{confidence_label(self.analysis.confidence)} interval: {limits}"
+        return KeyNumber(f"{label}: {name}", self._amount(estimate), detail)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
 from engine.results.figures import Figure
-from engine.results.formats import printable
+from engine.results.formats import printable, with_minus_signs
 from engine.results.report import KeyNumber, Report
 from engine.text.phrases import counted
 from gui.views.block import Block
@@ -39,7 +39,7 @@ class _Card(QFrame):
 
     def show_number(self, number: KeyNumber) -> None:
         self.label.say(number.label)
-        self.value.setText(printable(number.value))
+        self.value.setText(with_minus_signs(f" {printable(number.value)}")[1:])
         self.detail.say(number.detail)
 
 
@@ -78,7 +78,7 @@ class Answer(Block):
 
     def fill(self, entry: Entry) -> None:
         report = self._report = entry.report
-        self.headline.setText(printable("".join(report.findings[:1])))
+        self.headline.setText(with_minus_signs(printable("".join(report.findings[:1]))))
         self.scope.say(report.scope)
         self._show_numbers(report.key_numbers)
         further = len(report.caveats) - _MOST_CAVEATS

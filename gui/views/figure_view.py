@@ -82,7 +82,7 @@ class FigureView(Block):
         describe(self.canvas, figure.title, f"{figure.caption} {_ZOOM_HELP}")
         self.subtitle.setToolTip("" if self._captioned else self.canvas.toolTip())
         self.canvas.setToolTip("")  # It reads out the values under the pointer instead.
-        self.source.say(report.source and f"Source: {report.source}")
+        self.source.say(report.source_line)
         self.briefing.setVisible(in_briefing is not None)
         self.briefing.setChecked(bool(in_briefing))
         self.zero.setVisible(figure.zero or figure.name in self.desk.analysis.close_ups)

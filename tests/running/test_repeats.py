@@ -76,7 +76,7 @@ def test_the_comparison_leads_with_all_regions_in_order(tmp_path):
     found = repeated(frame.assign(region=region, smoker=np.where(smokes, "Yes", "No")), tmp_path, Repeat("region"))
     assert found.report.findings[0].startswith("Prevalence clearly fell in 2 of 3 regions; the change ran from -")
     assert found.report.table("ranking")["part"].tolist() == ["Alpha", "Gamma", "Beta"]
-    assert [each.label for each in found.report.key_numbers[1:]] == ["Highest: Alpha", "Lowest: Beta"]
+    assert [each.label for each in found.report.key_numbers[1:]] == ["Highest change: Alpha", "Fell most: Beta"]
 
 
 def test_regions_that_differ_only_by_chance_are_not_named(frame, tmp_path):

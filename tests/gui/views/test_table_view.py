@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from engine.export.json_results import json_bytes
 from engine.export.workbook import workbook_bytes
-from engine.results.report import Report
+from engine.results.report import Report, Results
 from engine.results.tables import Column, Table
 from engine.work import Work
 from tests.export.sample_results import SHOWN, report, results
@@ -101,7 +101,8 @@ def test_a_name_is_changed_in_its_cell(view, go_to, qtbot, document):
         Column("variable", "Variable", "text", named="columns"),
         Column("level", "Group", "text", named="groups"),
     ]
-    view.show_results(results(Report((Table.of("t", "", "answers", columns, [{"variable": "a_b", "level": "F"}]),))))
+    raw = Table.of("t", "", "answers", columns, [{"variable": "a_b", "level": "F"}])
+    view.show_results(Results(document.analysis, Report((raw,)), (), {}))
     table = go_to("table:t")
     table.grid.setCurrentIndex(table.model.index(0, 1))
     qtbot.keyClick(table.grid, Qt.Key.Key_F2)
