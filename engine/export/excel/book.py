@@ -7,6 +7,7 @@ import textwrap
 import zipfile
 from collections.abc import Sequence
 from functools import cache
+from typing import Literal
 
 from openpyxl import Workbook
 from openpyxl.cell import Cell
@@ -17,12 +18,10 @@ from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from engine.common.arrays import Floats
-from engine.export.excel.cell_xml import Body, Strip, cache_xml, row_height
+from engine.export.excel.cell_xml import Body, CellLook, Strip, cache_xml, row_height
 from engine.export.run_record import CARD, NAVY
 from engine.results.formats import printable
 from engine.work import Work
-
-RULE = Side("thin", color=NAVY)
 
 
 def cell_text(text: str) -> str:
@@ -35,20 +34,24 @@ class Book:
         self.workbook = Workbook()
         self.workbook.remove(self.workbook.worksheets[0])
         self.charted: dict[str, Floats] = {}  # The values of each range that a chart draws.
+        self._style_ids: dict[CellLook, int] = {}
         self._bodies: dict[str, Body] = {}
         wrapped = Alignment(wrap_text=True, vertical="top")
         card, inset = PatternFill("solid", fgColor=CARD), Alignment("left", "top", wrap_text=True, indent=1)
         for style in (
             NamedStyle("Title", _font(16, NAVY, bold=True), alignment=wrapped),
             NamedStyle("Heading", _font(12, NAVY, bold=True), alignment=wrapped),
-            NamedStyle("Column heading", _font(11, "FFFFFF", bold=True), PatternFill("solid", fgColor=NAVY)),
+            _column_heading("First heading", "left", 0),
+            _column_heading("Text heading", "left", 1),
+            _column_heading("Number heading", "right", 1),
+            NamedStyle("Rule", _font(11, "000000")),
             NamedStyle("Paragraph", _font(11, "000000"), alignment=wrapped),
             NamedStyle("Footnote", _font(10, "555555"), alignment=wrapped),
             NamedStyle("Key label", _font(10, "555555"), card, alignment=inset),
             NamedStyle("Key number", _font(15, NAVY, bold=True), card, alignment=inset),
             NamedStyle("Link", Font("Calibri", 11, color="0563C1", underline="single"), alignment=wrapped),
         ):
-            style.border = Border(Side(), Side(), Side(), Side())
+            style.border = Border(Side(), Side(), Side("thin", color=NAVY) if style.name == "Rule" else Side(), Side())
             self.workbook.add_named_style(style)
 
     def add_sheet(self, name: str, widths: Sequence[float]) -> Worksheet:
@@ -71,11 +74,18 @@ class Book:
     def add_body(self, sheet: Worksheet, first_row: int, strips: Sequence[Strip], lines: Sequence[int] = ()) -> None:
         """Nothing else may be written in these rows. `lines` is how many each needs, if any cell wraps."""
         if length := max(strip.length for strip in strips):
-            # The last row is written as a stand-in, which registers each column's style.
-            cells = [_cell(sheet, first_row + length - 1, place) for place in range(1, len(strips) + 1)]
-            for cell, strip in zip(cells, strips, strict=True):
-                cell.number_format, cell.alignment = strip.number_format, strip.alignment
-            self._bodies[sheet.title] = Body(first_row, length, strips, [cell.style_id for cell in cells], lines)
+            for place in (1, len(strips)):  # A stand-in for the last row, which gives the sheet its size.
+                _cell(sheet, first_row + length - 1, place).value = 0
+            styles = [self._style_id(sheet, strip.look) for strip in strips]
+            self._bodies[sheet.title] = Body(first_row, length, strips, styles, lines)
+
+    def _style_id(self, sheet: Worksheet, look: CellLook) -> int:
+        if look not in self._style_ids:
+            sample = Cell(sheet, 1, 1)
+            sample.number_format = look.number_format
+            sample.alignment = Alignment(look.side, "top", wrap_text=look.wraps, indent=look.indent)
+            self._style_ids[look] = sample.style_id
+        return self._style_ids[look]
 
     def to_bytes(self, work: Work) -> bytes:
         draft, finished = io.BytesIO(), io.BytesIO()
@@ -126,6 +136,11 @@ def _cell(sheet: Worksheet, row: int, column: int) -> Cell:
     cell = sheet.cell(row, column)
     assert isinstance(cell, Cell)
     return cell
+
+
+def _column_heading(name: str, side: Literal["left", "right"], indent: int) -> NamedStyle:
+    alignment = Alignment(side, "top", wrap_text=True, indent=indent)
+    return NamedStyle(name, _font(11, "FFFFFF", bold=True), PatternFill("solid", fgColor=NAVY), alignment=alignment)
 
 
 def _font(size: int, colour: str, bold: bool = False) -> Font:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Literal, NamedTuple
 
-from openpyxl.styles import Alignment
 from openpyxl.utils import get_column_letter
 
 from engine.common.arrays import Floats
@@ -28,13 +28,19 @@ def cache_xml(numbers: Floats) -> bytes:
     return f"{head}{''.join(points)}</numCache>".encode()
 
 
+class CellLook(NamedTuple):
+    number_format: str = "General"
+    side: Literal["left", "right"] = "right"
+    indent: int = 0
+    wraps: bool = False
+
+
 @dataclass(frozen=True)
 class Strip:
     """A column of cells. `xml` gives, for a slice of them, what follows each cell's opening attributes."""
 
     length: int
-    number_format: str
-    alignment: Alignment
+    look: CellLook
     xml: Callable[[slice], list[str]]
 
 

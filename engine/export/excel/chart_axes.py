@@ -1,9 +1,10 @@
 """The axes, lines and lettering of an Excel chart."""
 
 import math
+from copy import deepcopy
 from dataclasses import replace
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 from openpyxl.chart.axis import ChartLines, NumericAxis
@@ -11,6 +12,7 @@ from openpyxl.chart.data_source import NumFmt
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.chart.text import RichText, Text
 from openpyxl.chart.title import Title
+from openpyxl.descriptors.serialisable import Serialisable
 from openpyxl.drawing.line import LineProperties
 from openpyxl.drawing.text import (
     CharacterProperties,
@@ -23,28 +25,40 @@ from openpyxl.drawing.text import (
 from engine.export.scales import Scale
 from engine.results.formats import format_with_unit, printable
 
+Part = TypeVar("Part", bound=Serialisable)
+
+_MUTED = "4A5260"
 _POINT = 12_700  # In a drawing's own unit of length.
 
 _UNWRAPPED = RichTextProperties(rot=0)
 vars(_UNWRAPPED)["wrap"] = "none"  # openpyxl drops this value if it is set in the usual way.
 
 
+def shared(part: Part) -> Part:
+    """For a part that many charts use and none changes. openpyxl would build its XML anew each time, which is slow."""
+    build = cache(part.to_tree)
+    vars(part)["to_tree"] = lambda *names, **more: deepcopy(build(*names, **more))
+    return part
+
+
 @cache
-def lettering(points: float = 10, colour: str = "4A5260", bold: bool = False) -> CharacterProperties:
-    return CharacterProperties(sz=round(100 * points), b=bold, solidFill=colour)
+def lettering(points: float = 10, colour: str = _MUTED, bold: bool = False) -> CharacterProperties:
+    return shared(CharacterProperties(sz=round(100 * points), b=bold, solidFill=colour))
 
 
-def label_style(font: CharacterProperties) -> RichText:
-    return RichText(_UNWRAPPED, p=[Paragraph(ParagraphProperties(defRPr=font), endParaRPr=font, r=[])])
+@cache
+def label_style(colour: str = _MUTED, bold: bool = False) -> RichText:
+    font = lettering(10, colour, bold)
+    return shared(RichText(_UNWRAPPED, p=[Paragraph(ParagraphProperties(defRPr=font), endParaRPr=font, r=[])]))
 
 
-SMALL_TEXT = label_style(lettering())
-
-
+@lru_cache(256)
 def line(colour: str, points: float, dash: Any = "solid") -> GraphicalProperties:
-    return GraphicalProperties(ln=LineProperties(round(points * _POINT), "flat", solidFill=colour, prstDash=dash))
+    stroke = LineProperties(round(points * _POINT), "flat", solidFill=colour, prstDash=dash)
+    return shared(GraphicalProperties(ln=stroke))
 
 
+SMALL_TEXT = label_style()
 _GRID, _AXIS_LINE = ChartLines(line("E6E6E6", 0.5)), line("8A909A", 0.75)
 _NARROW = 0.6  # In powers of ten. Excel's log axes end at powers of two, which would dwarf a narrower range.
 

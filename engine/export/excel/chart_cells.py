@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
-from openpyxl.styles import Alignment
 from openpyxl.utils import get_column_letter
 
 from engine.common.arrays import Floats
 from engine.export.excel.book import Book, write
-from engine.export.excel.cell_xml import Strip
+from engine.export.excel.cell_xml import CellLook, Strip
 from engine.export.excel.tables import PlacedTable
 from engine.export.scales import Scale
 from engine.export.traces import Trace
@@ -63,7 +62,7 @@ class ChartCells:
 
     def add(self, title: str, numbers: Floats, formulas: Sequence[str] = ()) -> str:
         self._titles.append(title)
-        self._strips.append(Strip(len(numbers), "General", Alignment("right"), partial(_xml, numbers, formulas)))
+        self._strips.append(Strip(len(numbers), CellLook(), partial(_xml, numbers, formulas)))
         return self._range(SHEET, get_column_letter(len(self._strips)), _FIRST_ROW, numbers)
 
     def add_each(self, title: str, numbers: Floats) -> list[str]:

@@ -1,6 +1,7 @@
 """Each mark of a figure as the series of an Excel scatter chart."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,19 @@ from openpyxl.chart.label import DataLabelList
 from openpyxl.chart.marker import Marker
 from openpyxl.chart.series import SeriesLabel, XYSeries
 from openpyxl.chart.shapes import GraphicalProperties
-from openpyxl.chart.text import RichText
 from openpyxl.drawing.line import LineProperties
 
 from engine.common.arrays import Floats
 from engine.export.drawing import Panel
 from engine.export.excel.book import cell_text
-from engine.export.excel.chart_axes import SMALL_TEXT, label_style, lettering, line
+from engine.export.excel.chart_axes import label_style, line, shared
 from engine.export.excel.chart_cells import ChartCells
-from engine.export.traces import Trace, spread
+from engine.export.traces import INK, Trace, spread
 
 _DASHES = ("solid", "dash", "sysDot", "lgDashDot", "lgDash", "lgDashDotDot", "sysDashDot")
 _MARKERS: tuple[Any, ...] = ("circle", "square", "triangle", "diamond", "x", "star", "plus")
-_NO_MARKER = Marker("none")
-_NO_LINE = GraphicalProperties(ln=LineProperties(noFill=True))
+_NO_MARKER = shared(Marker("none"))
+_NO_LINE = shared(GraphicalProperties(ln=LineProperties(noFill=True)))
 _LABEL_PIXELS = 17
 _MOST_BANDS = 4  # With more curves in one chart, lines for their limits would hide them.
 _HALF_BOX = 0.14
@@ -69,8 +69,7 @@ class SeriesMaker:
         bold = {place for trace in self._panel.traces if trace.stands_out for place in trace.places.tolist()}
         ranges = self._cells.add_each("Position", np.array(ticks.positions, float))
         for position, place, text in zip(ticks.positions, ranges, ticks.labels, strict=True):
-            style = label_style(lettering(bold=True)) if position in bold else SMALL_TEXT
-            yield self._label(text, place, edge, "l" if is_forest else "b", style)
+            yield self._label(text, place, edge, _name_shown("l" if is_forest else "b", INK, position in bold))
 
     def end_labels(self) -> Iterator[XYSeries]:
         """Likewise, moved apart where they would overlap."""
@@ -82,23 +81,26 @@ class SeriesMaker:
         heights = self._cells.add_each(
             "Label", self._numbers(spread(np.nan_to_num(wanted), sizes, scale.low, scale.high))
         )
-        places = self._cells.add_each("Position", np.array([trace.places[trace.last] for trace in named]))
+        ends, axis = np.array([trace.places[trace.last] for trace in named]), self._panel.places
+        places = self._cells.add_each("Position", np.minimum(ends + 0.01 * (axis.high - axis.low), axis.high - 1e-6))
         for trace, place, height in zip(named, places, heights, strict=True):
-            yield self._label(trace.label, place, height, "r", label_style(lettering(10, trace.text_colour, True)))
+            yield self._label(trace.label, place, height, _name_shown("r", trace.text_colour, True))
 
     def reference_label(self, text: str) -> XYSeries:
         places, is_forest = self._panel.places, self._panel.is_forest
         place = self._cells.add(
             "Position", np.array([places.low + (1e-6 if is_forest else 0.06) * (places.high - places.low)])
         )
-        return self._label(text, place, self._cells.add("Label", np.array([self._panel.reference])), "t", SMALL_TEXT)
+        return self._label(
+            text, place, self._cells.add("Label", np.array([self._panel.reference])), _name_shown("t", INK, False)
+        )
 
     def _numbers(self, positions: ArrayLike) -> Floats:
         return np.power(10.0, positions) if self._scale.log else np.array(positions, float)
 
-    def _label(self, text: str, place: str, estimate: str, side: Any, style: RichText) -> XYSeries:
+    def _label(self, text: str, place: str, estimate: str, shown: DataLabelList) -> XYSeries:
         label = self._series(text or " ", place, estimate)
-        label.dLbls = DataLabelList(dLblPos=side, txPr=style, showSerName=True, **_ONLY_THE_NAME)
+        label.dLbls = shown
         return label
 
     def _places(self, trace: Trace) -> str:
@@ -134,9 +136,8 @@ class SeriesMaker:
                 vars(bars.errBars)["__elements__"] = _ERROR_BAR_ORDER
                 yield bars
         points = self._series(name, places, estimates)
-        fill = GraphicalProperties(solidFill=trace.colour, ln=LineProperties(solidFill=trace.colour))
         size = 7 if self._panel.is_forest else 2 if trace.is_long else 3 if len(trace.places) > 40 else 5
-        points.marker = Marker(_MARKERS[trace.variant], size, fill)
+        points.marker = _marker(trace.variant, size, trace.colour)
         yield points
 
     def _boxes(self, trace: Trace, name: str) -> XYSeries:
@@ -157,6 +158,17 @@ class SeriesMaker:
         series = XYSeries(tx=SeriesLabel(v=cell_text(name)[:255]), spPr=look, marker=_NO_MARKER, smooth=False)
         series.xVal, series.yVal = AxDataSource(NumRef(x)), NumDataSource(NumRef(y))
         return series
+
+
+@cache
+def _name_shown(side: Any, colour: str, bold: bool) -> DataLabelList:
+    return shared(DataLabelList(dLblPos=side, txPr=label_style(colour, bold), showSerName=True, **_ONLY_THE_NAME))
+
+
+@cache
+def _marker(variant: int, size: int, colour: str) -> Marker:
+    fill = GraphicalProperties(solidFill=colour, ln=LineProperties(solidFill=colour))
+    return shared(Marker(_MARKERS[variant], size, fill))
 
 
 def _paler(trace: Trace, strength: float = 0.5) -> str:

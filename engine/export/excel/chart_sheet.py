@@ -28,7 +28,7 @@ class ChartSheet(ProseSheet):
 
     def add(self, drawing: Drawing, cells: ChartCells, work: Work, heading: str = "") -> int:
         """Returns its first row. Each chart has its own titles, so only several together need a heading's."""
-        first_row = kept_from = self.row + 1
+        first_row = self.row + 1
         panels = [piece for panel in drawing.panels for piece in _pieces(panel)]
         across = 1 if len(panels) == 1 or drawing.needs_full_width else 2
         span, lone = COLUMNS // across, sum(not panel.is_strip for panel in panels) == 1
@@ -36,15 +36,15 @@ class ChartSheet(ProseSheet):
             self.line(title, "Heading")
         if heading and drawing.figure.caption:
             self.line(drawing.figure.caption, "Footnote")
-        for first in range(0, len(panels), across):
-            frames = [
-                Frame(drawing, panel, span * _COLUMN_PIXELS, lone, panel is panels[-1])
-                for panel in panels[first : first + across]
-            ]
-            rows = math.ceil(max(frame.height for frame in frames) / _ROW_PIXELS)
-            kept_from = kept_from if lone or not first else self.row + 1
-            self._keep_together(kept_from, self.row + rows)
-            for column, frame in enumerate(frames):
+        frames = [Frame(drawing, panel, span * _COLUMN_PIXELS, lone, panel is panels[-1]) for panel in panels]
+        tiers = [frames[first : first + across] for first in range(0, len(frames), across)]
+        heights = [math.ceil(max(frame.height for frame in tier) / _ROW_PIXELS) for tier in tiers]
+        fits_a_page = self.height(first_row, self.row + sum(heights)) <= PAGE_POINTS
+        self._keep_together(first_row, self.row + (sum(heights) if fits_a_page else heights[0]))
+        for tier, rows in zip(tiers, heights, strict=True):
+            if tier is not tiers[0]:
+                self._keep_together(self.row + 1, self.row + rows)
+            for column, frame in enumerate(tier):
                 work.progress()
                 chart = chart_of(frame, cells, rows * _ROW_PIXELS)
                 corners = ((column * span, self.row), ((column + 1) * span, self.row + rows))

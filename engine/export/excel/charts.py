@@ -47,8 +47,9 @@ class Frame:
         if panel.is_strip:
             return [(panel.title, lettering(10, panel.traces[0].text_colour, bold=True))]
         if self.lone:
-            return [(figure.title, lettering(13, INK, bold=True)), (figure.subtitle or panel.title, lettering(11))]
-        return [(panel.title or figure.title, lettering(11, INK, bold=True)), (figure.subtitle, lettering(9))]
+            lesser = (figure.subtitle, panel.title)
+            return [(figure.title, lettering(13, INK, bold=True)), *((text, lettering(11)) for text in lesser)]
+        return [(panel.title, lettering(10, INK, bold=True)), (figure.subtitle or figure.title, lettering(9))]
 
     @cached_property
     def foot(self) -> Lines:

@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from openpyxl.styles import Alignment, Border
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from engine.common.problems import InputError
-from engine.export.excel.book import RULE, Book, cell_text, link, wrapped_lines, write
-from engine.export.excel.cell_xml import Strip
+from engine.export.excel.book import Book, cell_text, link, wrapped_lines, write
+from engine.export.excel.cell_xml import CellLook, Strip
 from engine.results.formats import (
     DATE_FORMATS,
     WORD_KINDS,
@@ -102,13 +101,13 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
     link(write(sheet, 2, 1, "Contents", "Link"), contents)
     strips, last_row = [], HEADING_ROW + len(table)
     for place, (column, width) in enumerate(zip(table.columns, widths, strict=False), 1):
-        side = "left" if column.kind in WORD_KINDS else "right"
-        indent = int(side == "right" or place > 1)
-        heading = write(sheet, HEADING_ROW, place, column.title, "Column heading")
-        heading.alignment = Alignment(side, "top", wrap_text=True, indent=indent)
-        alignment = Alignment(side, "top", wrap_text=width == _WIDEST, indent=indent)
-        strips.append(Strip(len(table), number_format(column), alignment, partial(_xml, column, table[column.name])))
-        sheet.cell(last_row + 1, place).border = Border(top=RULE)
+        in_words = column.kind in WORD_KINDS
+        indent = int(not in_words or place > 1)
+        heading = "Number heading" if not in_words else "Text heading" if indent else "First heading"
+        write(sheet, HEADING_ROW, place, column.title, heading)
+        look = CellLook(number_format(column), "left" if in_words else "right", indent, width == _WIDEST)
+        strips.append(Strip(len(table), look, partial(_xml, column, table[column.name])))
+        sheet.cell(last_row + 1, place).style = "Rule"
     book.add_body(sheet, HEADING_ROW + 1, strips, _lines(table, widths))
     for row, footnote in enumerate(footnotes(table, brackets=False), last_row + 2):
         write(sheet, row, 1, footnote, "Footnote", in_view)
