@@ -94,11 +94,6 @@ class Drawing:
         return " ".join(sentences)
 
 
-def titled(figure: Figure, titles: dict[str, str]) -> Figure:
-    """The figure under the user's own title, if it has one."""
-    return replace(figure, title=titles.get(figure.name) or figure.title)
-
-
 def drawing_of(figure: Figure, report: Report, seen: float = 1) -> Drawing:
     """`seen` is the share of the time axis that is in view."""
     grouped: dict[str, list[Trace]] = defaultdict(list)

@@ -74,6 +74,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     """As tall as its figure needs. `zoom_changed` says whether it is zoomed in."""
 
     zoom_changed = Signal(bool)
+    drawing: Drawing  # As it was given. The page's has more detail while a long series is zoomed.
     page: FigureLayout | None = None
 
     def __init__(self, parent: QWidget | None = None) -> None:
@@ -91,7 +92,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def show_drawing(self, drawing: Drawing) -> None:
         """The boxes are kept and redrawn, so that a live update does not flicker."""
-        self._whole = drawing
+        self.drawing = drawing
         if drawing.averaged_by and self._zoom != _WHOLE:
             drawing = drawing_of(drawing.figure, drawing.report, self._zoom.width())
         self.page, look = FigureLayout(drawing, max(self.width(), 300), self.tallest), PlotStyle.of(self.palette())
@@ -99,7 +100,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.removeItem(box := self.boxes.pop())
             box.deleteLater()
         for box, cell in zip(self.boxes, self.page.cells, strict=False):
-            box.show_cell(self.page, cell, look, bool(self._whole.averaged_by))
+            box.show_cell(self.page, cell, look, bool(self.drawing.averaged_by))
         self._add_boxes()
         self._ring.hide()
         self._ring.setPen(QPen(look.ink, 1.5))
@@ -115,7 +116,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         for cell in self.page.cells[len(self.boxes) :][:_BOXES_AT_ONCE]:
             box = PanelBox()
             self.addItem(box)
-            box.show_cell(self.page, cell, PlotStyle.of(self.palette()), bool(self._whole.averaged_by))
+            box.show_cell(self.page, cell, PlotStyle.of(self.palette()), bool(self.drawing.averaged_by))
             box.setRange(self._zoom)
             box.sigRangeChanged.connect(self._follow)
             self.boxes.append(box)
@@ -127,8 +128,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def _zoom_to(self, part: QRectF) -> None:
         resized, self._zoom = not math.isclose(part.width(), self._zoom.width()), part
-        if resized and self.page and self._whole.averaged_by:
-            self.show_drawing(self._whole)
+        if resized and self.page and self.drawing.averaged_by:
+            self.show_drawing(self.drawing)
         for box in self.boxes:
             box.blockSignals(True)
             box.setRange(part)
@@ -146,12 +147,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self.page and self.page.width != max(self.width(), 300):
-            self.show_drawing(self._whole)
+            self.show_drawing(self.drawing)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if self.page and event.type() == QEvent.Type.PaletteChange:
-            self.show_drawing(self._whole)
+            self.show_drawing(self.drawing)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)

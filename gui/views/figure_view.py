@@ -97,7 +97,7 @@ class FigureView(Block):
             plot = min(max(canvas.tallest + height - around - canvas.height(), _LOWEST_PLOT), _TALLEST_PLOT)
             if canvas.page and plot != canvas.tallest:
                 canvas.tallest = plot
-                canvas.show_drawing(canvas.page.drawing)
+                canvas.show_drawing(canvas.drawing)
 
     def set_current(self, current: bool) -> None:
         self.copy_button.setEnabled(current)

@@ -40,6 +40,23 @@ def test_dragging_zooms_every_panel_and_reset_undoes_it(view, go_to, qtbot):
     assert canvas.boxes[3].view().places.low > whole.low
 
 
+def test_zooming_a_long_series_brings_back_each_value(view, go_to, qtbot):
+    view.show_results(results(report(periods=24 * 30)))
+    canvas = go_to("figure:stack").canvas
+
+    def values():
+        return len(canvas.boxes[0].cell.panel.traces[0].places)
+
+    assert values() == 30
+    qtbot.mouseMove(canvas.viewport(), (canvas.boxes[0].cell.area.topLeft() + QPointF(2, 20)).toPoint())
+    qtbot.waitUntil(lambda: "1 Jan 2020 00:00 to 1 Jan 2020 23:00<br>Calls, average: " in QToolTip.text())
+    for _ in range(3):
+        qtbot.keyClick(canvas, Qt.Key.Key_Plus)
+    assert values() == 24 * 30
+    qtbot.keyClick(canvas, Qt.Key.Key_0)
+    assert values() == 30
+
+
 def test_fifty_panels_all_arrive_without_overlapping(view, go_to, qtbot):
     view.show_results(results(report([f"Level {number}" for number in range(50)])))
     canvas = go_to("figure:bands").canvas
