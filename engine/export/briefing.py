@@ -22,7 +22,7 @@ from engine.export.run_record import (
 )
 from engine.results.figures import Figure
 from engine.results.formats import printable, with_minus_signs
-from engine.results.report import Report, Results
+from engine.results.report import KeyNumber, Report, Results
 from engine.work import Work
 
 _PAGE_HEIGHT, _TALLEST_FIGURE, _LEAST_FIGURE = 9.0, 7.6, 3.0  # In inches.
@@ -56,9 +56,10 @@ def briefing_bytes(results: Results, draw: Callable[[Figure, Report], bytes], wo
             _paragraphs(document, findings, "List Bullet")
             add_figures(figures)
     if results.parts:
-        document.add_heading("Findings for each part")
+        document.add_heading("The answer for each")
         for name, part in results.parts.items():
-            _section(document, name, [*part.findings, *part.caveats], "List Bullet", level=2)
+            in_words = [_in_words(number) for number in part.key_numbers]
+            _section(document, name, [*part.findings[:1], *in_words, *part.caveats], "List Bullet", level=2)
     _add_tables_and_appendix(document, results, work)
     second_page = document.paragraphs[first_page]
     second_page.paragraph_format.page_break_before = bool(second_page.text)  # A blank one ends a section.
@@ -73,6 +74,10 @@ def _add_answer(document: Document, results: Results) -> None:
     _paragraphs(document, report.findings[:1], "Title")
     _paragraphs(document, [report.scope], "Subtitle")
     add_key_numbers(document, report.key_numbers)
+
+
+def _in_words(number: KeyNumber) -> str:
+    return f"{number.label}: {number.value}" + (number.detail and f" ({number.detail})")
 
 
 def _room_for_figure(report: Report) -> float:

@@ -13,7 +13,7 @@ from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Pt, RGBColor
 
 from engine import __version__
-from engine.export.briefing_tables import GRID, NOTE, TABLE_NUMBER, TABLE_TEXT
+from engine.export.briefing_tables import GRID, INDENT, NOTE, TABLE_NUMBER, TABLE_TEXT
 from engine.export.run_record import CARD, NAVY
 from engine.results.formats import printable, with_minus_signs
 from engine.results.report import KeyNumber
@@ -79,6 +79,7 @@ def _set_styles(document: Document) -> None:
         stripe.attrib.clear()
         stripe.attrib.update({qn("w:val"): "clear", qn("w:fill"): CARD})
     styles["Caption"].paragraph_format.keep_with_next = True
+    styles[TABLE_TEXT].paragraph_format.left_indent = Inches(INDENT)
     styles[TABLE_NUMBER].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
 
 

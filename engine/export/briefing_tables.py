@@ -19,6 +19,7 @@ TABLE_TEXT, TABLE_NUMBER, NOTE = "Table Text", "Table Number", "Note"  # Styles
 GRID = "Medium List 1 Accent 1"
 
 UPRIGHT, SIDEWAYS = 6.5, 9.0  # In inches, between the margins.
+INDENT = 0.07  # Of text, so that it stands clear of a number to its left.
 
 _SHORT = 15
 _CHARACTER, _BOLDER, _PADDING = 0.08, 1.1, 0.1  # Enough for a wider font than Calibri, where that is missing.
@@ -43,6 +44,10 @@ class _Cells:
     def on_two_lines(self) -> list[str]:
         return [text.replace(" (", "\n(") for text in self.texts]
 
+    @property
+    def _padding(self) -> float:
+        return _PADDING + INDENT * (self.column.kind == "text")
+
     @cached_property
     def least_width(self) -> float:
         """With room for the longest number, or the longest word."""
@@ -50,11 +55,11 @@ class _Cells:
             pieces = [word[:30] for text in self.texts for word in text.split()]
         else:
             pieces = "\n".join(self.on_two_lines).splitlines()
-        return _PADDING + max(_width(pieces), _BOLDER * _width(self.column.title.split()))
+        return self._padding + max(_width(pieces), _BOLDER * _width(self.column.title.split()))
 
     @cached_property
     def full_width(self) -> float:
-        return max(_PADDING + max(_width(self.texts), _width([self.column.title]) / 2), self.least_width)
+        return max(self._padding + max(_width(self.texts), _width([self.column.title]) / 2), self.least_width)
 
 
 def _width(texts: Iterable[str]) -> float:

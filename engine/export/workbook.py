@@ -90,9 +90,8 @@ def _sheets(results: Results) -> tuple[list[Sheet], list[Sheet]]:
         names += [name for report in reports for topic in report.topics for name in topic.tables]
         wanted = [sheet for name in dict.fromkeys(names) for sheet in sheets if sheet[0].name == name]
         main += wanted
-        rest = [sheet for sheet in sheets if sheet not in wanted]
-        technical += [sheet for section in SECTION_TITLES for sheet in rest if sheet[0].section == section]
-    return main, technical
+        technical += [sheet for sheet in sheets if sheet not in wanted]
+    return main, [sheet for section in SECTION_TITLES for sheet in technical if sheet[0].section == section]
 
 
 def _in_reading_order(report: Report) -> list[Figure]:
@@ -110,7 +109,9 @@ def _part_drawings(results: Results) -> Iterator[Drawing]:
         drawings = []
         for label, part in results.parts.items():
             for figure in (each for each in part.figures if each.name == name):
-                drawings.append(drawing_of(replace(figure, title=f"{label}: {figure.title}"), part))
+                title, subtitle = (text and f"{label}: {text}" for text in (figure.title, figure.subtitle))
+                own = replace(figure, title=title, subtitle=subtitle if figure.panels else figure.subtitle)
+                drawings.append(drawing_of(own, part))
         if (needed := sum(len(drawing.panels) for drawing in drawings)) <= room:
             room -= needed
             yield from drawings

@@ -36,7 +36,7 @@ def printable(text: str) -> str:
 
 def with_minus_signs(sentence: str) -> str:
     """A line can break after a hyphen, which would leave a negative number looking positive."""
-    return re.sub(r"(?<=[ (])-(?=[\d$£€∞])", "−", sentence)
+    return re.sub(r"(?<![^ (])-(?=[\d$£€∞])", "−", sentence)
 
 
 def cell_numbers(column: Column, values: NDArray[Any]) -> Floats:
@@ -139,7 +139,7 @@ def _interval_text(column: Column, numbers: Interval) -> str:
         numbers = numbers.rounded()
     value, start, end = (number_text(column, number) or "?" for number in numbers)
     after = "%" if column.kind == "percent" else _sides(column.unit)[1]
-    return with_minus_signs(f" {value} ({start.removesuffix(after)} to {end.removesuffix(after)})")[1:]
+    return with_minus_signs(f"{value} ({start.removesuffix(after)} to {end.removesuffix(after)})")
 
 
 def date_text(days: float, date_format: str) -> str:

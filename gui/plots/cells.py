@@ -37,7 +37,7 @@ def end_label(trace: Trace) -> str:
     """A series over time gives its last value too."""
     if not trace.layer.series or trace.place_column.kind not in ("time", "month", "day"):
         return trace.label
-    return f"{trace.label}: {_signed(number_text(trace.estimate_column, trace.estimates[trace.last]))}"
+    return f"{trace.label}: {with_minus_signs(number_text(trace.estimate_column, trace.estimates[trace.last]))}"
 
 
 def row_values(trace: Trace) -> list[str]:
@@ -105,7 +105,7 @@ def _paint_upright_axis(painter: QPainter, cell: Cell, view: View, look: PlotSty
         if view.is_forest:
             write(painter, box, Align.AlignRight, text, 2)
         else:  # A number is never shortened. Zooming can lengthen it, and it then runs past the margin.
-            write(painter, box.adjusted(-200, 0, 0, 0), Align.AlignRight, _signed(text))
+            write(painter, box.adjusted(-200, 0, 0, 0), Align.AlignRight, with_minus_signs(text))
 
 
 def _paint_flat_axis(painter: QPainter, cell: Cell, view: View, look: PlotStyle) -> None:
@@ -118,7 +118,7 @@ def _paint_flat_axis(painter: QPainter, cell: Cell, view: View, look: PlotStyle)
         painter.setPen(QPen(look.faint(0.11), 1) if view.is_forest else axis)
         painter.drawLine(QLineF(x, area.top() if view.is_forest else area.bottom(), x, area.bottom() + 4))
         painter.setPen(look.muted)
-        text = text if scale.categories else _signed(text)
+        text = text if scale.categories else with_minus_signs(text)
         width = min(metrics.horizontalAdvance(text) + 2, room if scale.categories else math.inf)
         left = max(min(x - width / 2, cell.bounds.right() + 6 - width), cell.bounds.left() - 6)
         box = QRectF(left, area.bottom() + 3, width, LINE)
@@ -188,10 +188,6 @@ def _paint_row_values(painter: QPainter, cell: Cell, view: View, look: PlotStyle
         painter.setFont(font())
         for y, text in zip(view.along(trace.places).tolist(), row_values(trace), strict=True):
             write(painter, _beside(cell, y), Align.AlignRight, text)
-
-
-def _signed(number: str) -> str:
-    return with_minus_signs(f" {number}")[1:]
 
 
 def _fitting_ticks(scale: Scale, width: float, metrics: QFontMetricsF) -> tuple[list[tuple[float, str]], float]:

@@ -147,5 +147,5 @@ class FigureLayout:
 
 def _columns(panels: int, width: float) -> int:
     """As many as fit, less any that would leave the last row nearly empty."""
-    most = max(1, int(width // (200 if panels > 12 else 235)))
+    most = max(1, int(width // 200))
     return math.ceil(panels / math.ceil(panels / most))
