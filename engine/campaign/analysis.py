@@ -9,16 +9,18 @@ from engine.campaign.estimates.impact import Impact, find_impacts
 from engine.campaign.inputs.building import Placed, place_series
 from engine.campaign.inputs.roles import checked_roles
 from engine.campaign.inputs.series import Series
+from engine.campaign.report.answer import key_numbers, scope
 from engine.campaign.report.channel_tables import comparison_table, cost_tables, response_results, wear_out_table
 from engine.campaign.report.checks import check_notes
 from engine.campaign.report.counterfactual import counterfactual_results
 from engine.campaign.report.description import description_results
 from engine.campaign.report.diagnostics import fitted_results, flagged_table, models_table, residual_results
 from engine.campaign.report.doubts import by_model_results, sensitivity_results
-from engine.campaign.report.findings import findings
+from engine.campaign.report.findings import findings_and_topics
 from engine.campaign.report.impact_tables import comparison_figure, headline_tables, period_tables
-from engine.campaign.report.methods import methods_paragraphs
+from engine.campaign.report.methods import allowed_for, methods_paragraphs
 from engine.campaign.report.model_tables import band_preview, curve_results, effects_table, fit_preview, fit_table
+from engine.campaign.report.wording import Wording
 from engine.data.accounting import accounting_table
 from engine.data.dataset import Dataset
 from engine.recipe.counts import Counts
@@ -28,7 +30,7 @@ from engine.results.report import Report
 from engine.results.tables import Table
 from engine.work import Work
 
-_KEY_TABLES = ("impact", "joint_impact", "policy", "cost", "impact_by_model", "sensitivity")
+_KEY_TABLES = ("impact", "joint_impact", "policy", "cost")
 
 
 def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, names: Names = TIDIED) -> Report:
@@ -37,11 +39,12 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
         placed = place_series(dataset, settings)
     bands = partial(band_preview, confidence=confidence, seed=settings.seed)
     estimation = estimate(placed.series, dataset.key, settings, work, fit_preview, bands)
+    words, headline = Wording(placed.series, names, settings.count, confidence), estimation.fitted.headline
     with work.stage("summarise", "Working out the impact"):
         impacts, results = find_impacts(placed.series, estimation, confidence, work), []
-        differences = compare_channels(estimation.fitted.headline, impacts, confidence, work)
+        differences = compare_channels(headline, impacts, confidence, work)
         for parts in (
-            _answers(placed.series, estimation, impacts, differences, settings, confidence, work),
+            _answers(placed.series, estimation, impacts, differences, settings, words, work),
             _model(placed, estimation, settings, confidence, work),
             description_results(placed.series, settings.count),
             _checks(dataset, placed, estimation),
@@ -50,16 +53,19 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
                 results.append(result)
                 work.progress()
         tables = {result.name: result for result in results if isinstance(result, Table)}
+        findings, topics = findings_and_topics(estimation, impacts, differences, words)
         return Report(
             tuple(tables.values()),
             tuple(result for result in results if isinstance(result, Figure)),
-            tuple(
-                findings(estimation, impacts, differences, tables.get("exposure_curves"), settings.count, confidence)
-            ),
-            (*placed.notes, *check_notes(estimation, settings)),
+            findings,
+            (*check_notes(estimation, settings, words), *placed.notes),
             methods_paragraphs(estimation, settings, confidence),
             tuple(name for name in _KEY_TABLES if name in tables),
-            comparison_figure(confidence) if impacts else None,
+            comparison_figure(words) if impacts else None,
+            scope=scope(words, allowed_for(headline)),
+            key_numbers=key_numbers(impacts, words) if impacts else (),
+            topics=topics,
+            labels={target.label: words.label(target) for target in estimation.fitted.targets if len(target.names) > 1},
         )
 
 
@@ -69,21 +75,21 @@ def _answers(
     impacts: list[Impact],
     differences: list[ChannelDifference],
     settings: Counts,
-    confidence: float,
+    words: Wording,
     work: Work,
 ) -> Iterator[Table | Figure]:
     headline = estimation.fitted.headline
-    yield from headline_tables(series, estimation.fitted.targets, impacts, confidence)
+    yield from headline_tables(series, estimation.fitted.targets, impacts, words)
     if not impacts:
         return
-    yield from cost_tables(impacts, confidence)
-    yield from counterfactual_results(headline, impacts, settings, confidence, work)
-    yield from response_results(impacts, confidence)
-    yield from period_tables(headline, series, impacts, settings.periods, confidence, work)
+    yield from cost_tables(impacts, words)
+    yield from counterfactual_results(headline, impacts, settings, words, work)
+    yield from response_results(impacts, words)
+    yield from period_tables(headline, series, impacts, settings.periods, words, work)
     if differences:
-        yield comparison_table(differences, confidence)
-    yield from by_model_results(headline, impacts, confidence, work)
-    yield from sensitivity_results(impacts, confidence)
+        yield comparison_table(differences, words)
+    yield from by_model_results(headline, impacts, words, work)
+    yield from sensitivity_results(impacts, words)
     if estimation.diagnostics.wear_out:
         yield wear_out_table(estimation.diagnostics.wear_out)
 
@@ -111,7 +117,7 @@ def _checks(dataset: Dataset, placed: Placed, estimation: Estimation) -> Iterato
     unfitted = series.observed & ~regression.design.rows
     dropped = [
         *placed.dropped,
-        ("An exposure, a control or the population is blank", int((unfitted & ~series.complete).sum())),
+        ("An activity, a control or the population is blank", int((unfitted & ~series.complete).sum())),
         ("First in the series or after a gap: only supplies a lag", int((unfitted & series.complete).sum())),
     ]
     yield accounting_table(dataset, dropped, len(regression.means) + placed.always_zero)

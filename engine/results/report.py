@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from msgspec import structs
+
 from engine.common.problems import Note
 from engine.recipe.analysis import Analysis
 from engine.results.cell_names import CellNames
@@ -59,6 +61,7 @@ class Report:
     key_numbers: tuple[KeyNumber, ...] = ()
     topics: tuple[Topic, ...] = ()
     source: str = ""  # Where the data came from, for the foot of each figure. `Results.shown` fills it in.
+    labels: Mapping[str, str] = field(default_factory=dict)  # Display names for cells that join several columns.
     part_names: Mapping[str, str] = field(default_factory=dict)  # In a comparison, each part's display name.
 
     @property
@@ -108,7 +111,8 @@ class Results:
     def report_as_shown(self, report: Report) -> Report:
         """With display names in its cells, and the user's titles, axes and source."""
         analysis = self.analysis
-        names = Names(analysis.words, tuple(source.name for source in self.sources))
+        words = structs.replace(analysis.words, columns={**report.labels, **analysis.words.columns})
+        names = Names(words, tuple(source.name for source in self.sources))
         cells = CellNames(report.tables, names, report.part_names)
 
         def chosen(figure: Figure) -> Figure:

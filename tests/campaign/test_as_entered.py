@@ -21,7 +21,7 @@ def stepped(before, after):
 def test_a_step_is_compared_with_its_value_before_and_not_with_zero(before, after):
     report = report_of(stepped(before, after))
     assert row(report, "impact")["extra"] == pytest.approx(row(report_of(stepped(0, 1)), "impact")["extra"], rel=1e-3)
-    assert f"holding it at {before}." in report.findings[0]
+    assert row(report, "impact")["versus"] == before
     assert set(report.table("series")["exposure_1"]) == {before, after}
 
 
@@ -36,12 +36,13 @@ def test_a_step_is_given_as_a_change_while_it_was_in_force():
     impact = row(report, "impact")
     assert impact["change_lower"] < 0.3 < impact["change_upper"]
     assert impact["change"] == pytest.approx(0.3, abs=0.05)
-    assert f"in force, that is {impact['change']:.1%} more" in report.findings[0]
+    assert f"calls were about {impact['change']:.0%} higher" in report.findings[0]
 
 
 def test_the_finding_says_when_zero_was_never_seen():
     frame = steady()
-    assert "holding it at 0, which" in report_of(frame.assign(points=frame.points + 40)).findings[0]
+    report = report_of(frame.assign(points=frame.points + 40))
+    assert "almost no time without points" in report.caveats[0] and row(report, "impact")["versus"] == 0
 
 
 def test_one_negative_correction_leaves_a_campaign_a_campaign():
@@ -56,10 +57,10 @@ def test_findings_compare_only_exposures_in_the_same_units():
     frame = frame.assign(calls=frame.calls + (other / 2).round(), tv_grp=frame.points)
     unlike = report_of(frame.assign(impressions=1e4 * other), exposures=("tv_grp", "impressions"))
     alike = report_of(frame.assign(radio_grp=other), exposures=("tv_grp", "radio_grp"))
-    assert "went with" in " ".join(alike.findings) and "went with" not in " ".join(unlike.findings)
+    assert "Per 100 rating points, " in " ".join(alike.findings) and "Per 100" not in " ".join(unlike.findings)
     assert "exposure_comparison" not in [table.name for table in unlike.tables]
     assert row(alike, "exposure_comparison", measure="In total")["per"] == "100 rating points"
-    assert "per 10,000 impressions" in unlike.findings[2]
+    assert "per 10,000 impressions" in " ".join(unlike.findings)
 
 
 @pytest.mark.parametrize("billed", ["first", "last"])

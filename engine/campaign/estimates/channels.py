@@ -20,6 +20,7 @@ class ChannelDifference:
     other: str
     amount: int
     unit: str
+    by_cost: bool
     same_period: bool
     difference: Interval
     p_value: float
@@ -45,7 +46,7 @@ def compare_channels(
     }
     for one, other in combinations(singles, 2):
         names = one.target.label, other.target.label
-        if one.spent > 0 and other.spent > 0:
+        if by_cost := one.spent > 0 and other.spent > 0:
             amount, unit, sizes = 1000, "spent", (one.spent, other.spent)
         elif (unit := shared_unit(*names)) and one.points > 0 and other.points > 0:
             amount, sizes = 100, (one.points, other.points)
@@ -54,5 +55,7 @@ def compare_channels(
         for same_period, (own, others) in ((False, (one.sums, other.sums)), (True, (at_once[one], at_once[other]))):
             mixture = own.contrast(amount / sizes[0], others, amount / sizes[1]).mixture()
             (difference,) = mixture.intervals(confidence)
-            found.append(ChannelDifference(*names, amount, unit, same_period, difference, float(mixture.p_value[0])))
+            found.append(
+                ChannelDifference(*names, amount, unit, by_cost, same_period, difference, float(mixture.p_value[0]))
+            )
     return found

@@ -96,7 +96,7 @@ def fit_models(series: Series, settings: Counts, work: Work, preview: Preview | 
     except np.linalg.LinAlgError:
         raise InputError(
             "cannot_fit",
-            "The model cannot be fitted: the series holds too little to tell its terms apart. Use fewer exposures, "
+            "The model cannot be fitted: the series holds too little to tell its terms apart. Use fewer activities, "
             "controls or cycles, a simpler baseline, or longer periods.",
             "counts.exposures",
         ) from None

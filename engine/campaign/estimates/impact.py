@@ -51,6 +51,10 @@ class Impact:
     response: Response | None
     policy: PolicyChange | None
 
+    @property
+    def is_clear(self) -> bool:
+        return bool(self.policy.leading_change) if self.policy else self.extra.clear
+
 
 def find_impacts(series: Series, estimation: Estimation, confidence: float, work: Work) -> list[Impact]:
     """The one that leads comes first. `series` has the present spending, which the cached fits may not."""

@@ -1,12 +1,13 @@
 """What a policy changed: at first, in its first year, and by the end of the series."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.scenarios import Scenario
-from engine.campaign.estimates.sums import Window, sums_of
+from engine.campaign.estimates.sums import Window, sums_of, takes
 from engine.campaign.inputs.series import Series
 from engine.results.intervals import Interval
 from engine.work import Work
@@ -19,8 +20,13 @@ class PolicyChange:
     in_force: Interval
     at_first: Interval
     at_last: Interval
-    first_year: Interval | None  # in counts
-    first_year_change: Interval | None
+    first_year: Interval | None
+    if_level: Interval | None  # While in force, had it changed only the level. Given if that is the likeliest.
+
+    @property
+    def leading_change(self) -> Interval | None:
+        """Doubt about the trend grows with the years, so the first may be clear when the whole is not."""
+        return next((each for each in (self.in_force, self.first_year) if each and each.clear), None)
 
 
 def policy_change(headline: Headline, name: str, confidence: float, work: Work) -> PolicyChange | None:
@@ -35,7 +41,9 @@ def policy_change(headline: Headline, name: str, confidence: float, work: Work) 
     sums = sums_of(headline, Scenario.scaled(series, [name]), work, [*windows, *filter(None, [year])])
     extra = sums.mixture().intervals(confidence)
     changes = [_relative(each, expected) for each, expected in zip(extra, sums.expected, strict=True)]
-    return PolicyChange(changes[0], changes[1], changes[2], *((extra[3], changes[3]) if year else (None, None)))
+    chance, level = sums.given(partial(takes, "exposure", "level", name))
+    if_level = _relative(level.intervals(confidence)[0], sums.expected[0]) if chance > 0.5 else None
+    return PolicyChange(changes[0], changes[1], changes[2], changes[3] if year else None, if_level)
 
 
 def _relative(extra: Interval, expected: float) -> Interval:

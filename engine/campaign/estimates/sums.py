@@ -10,7 +10,9 @@ from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.mixture import UNBOUNDED, Mixture
 from engine.campaign.estimates.scenarios import Scenario, effect_of
 from engine.campaign.model.averaged import AveragedModel
+from engine.campaign.model.design import Part
 from engine.campaign.model.families import Additive
+from engine.campaign.model.priors import Shape
 from engine.common.arrays import Flags, Floats
 from engine.fitting.bands import standard_errors
 from engine.work import Work
@@ -84,6 +86,12 @@ class Sums:
                 for own, others in zip(self.parts, other.parts, strict=True)
             )
         )
+
+
+def takes(part: Part, shape: Shape, exposure: str, model: AveragedModel) -> Flags | bool:
+    """Which of a model's particles give a term this shape."""
+    term = next((each for each in model.design.terms if each.part == part and each.exposure in ("", exposure)), None)
+    return np.array([prior.shape == shape for prior in model.priors_of(term)]) if term else False
 
 
 @np.errstate(over="ignore", invalid="ignore")

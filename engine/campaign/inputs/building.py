@@ -167,7 +167,7 @@ def _spend(sheet: _Sheet, spend: str | float | None, exposure: Floats) -> Floats
     spent = sheet.numbers(spend, "counts.spend")
     if (exposure == 0).any() and (spent[~np.isnan(exposure)] == np.nanmax(spent)).all() and np.nanmax(spent):
         message = (
-            f'"{spend}" is {np.nanmax(spent):,.0f} throughout, whether or not its exposure ran. Choose a column of '
+            f'"{spend}" is {np.nanmax(spent):,.0f} throughout, whether or not its activity ran. Choose a column of '
             "each period's spending, or enter the total spent."
         )
         raise InputError("repeated_spend", message, "counts.spend")
@@ -175,7 +175,7 @@ def _spend(sheet: _Sheet, spend: str | float | None, exposure: Floats) -> Floats
     # A column that is filled in once a month is whole; one with a few holes would understate the cost.
     if unpriced.sum() >= 0.5 * np.count_nonzero(size):
         return _spread_bills(spent, size)
-    sheet.refuse(unpriced, spend, "is blank while its exposure ran (write 0 if it was free)", "counts.spend")
+    sheet.refuse(unpriced, spend, "is blank while its activity ran (write 0 if it was free)", "counts.spend")
     return np.nan_to_num(spent)
 
 

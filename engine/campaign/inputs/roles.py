@@ -28,15 +28,15 @@ def checked_roles(dataset: Dataset, settings: Counts) -> Counts:
             raise InputError("too_many", f"Choose at most {most} {key}, events included.", f"counts.{key}")
     for key, others in (("exposures", [*wanted, *adjusted]), ("population", [settings.population or ""])):
         if twice := _repeated(dataset, (settings.count, *others)):
-            roles = "the count, the population, an exposure, a control or an event"
+            roles = "the count, the population, an activity, a control or an event"
             raise InputError("two_roles", f"{twice} can have only one role: {roles}.", f"counts.{key}")
     if twice := _repeated(dataset, (each for each in settings.spend.values() if isinstance(each, str))):
-        message = f"{twice} is the spending of several exposures, and would be counted twice. Give each its own."
+        message = f"{twice} is the spending of several activities, and would be counted twice. Give each its own."
         raise InputError("shared_spend", message, "counts.spend")
 
     def exposure(name: str, key: str) -> str:
         if len(found := namesakes(wanted, name)) != 1:
-            message = f'"{key}" names "{name}", which is not among the exposures. Add it, or remove it.'
+            message = f'"{key}" names "{name}", which is not among the campaign activities. Add it, or remove it.'
             raise InputError("not_an_exposure", message, f"counts.{key}")
         return found[0]
 

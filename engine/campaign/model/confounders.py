@@ -64,7 +64,7 @@ def calendar_terms(series: Series, specification: Specification) -> Iterator[Ter
     ]
     waves = np.column_stack([np.sin(angles), np.cos(angles)])
     yield Term("Season", "season", waves, priors=[absent(0.3, waves.shape[1]), *priors])
-    if (turn := _turn_of_the_year(calendar)[series.positions]).max() > 0.05:
+    if (turn := _turn_of_the_year(calendar)[series.positions]).max() > 0.2:
         priors = independent("present", 0.6, np.ones(turn.shape[1]), (0.15, 0.5))
         yield Term("New Year", "new_year", turn, priors=[absent(0.4, turn.shape[1]), *priors])
 

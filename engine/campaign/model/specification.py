@@ -56,7 +56,9 @@ def checked_design(series: Series, specification: Specification) -> Design:
     design = carry_over_design(series, specification, rows)
     width = len(design.owners)
     if not width:
-        raise InputError("empty_model", "The model has no terms. Choose a baseline or an exposure.", "counts.baseline")
+        raise InputError(
+            "empty_model", "The model has no terms. Choose a baseline or a campaign activity.", "counts.baseline"
+        )
     if width > _MOST_COLUMNS or width * len(series) > _MOST_CELLS:
         message = f"A model of {width:,} coefficients is too large for this series. Use fewer lags or B-splines."
         raise InputError("too_large", message, "counts.basis_size")
@@ -68,7 +70,7 @@ def checked_design(series: Series, specification: Specification) -> Design:
 
 def _checked_rows(series: Series, specification: Specification) -> Flags:
     if max(specification.lags.values(), default=0) > min(len(series) // 2, _MOST_COLUMNS):
-        message = "There are more exposure lags than this series can support. Use fewer."
+        message = "There are more periods of delayed effect than this series can support. Use fewer."
         raise InputError("too_many_lags", message, "counts.exposure_lags")
     rows = fitted_rows(series, specification)
     if rows.sum() < _FEWEST_ROWS:
@@ -94,11 +96,11 @@ def _checked_rows(series: Series, specification: Specification) -> Flags:
 
 def _too_short(series: Series, rows: Flags, needed: int) -> InputError:
     blanks = int((series.observed & ~series.complete).sum())
-    cause = f"An exposure, a control or the population is blank in {counted(blanks, series.calendar.period)}. "
+    cause = f"An activity, a control or the population is blank in {counted(blanks, series.calendar.period)}. "
     return InputError(
         "too_short",
         f"The series is too short: {counted(rows.sum(), series.calendar.period)} can be fitted, and this model needs "
-        f"at least {needed}. {cause * bool(blanks)}Add data, fill the gaps, or use fewer exposures, lags and cycles.",
+        f"at least {needed}. {cause * bool(blanks)}Add data, fill the gaps, or use fewer activities, lags and cycles.",
         "counts.time",
     )
 

@@ -27,11 +27,6 @@ class Target:
             return self.names[0]
         return f"{listed(self.names, 20)} together" if self.together else "All exposures together"
 
-    @property
-    def phrase(self) -> str:
-        """The label, within a sentence."""
-        return f'"{self.label}"' if len(self.names) == 1 else self.label if self.together else self.label.lower()
-
     def versus(self, series: Series) -> float | None:
         """The value that it is compared with, if that is not zero or if zero is seldom seen."""
         own = series.exposures[self.names[0]]

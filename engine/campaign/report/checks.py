@@ -7,9 +7,11 @@ import numpy as np
 from engine.campaign.estimates.estimation import Estimation
 from engine.campaign.estimates.headline import runs_away
 from engine.campaign.model.bootstrap import FEWEST_REPLICATES
+from engine.campaign.report.wording import Wording
 from engine.common.arrays import Floats
 from engine.common.problems import Note
 from engine.recipe.counts import Counts
+from engine.results.names import capitalised
 from engine.text.phrases import counted, listed, p_phrase, quoted
 
 _ROWS_PER_COEFFICIENT = 4
@@ -22,7 +24,7 @@ _FORM_REASONS = {
     "zero_inflated": "the zero-inflated form, since there are more zeros than Poisson counts allow",
 }
 _OUTLIERS = {
-    "gap": ("gaps", "There is no count for", "No lag crosses a gap. If there was no service, mark it as closed."),
+    "gap": ("gaps", "There is no count for", "If there was no service, mark it as closed."),
     "zeros": (
         "zero_runs",
         "The count is zero, where many were expected, in",
@@ -32,23 +34,24 @@ _OUTLIERS = {
 }
 
 
-def check_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
+def check_notes(estimation: Estimation, settings: Counts, words: Wording) -> Iterator[Note]:
+    """The worst first."""
     if settings.form == "auto":
         yield Note(
             "form",
             f"The coefficients and curves are in {_FORM_REASONS[estimation.fitted.specification.form]}.",
             "counts.form",
         )
+    yield from _baseline_notes(estimation)
+    yield from _exposure_notes(estimation, words)
     yield from _series_notes(estimation, settings)
     yield from _outlier_notes(estimation)
     yield from _fit_notes(estimation, settings)
-    yield from _baseline_notes(estimation)
-    yield from _exposure_notes(estimation)
     yield from _bootstrap_notes(estimation, settings)
 
 
-def _warning(code: str, message: str, key: str) -> Note:
-    return Note(code, message, f"counts.{key}", "warning")
+def _warning(code: str, message: str, key: str, caveat: str = "") -> Note:
+    return Note(code, message, f"counts.{key}", "warning", caveat=caveat)
 
 
 def _series_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
@@ -61,18 +64,21 @@ def _series_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
             f"The series is short: {counted(rows, period)} for about {regression.edf:.0f} coefficients. The intervals "
             "may be too narrow. Add data from before or after the campaign, or simplify the model.",
             "time",
+            f"With only {counted(rows, period)} of data, the answer may be less certain than it looks.",
         )
     if incomplete := int((series.observed & ~series.complete).sum()):
         yield _warning(
             "missing_values",
-            f"An exposure, a control or the population is blank in {counted(incomplete, period)}, which could not be "
-            "fitted. Where an exposure is blank, no extra counts are credited to it. If a blank means none, recode "
+            f"An activity, a control or the population is blank in {counted(incomplete, period)}, which could not be "
+            "fitted. Where an activity is blank, nothing is credited to it. If a blank means none, recode "
             "it to 0 on the Prepare page.",
             "exposures",
         )
     if (regression.design.counts % 1).any():
         message = f'"{settings.count}" has fractions. If it is a rate, give the counts and a population column instead.'
-        yield _warning("fractional_counts", message, "count")
+        yield _warning(
+            "fractional_counts", message, "count", "The figures have fractions, so they may be rates and not counts."
+        )
     if settings.basis_size and estimation.fitted.specification.basis_size < settings.basis_size:
         message = f"The series supports only {estimation.fitted.specification.basis_size} B-splines a curve."
         yield Note("basis_reduced", message, "counts.basis_size")
@@ -92,7 +98,10 @@ def _fit_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
     headline, regression = estimation.fitted.headline, estimation.fitted.regression
     design = regression.design
     if not regression.fit.converged:
-        message = "The fit did not converge, so its numbers are not to be relied on. Try another form or fewer terms."
+        message = (
+            "The carry-over model did not converge, so its coefficients are not to be relied on. Try another form or "
+            "fewer terms."
+        )
         yield _warning("not_converged", message, "form")
     if negative := int((regression.means < 0).sum()):
         message = f"The additive form expects a negative count in {counted(negative, 'period')}. "
@@ -124,21 +133,23 @@ def _fit_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
 
 def _baseline_notes(estimation: Estimation) -> Iterator[Note]:
     headline, regression = estimation.fitted.headline, estimation.fitted.regression
-    for means, what, advice in (
-        (
-            headline.means,
-            "headline's",
-            "Do not rely on the impact. Enter sudden changes as events, or allow more B-splines.",
-        ),
-        (
-            regression.means,
-            "carry-over model's",
-            "Do not rely on its coefficients. Choose a smooth curve for the baseline.",
-        ),
-    ):
-        if miss := level_missed(headline.pilot.counts, means):
-            message = f"The {what} expected counts do not follow the real ones: they drift {miss:.0%} from them."
-            yield _warning("baseline_misses", f"{message} {advice}", "baseline")
+    if miss := level_missed(headline.pilot.counts, headline.means):
+        message = (
+            f"The expected counts drift {miss:.0%} from the real ones. Enter sudden changes as events, or allow more "
+            "detail in a curve."
+        )
+        yield _warning(
+            "baseline_misses",
+            message,
+            "baseline",
+            "The analysis does not follow the real figures closely, so do not rely on this answer.",
+        )
+    if miss := level_missed(headline.pilot.counts, regression.means):
+        message = (
+            f"The carry-over model drifts {miss:.0%} from the real counts, so do not rely on its coefficients. Choose "
+            "a smooth curve for the baseline."
+        )
+        yield _warning("baseline_misses", message, "baseline")
 
 
 def level_missed(counts: Floats, means: Floats) -> float:
@@ -151,22 +162,21 @@ def level_missed(counts: Floats, means: Floats) -> float:
     return miss if miss > max(_MOST_MISS, 3 * chance) else 0.0
 
 
-def _exposure_notes(estimation: Estimation) -> Iterator[Note]:
-    series, targets = estimation.fitted.regression.design.series, estimation.fitted.targets
-    for target in targets:
-        if target.together:
-            exact = any(not each.estimable and each.names[0] in target.names for each in targets)
-            how = "exactly together, so only their joint impact can be found"
-            how = (
-                how if exact else "closely together, so their separate impacts are poorly known. Rely on the joint one"
-            )
-            yield _warning("exposures_together", f"{quoted(target.names)} move {how}.", "exposures")
-    if names := [name for name, each in series.exposures.items() if each.is_always_on]:
+def _exposure_notes(estimation: Estimation, words: Wording) -> Iterator[Note]:
+    targets = estimation.fitted.targets
+    for target in (target for target in targets if target.together):
+        exact = any(not each.estimable and each.names[0] in target.names for each in targets)
+        how = (
+            "exactly together, so only their joint effect can be found"
+            if exact
+            else "closely together, so their joint effect is far surer than either's own"
+        )
+        message = f"{capitalised(listed(map(words.names.within, target.names)))} ran {how}."
+        yield _warning("exposures_together", message, "exposures", message)
+    if names := [words.names.within(name) for name, each in words.series.exposures.items() if each.is_always_on]:
+        caveat = f"There was almost no time without {listed(names)}, so the data say little about having none."
         yield _warning(
-            "always_on",
-            f"There are almost no periods without {quoted(names)}. The impact compares with zero throughout, "
-            "which the data say little about. The coefficients are the better guide.",
-            "exposures",
+            "always_on", f"{caveat} The response curve and the coefficients are better guides.", "exposures", caveat
         )
 
 

@@ -10,13 +10,14 @@ from engine.campaign.estimates.impact import Impact
 from engine.campaign.estimates.scenarios import Scenario
 from engine.campaign.estimates.sums import sums_of
 from engine.campaign.inputs.series import Series
-from engine.campaign.report.columns import EXPOSURE, Row, limit_columns
+from engine.campaign.report.wording import EXPOSURE, Row, Wording
 from engine.common.arrays import Floats, Integers
 from engine.recipe.counts import Counts
 from engine.results.figures import Figure, Layer
 from engine.results.formats import decimals_for
+from engine.results.names import capitalised
 from engine.results.tables import Column, Table
-from engine.text.phrases import confidence_label, counted, quoted
+from engine.text.phrases import counted
 from engine.work import Work
 
 _MOST_POINTS = 800  # A longer series is averaged over days, weeks or months, in which the impact can be seen.
@@ -28,7 +29,7 @@ _WITHOUT = ("without_lower", "without_upper")
 
 
 def counterfactual_results(
-    headline: Headline, impacts: list[Impact], settings: Counts, confidence: float, work: Work
+    headline: Headline, impacts: list[Impact], settings: Counts, words: Wording, work: Work
 ) -> Iterator[Table | Figure]:
     """`impacts` has the lead first. Figures are by week or longer, since the weekly cycle would hide the impact."""
     series, calendar = headline.series, headline.series.calendar
@@ -37,46 +38,74 @@ def counterfactual_results(
     finest = next(span for span in spans if length <= _MOST_POINTS * span)
     least = week if length >= _FEWEST_WEEKS * week else 1
     span = next(span for span in spans if span >= least and length <= _MOST_DRAWN * span)
-    yield (table := _counterfactual_table("with_and_without", headline, impacts, finest, confidence, work))
+    yield (table := _counterfactual_table("with_and_without", headline, impacts, finest, words, work))
     if span > finest:
-        yield (table := _counterfactual_table("with_and_without_weekly", headline, impacts, span, confidence, work))
+        yield (table := _counterfactual_table("with_and_without_weekly", headline, impacts, span, words, work))
     yield (activity := _activity_table(series, settings, span))
 
-    band = f"The band is the {confidence_label(confidence)} interval for the counts without."
-    caption = f"Dots are the real counts, and the gap between the lines is the impact. {band}"
-    y_title, lead = f"{settings.count} per {calendar.period}", impacts[0].target
-    layers = [replace(each, where={"exposure": lead.label}, panel=y_title) for each in _layers(table.name)]
-    for name in dict.fromkeys(activity["name"]):
-        layers.append(
-            Layer(
-                "line",
-                "activity",
-                "time",
-                "amount",
-                "",
-                ("none", "amount"),
-                where={"name": name},
-                panel=name,
-                strip=True,
-            )
-        )
-    title = f"Real counts, and what they would have been without {quoted(lead.names, 3)}{_averaged(series, span)}"
-    yield Figure(
-        "with_and_without", title, "answers", f"{caption} Beneath is what ran when.", "", "", tuple(layers), key=True
+    lead, policies = impacts[0], [each for each in impacts if each.policy]
+    as_rate = bool(lead.policy and settings.population)
+    measure = f"{capitalised(words.noun)} per {calendar.period}{_averaged(series, span)}"
+    caption = f"Dots are the real {words.noun}. The gap between the lines is the effect."
+    layers = [replace(each, where={"exposure": lead.target.label}) for each in _layers(table.name)]
+    layers += [
+        Layer("bars", "activity", "time", "amount", where={"name": name}, panel=words.names.column(name), strip=True)
+        for name in dict.fromkeys(activity["name"])
+    ]
+    main = Figure(
+        "with_and_without",
+        _title(lead, words),
+        "answers",
+        caption,
+        "",
+        "",
+        _layers(table.name),
+        subtitle=measure,
+        zero=True,
     )
+    yield replace(main, caption=f"{caption} Beneath is what ran when.", layers=tuple(layers), key=not as_rate)
     if len(impacts) > 1:
-        yield Figure(
-            "with_and_without_each", table.title, "answers", caption, "", y_title, _layers(table.name), "exposure"
+        yield replace(main, name="with_and_without_each", title="With and without each one", panels="exposure")
+    if policies:
+        rates = _interrupted_series(headline, table, [each.target.label for each in policies], span, settings, words)
+        caption = (
+            "An interrupted time series. Dots are what happened, and the dashed line carries on the earlier trend "
+            "and season."
         )
-    if policies := [each.target.label for each in impacts if each.policy]:
-        yield from _interrupted_series(headline, table, policies, span, settings, confidence)
+        title, panels = (
+            (_title(policies[0], words), None) if len(policies) == 1 else ("Before and after each policy", "exposure")
+        )
+        yield rates
+        yield Figure(
+            rates.name,
+            title,
+            "answers",
+            caption,
+            "",
+            "",
+            _layers(rates.name),
+            panels,
+            key=as_rate,
+            subtitle=rates.title,
+        )
+
+
+def _title(impact: Impact, words: Wording) -> str:
+    subject, noun = words.subject(impact.target), capitalised(words.noun)
+    change = impact.policy.leading_change if impact.policy else impact.extra
+    if not (change and change.clear):
+        return f"No clear change in {words.noun} with {subject}"
+    if (versus := impact.target.versus(words.series)) is not None and not impact.policy:
+        return f"{noun} as they were, and with {subject} held at {versus:,g}"
+    first = " at first" if impact.policy and change is not impact.policy.in_force else ""
+    return f"{noun} were {'higher' if change.value > 0 else 'lower'}{first} with {subject}"
 
 
 def _layers(table: str) -> tuple[Layer, ...]:
     return (
-        Layer("points", table, "time", "observed", "Real"),
-        Layer("line", table, "time", "with", "Expected with"),
-        Layer("dashed", table, "time", "without", "Expected without", _WITHOUT),
+        Layer("points", table, "time", "observed"),
+        Layer("line", table, "time", "with", "With", gap_to="without"),
+        Layer("dashed", table, "time", "without", "Without", _WITHOUT),
     )
 
 
@@ -96,7 +125,7 @@ def _group_means(values: Floats, groups: Integers) -> Floats:
 
 
 def _counterfactual_table(
-    name: str, headline: Headline, impacts: list[Impact], span: int, confidence: float, work: Work
+    name: str, headline: Headline, impacts: list[Impact], span: int, words: Wording, work: Work
 ) -> Table:
     series, calendar, blocks = headline.series, headline.series.calendar, []
     for target in (impact.target for impact in impacts):
@@ -104,7 +133,7 @@ def _counterfactual_table(
         windows = [(group * span, group * span + span - 1) for group in drawn]
         found = sums_of(headline, Scenario.scaled(series, target.names), work, windows)
         extra = found.mixture()
-        estimate, (lower, upper) = extra.estimate, extra.limits(confidence)
+        estimate, (lower, upper) = extra.estimate, extra.limits(words.confidence)
         sizes = np.bincount(groups[groups >= 0])[drawn]
         expected = found.expected + sizes * _group_means(headline.hidden_counts, groups)
         sums = {"with": expected.clip(0), "extra": estimate, "lower": lower, "upper": upper}
@@ -118,17 +147,19 @@ def _counterfactual_table(
         calendar.column(title="From" if span > 1 else ""),
         Column("observed", "Real", decimals=1),
         Column("with", "Expected with it", decimals=1),
-        *limit_columns(confidence, Column("without", "Expected without it", decimals=1), "without_"),
-        *limit_columns(confidence, Column("extra", "Extra counts", decimals=1)),
+        *words.with_limits(Column("without", "Expected without it", decimals=1), "without_"),
+        *words.with_limits(Column("extra", f"Extra {words.noun}", decimals=1)),
     ]
-    return Table.of(name, f"Counts with and without each exposure{_averaged(series, span)}", "answers", columns, blocks)
+    return Table.of(
+        name, f"{capitalised(words.noun)} with and without{_averaged(series, span)}", "description", columns, blocks
+    )
 
 
 def _averaged(series: Series, span: int) -> str:
     calendar = series.calendar
     weeks, rest = divmod(span, calendar.per_week)
     length = counted(weeks, "week") if calendar.has_weekdays and not rest else counted(span, calendar.period)
-    return "" if span == 1 else ", by week" if span == calendar.per_week else f", averaged over {length}"
+    return "" if span == 1 else ", averaged by week" if span == calendar.per_week else f", averaged over {length}"
 
 
 def _activity_table(series: Series, settings: Counts, span: int) -> Table:
@@ -142,17 +173,20 @@ def _activity_table(series: Series, settings: Counts, span: int) -> Table:
     start = groups[0] * span
     times = calendar.labels[np.unique(groups) * span]
     blocks = [
-        {"name": name, "time": times, "amount": _group_means(values[start : start + len(groups)], groups), "none": 0}
+        {"name": name, "time": times, "amount": _group_means(values[start : start + len(groups)], groups)}
         for name, values in {**amounts, **events}.items()
     ]
-    columns = [Column("name", "Exposure or event", "text"), calendar.column(title="From" if span > 1 else "")]
-    columns += [Column("amount", f"Amount per {calendar.period}"), Column("none", "None", decimals=0, detail=True)]
+    columns = [
+        Column("name", "Activity or event", "text", named="columns"),
+        calendar.column(title="From" if span > 1 else ""),
+    ]
+    columns.append(Column("amount", f"Amount per {calendar.period}"))
     return Table.of("activity", f"What ran when{_averaged(series, span)}", "description", columns, blocks)
 
 
 def _interrupted_series(
-    headline: Headline, counts: Table, policies: list[str], span: int, settings: Counts, confidence: float
-) -> Iterator[Table | Figure]:
+    headline: Headline, counts: Table, policies: list[str], span: int, settings: Counts, words: Wording
+) -> Table:
     """As in the classic plot, the lines hold no passing noise, and the one without a policy starts with it."""
     series, blocks, is_rate = headline.series, [], bool(settings.population)
     for name in policies:
@@ -165,12 +199,6 @@ def _interrupted_series(
         blocks.append(block | {key: (own[key] - hidden).clip(0) * scale * in_force for key in ("without", *_WITHOUT)})
     decimals = decimals_for(blocks[0]["with"].mean() / 10, 1)
     measures = [replace(counts.column(key), decimals=decimals) for key in ("observed", "with", "without", *_WITHOUT)]
-    unit = f"Counts per {f'{_PEOPLE:,} people a ' * is_rate}{series.calendar.period}"
-    title = f"Before and after the policy{_averaged(series, span)}"
-    yield Table.of("interrupted_series", title, "answers", [*counts.columns[:2], *measures], blocks, [f"{unit}."])
-    caption = (
-        "An interrupted time series. Dots are what happened, and the dashed line carries on the earlier trend and "
-        f"season, with its {confidence_label(confidence)} interval."
-    )
-    layers = _layers("interrupted_series")
-    yield Figure("interrupted_series", title, "answers", caption, "", unit, layers, "exposure", key=is_rate)
+    per = f"{_PEOPLE:,} people a " * is_rate + series.calendar.period
+    title = f"{capitalised(words.noun)} per {per}{_averaged(series, span)}"
+    return Table.of("interrupted_series", title, "description", [*counts.columns[:2], *measures], blocks)

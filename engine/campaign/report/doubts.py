@@ -9,15 +9,12 @@ import numpy as np
 from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.impact import Confounder, Impact
 from engine.campaign.estimates.scenarios import Scenario
-from engine.campaign.estimates.sums import sums_of
-from engine.campaign.model.averaged import AveragedModel
+from engine.campaign.estimates.sums import sums_of, takes
 from engine.campaign.model.design import Part
 from engine.campaign.model.priors import Shape
-from engine.campaign.report.columns import EXPOSURE, EXTRA, SAME_PERIOD, Row, limit_columns
-from engine.common.arrays import Flags
+from engine.campaign.report.wording import EXPOSURE, Row, Wording
 from engine.results.figures import Figure, Layer
 from engine.results.tables import Column, Table
-from engine.text.phrases import confidence_label
 from engine.work import Work
 
 _LEAST_CHANCE = 0.02
@@ -59,9 +56,7 @@ _CHOICES: dict[tuple[Part, Shape], str] = {
 }
 
 
-def by_model_results(
-    headline: Headline, impacts: list[Impact], confidence: float, work: Work
-) -> Iterator[Table | Figure]:
+def by_model_results(headline: Headline, impacts: list[Impact], words: Wording, work: Work) -> Iterator[Table | Figure]:
     views = {"Both, weighed by fit": np.ones(len(headline.models), bool)}
     views |= {"Carry-over model": headline.carry_overs, "Adstock model": ~headline.carry_overs}
     rows = []
@@ -74,47 +69,46 @@ def by_model_results(
             for key, at_once in (("extra", False), ("same_period", True)):
                 scenario = Scenario.scaled(headline.series, target.names, same_period=at_once)
                 sums = sums_of(headline, scenario, work, weights=headline.weights_among(chosen))
-                row |= sums.mixture().intervals(confidence)[0].cells(key, None if at_once else "")
+                row |= sums.mixture().intervals(words.confidence)[0].cells(key, None if at_once else "")
             rows.append(row)
     columns = [
         EXPOSURE,
         Column("model", "Model", "text"),
         Column("weight", "Weight", "percent", 0),
-        *limit_columns(confidence, EXTRA),
-        *limit_columns(confidence, SAME_PERIOD, "same_period_"),
+        *words.extra_columns(),
+        *words.same_period_columns(),
     ]
     footnote = (
         "The carry-over model lets every count echo into the next period. The adstock model lets only the exposure "
         "linger, and puts other persistence down to the baseline and to correlated noise."
     )
-    table = Table.of("impact_by_model", "Impact under each model", "answers", columns, rows, [footnote])
-    yield from (table, _forest(table, "model", confidence))
+    table = Table.of("impact_by_model", "Impact under each model", "model", columns, rows, [footnote])
+    yield from (table, _forest(table, "model", table.title))
 
 
-def sensitivity_results(impacts: list[Impact], confidence: float) -> Iterator[Table | Figure]:
+def sensitivity_results(impacts: list[Impact], words: Wording) -> Iterator[Table | Figure]:
     """Only where the data leave a real choice."""
     rows = []
     for impact in impacts:
         label = impact.target.label
         rows.append({"exposure": label, "choice": "All, averaged", **impact.extra.cells("extra", "")})
         for (part, shape), choice in _CHOICES.items():
-            chance, mixture = impact.sums.given(partial(_takes, part, shape, label))
+            chance, mixture = impact.sums.given(partial(takes, part, shape, label))
             if _LEAST_CHANCE < chance < 1 - _LEAST_CHANCE:
                 row = {"exposure": label, "choice": choice, "chance": chance}
-                rows.append(row | mixture.intervals(confidence)[0].cells("extra", ""))
+                rows.append(row | mixture.intervals(words.confidence)[0].cells("extra", ""))
     columns = [EXPOSURE, Column("choice", "Supposing", "text"), Column("chance", "Its chance", "percent", 0)]
-    footnote = "The headline averages these by their chances. What the data all but settle is not listed."
-    columns += limit_columns(confidence, EXTRA)
-    table = Table.of("sensitivity", "What the headline averages over", "answers", columns, rows, [footnote])
-    yield from (table, _forest(table, "choice", confidence))
+    footnote = "The answer averages these by their chances. What the data all but settle is not listed."
+    columns += words.extra_columns()
+    table = Table.of("sensitivity", "The answer under other suppositions", "answers", columns, rows, [footnote])
+    yield from (table, _forest(table, "choice", "How the answer moves with what is supposed"))
 
 
-def _takes(part: Part, shape: Shape, exposure: str, model: AveragedModel) -> Flags | bool:
-    term = next((each for each in model.design.terms if each.part == part and each.exposure in ("", exposure)), None)
-    return np.array([prior.shape == shape for prior in model.priors_of(term)]) if term else False
-
-
-def _forest(table: Table, labels: str, confidence: float) -> Figure:
-    layer = Layer("forest", table.name, "extra", labels, limits=("lower", "upper"))
-    caption = f"{table.footnotes[0]} Lines are {confidence_label(confidence)} intervals."
-    return Figure(table.name, table.title, "answers", caption, EXTRA.title, "", (layer,), "exposure", reference=0)
+def _forest(table: Table, labels: str, title: str) -> Figure:
+    layers, measure = (
+        (Layer("forest", table.name, "extra", labels, limits=("lower", "upper")),),
+        table.column("extra").title,
+    )
+    return Figure(
+        table.name, title, table.section, table.footnotes[0], "", "", layers, "exposure", reference=0, subtitle=measure
+    )

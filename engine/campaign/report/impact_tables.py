@@ -1,6 +1,7 @@
 """The headline as tables: extra counts with their share and rate, what a policy changed, and each burst's part."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,46 +12,38 @@ from engine.campaign.estimates.scenarios import Scenario
 from engine.campaign.estimates.sums import Window, sums_of
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.targets import Target
-from engine.campaign.report.columns import (
-    EXPOSURE,
-    EXTRA,
-    SAME_PERIOD,
-    Row,
-    cost_columns,
-    limit_columns,
-    rate_columns,
-    rates,
-    shown,
-)
 from engine.campaign.report.doubts import CONFOUNDERS
+from engine.campaign.report.wording import EXPOSURE, Row, Wording, rates, shown
 from engine.common.stretches import runs
 from engine.recipe.counts import Span
 from engine.results.figures import Figure, Layer
 from engine.results.tables import P_VALUE, Column, Table
-from engine.text.phrases import confidence_label
 from engine.work import Work
 
 _MOST_BURSTS = 40
 
 
-def headline_tables(series: Series, targets: list[Target], impacts: list[Impact], confidence: float) -> Iterator[Table]:
+def headline_tables(series: Series, targets: list[Target], impacts: list[Impact], words: Wording) -> Iterator[Table]:
     found = {impact.target: _headline_row(series, impact) for impact in impacts}
     rows = {each: found.get(each, {"exposure": each.label, "caveat": "Only a joint effect"}) for each in targets}
-    for name, title, joint in (("impact", "Impact of each exposure", False), ("joint_impact", "Joint impact", True)):
+    for name, title, joint in (
+        ("impact", "What each one brought", False),
+        ("joint_impact", "What they brought together", True),
+    ):
         chosen = [row for target, row in rows.items() if (len(target.names) > 1) == joint]
         if chosen or not joint:
-            yield _headline_table(name, title, chosen, confidence)
+            yield _headline_table(name, title, chosen, words)
     if policies := {each.target.label: each.policy for each in impacts if each.policy}:
         titles = {"at_first": "Change at first", "at_last": "Change by the end"}
         columns = [EXPOSURE]
         for key, title in titles.items():
             column = Column(key, title, "percent", 1)
-            columns += [column, *column.limits(confidence, f"{key}_")]
+            columns += [column, *column.limits(words.confidence, f"{key}_")]
         lines = [
             {"exposure": name} | policy.at_first.cells("at_first") | policy.at_last.cells("at_last")
             for name, policy in policies.items()
         ]
-        footnote = "Each is over about a month, as a share of the counts expected without the policy."
+        footnote = "Each is over about a month, as a share of what was expected without the policy."
         yield Table.of("policy", "What each policy changed", "answers", columns, lines, [footnote])
 
 
@@ -63,45 +56,55 @@ def _headline_row(series: Series, impact: Impact) -> Row:
     if impact.policy:  # A step's share of all counts depends on how long the series ran before it.
         row |= impact.policy.in_force.cells("change")
     if impact.wild:
-        caveats.append("Leaves out a wild period")
+        caveats.append("Leaves out an extreme period")
         row |= impact.wild.with_it.cells("with_wild") | impact.extra.cells("without_wild")
     return row | {"caveat": ". ".join(caveats) or None}
 
 
-def _headline_table(name: str, title: str, rows: list[Row], confidence: float) -> Table:
+def _headline_table(name: str, title: str, rows: list[Row], words: Wording) -> Table:
     columns = [
         EXPOSURE,
-        *limit_columns(confidence, EXTRA),
-        P_VALUE,
-        *limit_columns(confidence, Column("share", "Share of all counts", "percent", 1), "share_"),
-        *rate_columns(rows, confidence),
+        *words.extra_columns(),
+        replace(P_VALUE, detail=True),
+        *words.with_limits(Column("share", f"Share of all {words.noun}", "percent", 1), "share_"),
+        *words.rate_columns(rows),
     ]
     if any("change" in row for row in rows):
-        columns += limit_columns(confidence, Column("change", "Change while in force", "percent", 1), "change_")
+        columns += words.with_limits(Column("change", "Change while in force", "percent", 1), "change_")
     if held_at := [row["versus"] for row in rows if "versus" in row]:
         columns.append(Column("versus", "Compared with holding it at", decimals=2 * any(each % 1 for each in held_at)))
     columns.append(Column("caveat", "Caveat", "text"))
     if any("without_wild" in row for row in rows):
-        for key, heading in (("with_wild", "With the wild period"), ("without_wild", "Without the wild period")):
-            columns += limit_columns(confidence, Column(key, heading, decimals=0), f"{key}_")
+        for key, heading in (("with_wild", "With the extreme period"), ("without_wild", "Without the extreme period")):
+            columns += words.with_limits(Column(key, heading, decimals=0), f"{key}_")
     footnote = (
-        "Extra counts are those expected with the exposure less those expected with it at zero, or at the value "
-        "shown, over the periods in which both are known, later effects included. They average many models by fit, "
-        "and are not proof of cause."
+        f"Extra {words.noun} are those expected with the activity less those expected without it, or with it held at "
+        "the value shown, later effects included. A negative number means fewer."
     )
     return Table.of(name, title, "answers", columns, shown(rows, columns), [footnote])
 
 
-def comparison_figure(confidence: float) -> Figure:
+def comparison_figure(words: Wording) -> Figure:
     """For an analysis that is repeated. Shares can be compared between places of different sizes."""
     layer = Layer("forest", "comparison", "share", "part", limits=("share_lower", "share_upper"))
-    caption = f"Each exposure's extra counts as a share of all counts, with {confidence_label(confidence)} intervals."
-    title, axis = "Impact, compared", "Share of all counts"
-    return Figure("comparison", title, "answers", caption, axis, "", (layer,), "exposure", reference=0, key=True)
+    caption, subtitle = "Each row is analysed on its own.", f"Extra {words.noun}, as a share of all {words.noun}"
+    return Figure(
+        "comparison",
+        "Where it brought most",
+        "answers",
+        caption,
+        "",
+        "",
+        (layer,),
+        "exposure",
+        reference=0,
+        key=True,
+        subtitle=subtitle,
+    )
 
 
 def period_tables(
-    headline: Headline, series: Series, impacts: list[Impact], chosen: Sequence[Span], confidence: float, work: Work
+    headline: Headline, series: Series, impacts: list[Impact], chosen: Sequence[Span], words: Wording, work: Work
 ) -> Iterator[Table]:
     calendar, rows = series.calendar, list[Row]()
     asked = [
@@ -115,31 +118,38 @@ def period_tables(
             continue
         windows = [(first, until) for _, (first, _), until in periods]
         scenarios = (Scenario.scaled(series, target.names, same_period=at_once) for at_once in (False, True))
-        found = (sums_of(headline, each, work, windows).mixture().intervals(confidence) for each in scenarios)
+        found = (sums_of(headline, each, work, windows).mixture().intervals(words.confidence) for each in scenarios)
         for (name, (first, last), until), extra, same_period in zip(periods, *found, strict=True):
             row: Row = {"exposure": target.label, "period": name, **same_period.cells("same_period")}
             row |= {"start": calendar.labels[first], "end": calendar.labels[last]}
             rows.append(row | rates(extra, *amounts(series, target, first, until)))
     if not rows:
         return
+    bursts = any(each.comes_in_bursts for each in series.exposures.values())
     priced = any(each.spend is not None for each in series.exposures.values())
     columns = [
         EXPOSURE,
         Column("period", "Period", "text"),
         calendar.column("start", "From"),
         calendar.column("end", "To"),
-        Column("points", "Units of exposure", decimals=0),
-        *limit_columns(confidence, EXTRA),
-        *limit_columns(confidence, SAME_PERIOD, "same_period_"),
-        *rate_columns(rows, confidence),
-        *(cost_columns(confidence) if priced else ()),
+        *([Column("points", "Amount", decimals=0)] if any(row["points"] > 0 for row in rows) else ()),
+        *words.extra_columns(),
+        *words.same_period_columns(),
+        *words.rate_columns(rows),
+        *(words.cost_columns() if priced else ()),
     ]
     footnotes = [
-        "A burst's extra counts include those that it brought after its end, up to the start of the next.",
-        "Bursts share one response curve, so they differ by their weight and timing. This cannot show which "
-        "advertisement worked best.",
+        "A burst's figure includes what it brought after its end, up to the start of the next.",
+        "Bursts differ here by their weight and timing alone. This cannot show which advertisement worked best.",
     ]
-    yield Table.of("impact_by_period", "Impact by burst or period", "answers", columns, shown(rows, columns), footnotes)
+    yield Table.of(
+        "impact_by_period",
+        f"Extra {words.noun} by burst or period",
+        "answers",
+        columns,
+        shown(rows, columns),
+        footnotes if bursts else (),
+    )
 
 
 def _own_periods(series: Series, name: str) -> list[tuple[str, Window, int]]:

@@ -35,6 +35,12 @@ _POLICIES = {
 }
 
 
+def allowed_for(headline: Headline) -> list[str]:
+    """In a reader's words."""
+    rivals: dict[Part, str] = {"baseline": "the trend", "season": "the season", "new_year": "New Year"}
+    return [words for part, words in rivals.items() if len(headline.leader.design.columns_of(part))]
+
+
 def methods_paragraphs(estimation: Estimation, settings: Counts, confidence: float) -> str:
     fitted = estimation.fitted
     series, calendar = fitted.headline.series, fitted.headline.series.calendar

@@ -10,7 +10,7 @@ from engine.campaign.inputs.series import spanned
 from engine.campaign.model.design import Design, Specification, Term, active_rows, wear_out_curve
 from engine.campaign.model.families import Additive
 from engine.campaign.model.regression import Model, Regression
-from engine.campaign.report.columns import limit_columns
+from engine.campaign.report.wording import EXPOSURE
 from engine.common.arrays import Flags, Floats
 from engine.fitting.bands import critical_value, simultaneous_critical_value, two_sided_p
 from engine.results.figures import Figure, Layer
@@ -18,9 +18,12 @@ from engine.results.formats import decimals_for
 from engine.results.intervals import Interval
 from engine.results.report import Report
 from engine.results.tables import P_VALUE, Column, Table
-from engine.text.phrases import confidence_label
 
 _MOST_CURVE_POINTS = 500
+
+
+def _with_limits(confidence: float, like: Column, prefix: str = "") -> tuple[Column, Column, Column]:
+    return like, *like.limits(confidence, prefix)
 
 
 def fit_table(regression: Regression, specification: Specification, always_zero: int) -> Table:
@@ -61,7 +64,7 @@ def effects_table(model: Model, regression: Regression, confidence: float) -> Ta
     decimals = decimals_for(errors, 3)
     columns = [
         Column("term", "Term", "text"),
-        *limit_columns(confidence, Column("estimate", "Estimate", decimals=decimals)),
+        *_with_limits(confidence, Column("estimate", "Estimate", decimals=decimals)),
         Column("se", "Standard error", decimals=decimals),
         Column("z", "z"),
         P_VALUE,
@@ -69,7 +72,7 @@ def effects_table(model: Model, regression: Regression, confidence: float) -> Ta
     block = Interval.around(estimates, reach).cells("estimate", "") | {"term": [term.name for term in terms]}
     block |= {"se": errors, "z": z, "p_value": two_sided_p(z, model.uncertainty.df)}
     if not additive:
-        columns += limit_columns(confidence, Column("rate_ratio", "Rate ratio", decimals=decimals), "ratio_")
+        columns += _with_limits(confidence, Column("rate_ratio", "Rate ratio", decimals=decimals), "ratio_")
         is_ratio = np.where([term.part not in ("baseline", "carry_over") for term in terms], 1, np.nan)
         block |= Interval.around(is_ratio * estimates, reach).exp().cells("rate_ratio", "ratio_")
     footnotes = [
@@ -86,13 +89,12 @@ def curve_results(model: Model, specification: Specification, confidence: float,
     yield from _carry_over_results(model, confidence, seed)
     design, series = model.design, model.design.series
     additive = isinstance(design.family, Additive)
-    level, scale = confidence_label(confidence), "Counts" if additive else "Log rate ratio"
-    bands = f"The darker band is the {level} interval at each time, and the paler one holds the whole curve."
+    scale = "Counts" if additive else "Log rate ratio"
     baseline = next((term for term in design.terms if term.part == "baseline" and term.values.ndim == 2), None)
     if baseline:
         block = _curve(model, baseline, baseline.values, _thinned(design.rows), confidence, seed)
         yield _curve_table(design, "baseline", "Baseline", [block], confidence)
-        caption = f"The level on the reference weekday with no exposure and no carry-over. {bands}"
+        caption = "The level on the reference weekday with no exposure and no carry-over."
         y_title = "Counts" if additive else "Log of the count"
         yield Figure("baseline", "Baseline over time", "model", caption, "", y_title, (_band("baseline"),))
     blocks = []
@@ -102,9 +104,9 @@ def curve_results(model: Model, specification: Specification, confidence: float,
         shown = _thinned(active_rows(series, name, design.rows))
         blocks.append({"exposure": name, **_curve(model, term, columns, shown, confidence, seed)})
     if blocks:
-        title = "Each exposure's effect over time"
-        yield _curve_table(design, "exposure_curves", title, blocks, confidence, Column("exposure", "Exposure", "text"))
-        caption = f"The same-period effect of one unit, from the exposure's first period to its last. {bands}"
+        title = "How each effect changed over time"
+        yield _curve_table(design, "exposure_curves", title, blocks, confidence, EXPOSURE)
+        caption = "The same-period effect of one unit, from its first period to its last."
         layers = tuple(_band("exposure_curves", name) for name in specification.varying)
         yield Figure(
             "exposure_curves", title, "answers", caption, "", f"{scale} per unit", layers, reference=0, key=True
@@ -122,7 +124,7 @@ def fit_preview(design: Design, coefficients: Floats) -> Report:
     if term := _carry_over_term(design):
         alpha = term.values.reshape(len(series), -1) @ coefficients[design.columns(term)]
         tables.append(_curve_table(design, "carry_over", "Carry-over", [{"time": times, "estimate": alpha}], 0.95))
-        figures.insert(0, _carry_over_figure(""))
+        figures.insert(0, _CARRY_OVER_FIGURE)
     return Report(tuple(tables), tuple(figures))
 
 
@@ -156,10 +158,7 @@ def _carry_over_results(model: Model, confidence: float, seed: int) -> Iterator[
         block["with_cycle"] = (design.carry @ model.coefficients[carry_columns] / design.series.population)[shown]
     extra = [Column("with_cycle", "With the weekday's part", decimals=3)] if cycled else []
     yield _curve_table(design, "carry_over", "Carry-over", [block], confidence, *extra)
-    yield _carry_over_figure(
-        f"The darker band is the {confidence_label(confidence)} interval at each time, and the paler one holds the "
-        "whole curve."
-    )
+    yield _CARRY_OVER_FIGURE
     if cycled:
         caption = "The share of the previous count that carries over, alpha(t) plus the weekday's own part."
         layers = (
@@ -182,15 +181,21 @@ def _carry_over_term(design: Design) -> Term | None:
     return next((term for term in design.terms if term.part == "carry_over"), None)
 
 
-def _carry_over_figure(bands: str) -> Figure:
-    caption = f"How strongly each count follows the one before, on the reference weekday. {bands}".strip()
-    return Figure("carry_over", "Carry-over, alpha(t)", "model", caption, "", "alpha(t)", (_band("carry_over"),))
-
-
 def _band(table: str, exposure: str | None = None) -> Layer:
     where = {"exposure": exposure} if exposure else {}
     limits = ("lower", "upper"), ("band_lower", "band_upper")
     return Layer("line", table, "time", "estimate", "", *limits, where=where, panel=exposure)
+
+
+_CARRY_OVER_FIGURE = Figure(
+    "carry_over",
+    "Carry-over, alpha(t)",
+    "model",
+    "How strongly each count follows the one before, on the reference weekday.",
+    "",
+    "alpha(t)",
+    (_band("carry_over"),),
+)
 
 
 def _thinned(rows: Flags) -> Flags:
@@ -215,7 +220,7 @@ def _curve_table(
     decimals = decimals_for([np.abs(np.asarray(block["estimate"])).max() / 10 for block in blocks], 3)
     columns = [
         design.series.calendar.column(),
-        *limit_columns(confidence, Column("estimate", "Estimate", decimals=decimals)),
+        *_with_limits(confidence, Column("estimate", "Estimate", decimals=decimals)),
         Column("band_lower", "Whole-curve band, lower", decimals=decimals),
         Column("band_upper", "Whole-curve band, upper", decimals=decimals),
         *extra,

@@ -72,7 +72,7 @@ def test_a_lone_burst_with_no_effect_on_a_peak_is_seldom_called_significant():
         frame = truths.seasonal_peak(np.random.default_rng(seed), lone=True, effect=0).frame
         report = report_of(frame)
         clear += row(report, "impact")["lower"] > 0
-        explained += "demand that rose around it anyway. More flights" in report.findings[0]
+        explained += "demand that rose around it anyway. More flights" in " ".join(report.findings)
     assert clear <= 2 and explained >= 7
 
 

@@ -47,9 +47,7 @@ def test_the_first_year_leads_when_the_whole_is_too_vague():
     report = analysed(lambda years: 0.25 - 0.17 * years)[1]
     year = row(report, "impact_by_period", period="First year")
     assert row(report, "impact")["lower"] < 0 < year["lower"]
-    assert report.findings[0].startswith(
-        f'An estimated {year["extra"]:,.0f} extra calls were associated with "points" in its first year'
-    )
+    assert "% higher in its first year" in report.findings[0]
 
 
 def test_the_interrupted_series_is_a_rate_and_its_counterfactual_starts_with_the_policy():
@@ -67,7 +65,7 @@ def test_a_step_that_a_curve_could_explain_is_not_credited_with_the_rise():
     frame, day = steady(), np.arange(364)
     calls = overdispersed(np.random.default_rng(1), 100 + 40 * np.tanh((day - 180) / 25), 3)
     report = report_of(frame.assign(calls=calls, points=1.0 * (day >= 180)), carry_over="none", baseline="line")
-    assert row(report, "impact")["lower"] < 0 and "hard to tell from" in report.findings[0]
+    assert row(report, "impact")["lower"] < 0 and "hard to tell from" in " ".join(report.findings)
 
 
 def test_a_lasting_event_that_is_only_adjusted_for_may_bend_the_trend():

@@ -92,7 +92,7 @@ def test_a_new_confidence_level_or_cost_refits_nothing(monkeypatch):
         monkeypatch.delattr(estimation, name)
     narrow = report_of(dataset, 0.8, replace(work), bootstrap=200, spend={"points": 500.0})
     assert row(wide, "impact")["lower"] < row(narrow, "impact")["lower"] < row(narrow, "impact")["extra"]
-    assert "80% interval" in narrow.findings[0] and narrow.table("impact").column("lower").title == "Lower 80%"
+    assert "80% intervals" in narrow.scope and narrow.table("impact").column("lower").title == "Lower 80%"
 
 
 def test_previews_show_the_curve_and_then_its_bands():
