@@ -12,6 +12,7 @@ from engine.export.briefing_pages import DATELINE, add_key_numbers, blank_docume
 from engine.export.briefing_tables import NOTE, SIDEWAYS, UPRIGHT, add_tables, needs_turned_page
 from engine.export.run_record import (
     CAVEATS,
+    FURTHER,
     further_findings,
     lead_figure,
     messages,
@@ -42,13 +43,16 @@ def briefing_bytes(results: Results, draw: Callable[[Figure, Report], bytes], wo
             _add_figure(document, next(numbers), figure, draw(figure, report), tallest)
 
     _add_answer(document, results)
-    add_figures([lead.name] if lead else [], _room_for_figure(report))
+    add_figures([lead.name] if lead else [], max(_room_for_figure(report, []), _LEAST_FIGURE))
+    further, drawn = further_findings(report), sum(picture.height.inches for picture in document.inline_shapes)
+    early = further if _room_for_figure(report, further) >= drawn else []
     _section(document, CAVEATS, report.caveats, "List Bullet", level=2)
+    _section(document, FURTHER, early, "List Bullet", level=2)
 
     first_page = len(document.paragraphs)
     in_topics = {name for topic in report.topics for name in topic.figures}
     loose = [name for name in waiting if name not in in_topics]
-    parts = [("Also found", further_findings(report), [name for name in loose if waiting[name].key])]
+    parts = [("In more detail", further[len(early) :], [name for name in loose if waiting[name].key])]
     parts += [(topic.title, list(topic.findings), list(topic.figures)) for topic in report.topics]
     for heading, findings, figures in (*parts, ("More charts", [], loose)):
         if findings or waiting.keys() & figures:
@@ -80,11 +84,12 @@ def _in_words(number: KeyNumber) -> str:
     return f"{number.label}: {number.value}" + (number.detail and f" ({number.detail})")
 
 
-def _room_for_figure(report: Report) -> float:
-    """What the first page's words leave, in inches, with lines counted for a wider font than Calibri."""
-    headline = 0.32 * math.ceil(len("".join(report.findings[:1])) / 42)
-    lines = sum(0.3 + math.ceil(len(text) / 80) for text in (report.scope, *report.caveats))
-    return max(_PAGE_HEIGHT - 1.6 - headline - 1.2 * bool(report.key_numbers) - 0.2 * lines, _LEAST_FIGURE)
+def _room_for_figure(report: Report, findings: Sequence[str]) -> float:
+    """What the first page's words and these findings leave, in inches. Lines are counted for a wider font than ours."""
+    headline = 0.32 * math.ceil(len("".join(report.findings[:1])) / 44)
+    lines = sum(0.3 + math.ceil(len(text) / 85) for text in (report.scope, *report.caveats, *findings))
+    lines += 2 * (bool(report.caveats) + bool(findings))
+    return _PAGE_HEIGHT - 1.0 - headline - 1.3 * bool(report.key_numbers) - 0.18 * lines
 
 
 def _add_tables_and_appendix(document: Document, results: Results, work: Work) -> None:

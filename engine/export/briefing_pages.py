@@ -1,5 +1,6 @@
 """The briefing's styles, footer and page set-up. All are Word's own, so that a department's template can restyle it."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -95,11 +96,11 @@ def add_key_numbers(document: Document, numbers: Sequence[KeyNumber]) -> None:
     if not numbers:
         return
     across = min(len(numbers), _ACROSS)
-    grid = document.add_table(-(-len(numbers) // across), across)
+    grid = document.add_table(3 * math.ceil(len(numbers) / across), across)
     grid._tbl.tblPr.find(qn("w:tblLook")).addprevious(parse_xml(_GUTTERS))
     for place, number in enumerate(numbers):
-        cell = grid.cell(*divmod(place, across))
-        cell._tc.get_or_add_tcPr().append(parse_xml(f'<w:shd {nsdecls("w")} w:val="clear" w:fill="{CARD}"/>'))
-        cell.paragraphs[0].text, cell.paragraphs[0].style = printable(number.label), _KEY_LABEL
-        cell.add_paragraph(printable(with_minus_signs(number.value)), _KEY_NUMBER)
-        cell.add_paragraph(printable(with_minus_signs(number.detail)), _KEY_LABEL)
+        lines = ((number.label, _KEY_LABEL), (number.value, _KEY_NUMBER), (number.detail, _KEY_LABEL))
+        for row, (text, style) in enumerate(lines, 3 * (place // across)):  # A row each, so that the numbers line up.
+            cell = grid.cell(row, place % across)
+            cell._tc.get_or_add_tcPr().append(parse_xml(f'<w:shd {nsdecls("w")} w:val="clear" w:fill="{CARD}"/>'))
+            cell.paragraphs[0].text, cell.paragraphs[0].style = printable(with_minus_signs(text)), style

@@ -57,6 +57,11 @@ class _Cells:
             pieces = "\n".join(self.on_two_lines).splitlines()
         return self._padding + max(_width(pieces), _BOLDER * _width(self.column.title.split()))
 
+    @property
+    def fair_width(self) -> float:
+        """In which a sentence does not become a tower."""
+        return max(min(self.full_width, 1.4), self.least_width)
+
     @cached_property
     def full_width(self) -> float:
         return max(self._padding + max(_width(self.texts), _width([self.column.title]) / 2), self.least_width)
@@ -90,7 +95,9 @@ def _abridged(table: Table) -> Table:
 
 
 def _printed(table: Table) -> list[_Cells]:
-    return [_Cells.of(table, column) for column in shown_columns(table)]
+    """A column of remarks is left out where there are none."""
+    columns = [_Cells.of(table, column) for column in shown_columns(table)]
+    return [each for each in columns if each.column.kind != "text" or any(each.texts) or each is columns[0]]
 
 
 def _blocks(columns: Sequence[_Cells], room: float) -> Iterator[list[_Cells]]:
@@ -118,7 +125,7 @@ def _add_grid(document: Document, columns: Sequence[_Cells], room: float) -> Non
     rows = [row.cells for row in grid.rows]
     # A short table stays on one page. A long one leaves no lone rows, and neither is parted from its notes.
     kept = [row for row in range(length + 1) if length <= _SHORT or not 2 < row < length - 1]
-    two_lines = sum(each.full_width if each.has_intervals else each.least_width for each in columns) > room
+    two_lines = sum(each.full_width if each.has_intervals else each.fair_width for each in columns) > room
     for place, (each, width) in enumerate(zip(columns, _widths(columns, room, two_lines), strict=True)):
         style = document.styles[TABLE_TEXT if each.column.kind == "text" else TABLE_NUMBER].style_id
         grid.columns[place].width = Inches(width)

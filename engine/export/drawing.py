@@ -57,10 +57,6 @@ class Panel:
         """The trace whose colour its band takes. Beside a shaded gap, bands are grey."""
         return replace(trace, style="grey") if any(each.layer.gap_to for each in self.traces) else trace
 
-    def gap_colour(self, trace: Trace) -> Trace:
-        """Likewise for its gap: the curve on the other side."""
-        return next((each for each in self.traces if each.layer.y == trace.layer.gap_to), trace)
-
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
@@ -199,6 +195,7 @@ def _styled(
     traces: Sequence[Trace], among: Sequence[Trace], groups: Mapping[str, int], title: str, named: bool
 ) -> list[Trace]:
     """Lines differ in dashes only where neither a label nor a colour of their own tells them apart in grey."""
+    among = [trace for trace in among if trace.layer.strip == traces[0].layer.strip]
     curves = _labels(trace for trace in among if trace.is_line)
     coloured = _labels(
         trace
@@ -212,6 +209,8 @@ def _styled(
     if len(own) == 1 and own[0] not in groups and (title in groups or not own[0]):  # The panel's title names it.
         styles[own[0]] = groups.get(title, 0)
     styles |= {trace.label: "ink" for trace in among if trace.layer.gap_to}
+    gaps = {trace.layer.gap_to for trace in among}
+    styles |= {trace.label: "gap" for trace in among if trace.is_line and trace.layer.y in gaps}
     styled = []
     for trace in traces:
         style = styles.get(trace.label, "ink" if len(trace.rows) == 1 else "grey")

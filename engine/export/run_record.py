@@ -14,7 +14,7 @@ from engine.results.report import Report, Results
 from engine.text.phrases import listed, withholding
 
 NAVY, CARD = "1F3A5F", "F1F4F7"  # Headings, and the ground of the key numbers.
-CAVEATS = "Bear in mind"
+CAVEATS, FURTHER = "Bear in mind", "Also worth knowing"
 
 
 def title_of(results: Results) -> str:

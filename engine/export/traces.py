@@ -14,7 +14,7 @@ from engine.results.tables import Column, Table
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and a dark violet for more range in grey.
 COLOURS = ("0072B2", "D55E00", "009E73", "4B2673", "E69F00", "CC79A7", "56B4E9")
-INK, GREY = "1F2733", "767E89"
+INK, GREY, GAP = "1F2733", "767E89", "F0B429"
 # Darker, for a contrast with white of at least 4.5 to 1.
 _AS_TEXT = {
     "D55E00": "BF5300",
@@ -25,7 +25,7 @@ _AS_TEXT = {
     GREY: "636B76",
 }
 
-Style = int | Literal["ink", "grey"]
+Style = int | Literal["ink", "grey", "gap"]  # A gap lies between a line in ink and one in a colour that no group has.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class Trace:
     def colour(self) -> str:
         if isinstance(self.style, int):
             return COLOURS[self.style % len(COLOURS)]
-        return INK if self.style == "ink" else GREY
+        return {"ink": INK, "grey": GREY, "gap": "946600"}[self.style]
 
     @property
     def text_colour(self) -> str:

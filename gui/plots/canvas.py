@@ -7,7 +7,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
 from engine.export.drawing import Drawing, drawing_of
@@ -144,10 +144,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         if self.page:
             self.page.paint_surround(painter, look)
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
-        if self.page and self.page.width != max(self.width(), 300):
+    def event(self, event: QEvent) -> bool:
+        """Not in `resizeEvent`, during which a scroll area ignores a change of height and would cut the figure off."""
+        handled: bool = super().event(event)
+        if event.type() == QEvent.Type.Resize and self.page and self.page.width != max(self.width(), 300):
             self.show_drawing(self.drawing)
+        return handled
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -30,7 +30,7 @@ class FigureLayout:
         self._blocks: list[tuple[QRectF, QFont, str]] = []
         self.cells: list[Cell] = []
         if alone:
-            self._add_text(figure.title, font(17, bold=True))
+            self._add_text(figure.title, font(16, bold=True))
             self._add_text(figure.subtitle, font(13))
         self._legend_corner = QPointF(self._edge, self.height)
         self.height += legend_height(drawing.shared_legend or {}, self._inner)
@@ -67,7 +67,7 @@ class FigureLayout:
         lists_values = is_forest and width >= _ROOM_FOR_VALUES
         before, after = self._left_margin(width, lists_values), self._right_margin(width, lists_values)
         reference_label = printable(drawing.figure.reference_label)
-        shares_axis = drawing.stacked and not is_forest and len({panel.places for panel in panels}) == 1
+        shares_axis = across == 1 and not is_forest and len({panel.places for panel in panels}) == 1
         for first in range(0, len(panels), across):
             row = panels[first : first + across]
             legends = [panel.legend if drawing.shared_legend is None else {} for panel in row]

@@ -11,7 +11,7 @@ from engine.common.arrays import Floats
 from engine.common.stretches import runs
 from engine.export.drawing import Panel
 from engine.export.scales import Scale
-from engine.export.traces import Trace
+from engine.export.traces import GAP, Trace
 from gui.plots.style import PlotStyle, marker, tinted
 
 _FAR = 30_000  # Pixels. Anything further, an infinite limit included, is drawn this far off the edge.
@@ -56,7 +56,7 @@ def paint_shading(painter: QPainter, panel: Panel, trace: Trace, view: View, loo
         return
     layer, band = trace.layer, look.colour(panel.band_colour(trace))
     if layer.gap_to:
-        _shade(painter, trace, (layer.gap_to, layer.y), view, tinted(look.colour(panel.gap_colour(trace)), 0.33))
+        _shade(painter, trace, (layer.gap_to, layer.y), view, tinted(QColor(f"#{GAP}"), 0.45))
     for names, opacity in ((layer.outer_limits, 0.1), (layer.limits, 0.16)):
         if names:
             _shade(painter, trace, names, view, tinted(band, opacity))
@@ -110,13 +110,13 @@ def paint_trace(painter: QPainter, trace: Trace, view: View, look: PlotStyle) ->
     elif len(along) > _MOST_MARKERS and not view.is_forest:
         _paint_dots(painter, along, estimates, QPen(tinted(colour, 0.6), 2))
     else:
-        size = 9 if view.is_forest or len(along) == 1 else float(np.clip(view.area.width() / len(along) / 4, 3, 6))
+        size = 9 if view.is_forest or len(along) == 1 else float(np.clip(view.area.width() / len(along) / 3, 3.5, 6))
         for place, estimate in _complete(along, estimates):
             paint_marker(painter, view.point(place, estimate), size, trace, look)
 
 
 def paint_marker(painter: QPainter, centre: QPointF, size: float, trace: Trace, look: PlotStyle) -> None:
-    colour = tinted(look.colour(trace), 0.65 if size < 4.5 else 1)  # Many small ones would hide the lines.
+    colour = tinted(look.colour(trace), 0.75 if size < 4.5 else 1)  # Many small ones would hide the lines.
     painter.fillPath(QTransform(size, 0, 0, size, centre.x(), centre.y()).map(marker(trace)), colour)
 
 

@@ -20,7 +20,7 @@ def test_it_holds_the_findings_figures_tables_caveats_and_methods(qapp):
     document = briefing(results(figure_titles={"forest": "Our <own> title"}))
     styles = {paragraph.text: paragraph.style.name for paragraph in document.paragraphs}
     assert [text for text, style in styles.items() if style == "Heading 1"] == [
-        *("Also found", "Tables", "Appendix: methods and checks")
+        *("In more detail", "Tables", "Appendix: methods and checks")
     ]
     assert [styles[f"{label} had higher odds than the reference."] for label in SHOWN] == [
         "Title",
@@ -42,10 +42,17 @@ def test_the_first_page_stands_alone_and_the_operators_checks_wait_for_the_appen
     second, appendix = (n for n, each in enumerate(document.paragraphs) if each.paragraph_format.page_break_before)
     assert texts[:second] == [
         *(f"=Smoking <2020> · {today()}", "=It brought 2,000 calls.", "Calls in 2024."),
-        *("", "Figure 1. By week.", "Bear in mind", "Two days have no calls."),
+        *(
+            "",
+            "Figure 1. By week.",
+            "Bear in mind",
+            "Two days have no calls.",
+            "Also worth knowing",
+            "Nothing else changed.",
+        ),
     ]
-    assert [cell.text for cell in document.tables[0].rows[0].cells] == [
-        *("Extra calls\n2,000\n1,500 to 2,500", "Cost of each\n=$2\n")
+    assert [[cell.text for cell in column.cells] for column in document.tables[0].columns] == [
+        *(["Extra calls", "2,000", "1,500 to 2,500"], ["Cost of each", "=$2", ""])
     ]
     assert texts[texts.index("By channel") + 1] == "TV did most."
     assert "Mark the closed days." in texts[appendix:]

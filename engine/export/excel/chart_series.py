@@ -19,7 +19,7 @@ from engine.export.drawing import Panel
 from engine.export.excel.book import cell_text
 from engine.export.excel.chart_axes import label_style, line, shared
 from engine.export.excel.chart_cells import ChartCells
-from engine.export.traces import INK, Trace, spread
+from engine.export.traces import GAP, INK, Trace, spread
 
 _DASHES = ("solid", "dash", "sysDot", "lgDashDot", "lgDash", "lgDashDotDot", "sysDashDot")
 _MARKERS: tuple[Any, ...] = ("circle", "square", "triangle", "diamond", "x", "star", "plus")
@@ -47,8 +47,7 @@ class SeriesMaker:
         """These go under the rest."""
         for trace in self._panel.traces:
             if trace.layer.gap_to:
-                colour = _paler(self._panel.gap_colour(trace), 0.33)
-                yield self._filled(trace, "Gap", trace.places, trace.layer.gap_to, colour)
+                yield self._filled(trace, "Gap", trace.places, trace.layer.gap_to, _paler(GAP))
 
     def marks(self, trace: Trace) -> list[XYSeries]:
         """The last one stands for the trace in the legend."""
@@ -56,7 +55,9 @@ class SeriesMaker:
         if trace.layer.mark == "boxes":
             return [self._boxes(trace, name)]
         if trace.layer.mark == "bars":
-            return [self._filled(trace, name, trace.places + np.diff(trace.bar_edges) / 2, 0, _paler(trace, 0.6))]
+            return [
+                self._filled(trace, name, trace.places + np.diff(trace.bar_edges) / 2, 0, _paler(trace.colour, 0.6))
+            ]
         estimates = self._cells.of(trace, trace.estimate_column.name, self._scale.log)
         return list((self._curve if trace.is_line else self._points)(trace, name, self._places(trace), estimates))
 
@@ -117,7 +118,7 @@ class SeriesMaker:
 
     def _curve(self, trace: Trace, name: str, places: str, estimates: str) -> Iterator[XYSeries]:
         if has_bands(self._panel):
-            colour = _paler(self._panel.band_colour(trace))
+            colour = _paler(self._panel.band_colour(trace).colour)
             for limit in trace.limit_names:
                 look = line(colour, 0.75, "solid" if limit in (trace.layer.limits or ()) else "sysDash")
                 limits = self._cells.of(trace, limit, self._scale.log)
@@ -131,7 +132,7 @@ class SeriesMaker:
                 bars = self._series(" to ".join(trace.table.column(each).title for each in names), places, estimates)
                 minus, plus = (NumDataSource(NumRef(self._cells.distances(trace, each, self._scale))) for each in names)
                 direction: Any = "x" if self._panel.is_forest else "y"
-                look = line(_paler(trace), width)
+                look = line(_paler(trace.colour), width)
                 bars.errBars = ErrorBars(direction, "both", "cust", True, plus, minus, spPr=look)
                 vars(bars.errBars)["__elements__"] = _ERROR_BAR_ORDER
                 yield bars
@@ -171,5 +172,5 @@ def _marker(variant: int, size: int, colour: str) -> Marker:
     return shared(Marker(_MARKERS[variant], size, fill))
 
 
-def _paler(trace: Trace, strength: float = 0.5) -> str:
-    return bytes(round(255 - (255 - part) * strength) for part in bytes.fromhex(trace.colour)).hex().upper()
+def _paler(colour: str, strength: float = 0.5) -> str:
+    return bytes(round(255 - (255 - part) * strength) for part in bytes.fromhex(colour)).hex().upper()

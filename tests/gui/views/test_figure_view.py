@@ -4,6 +4,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QToolTip
 
+from engine.export.drawing import drawing_of
+from gui.plots.canvas import Canvas
 from gui.theme import apply_theme
 from tests.export.sample_results import report, results
 
@@ -55,6 +57,17 @@ def test_zooming_a_long_series_brings_back_each_value(view, go_to, qtbot):
     assert values() == 24 * 30
     qtbot.keyClick(canvas, Qt.Key.Key_0)
     assert values() == 30
+
+
+def test_a_figure_that_grows_with_its_width_is_not_cut_off(qtbot):
+    qtbot.addWidget(canvas := Canvas())
+    canvas.resize(300, 100)
+    canvas.show()
+    canvas.show_drawing(drawing_of(report().figures[1], report()))
+    before = canvas.height()
+    canvas.resize(900, before)
+    assert canvas.viewport().height() == canvas.height() == round(canvas.page.height) > before
+    assert canvas.mapFromScene(canvas.boxes[0].cell.area.bottomLeft()).y() == round(canvas.boxes[0].cell.area.bottom())
 
 
 def test_fifty_panels_all_arrive_without_overlapping(view, go_to, qtbot):
