@@ -1,9 +1,10 @@
 """The choice of question, and that model's settings."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
@@ -30,6 +31,7 @@ from gui.widgets.problem_label import ProblemLabel
 from gui.worker import Worker
 
 CHANNEL = "model columns"
+_LAYOUT_MS = 30
 _PROPOSED = Note("proposed", "These columns were proposed from their names and values. Check each one.")
 
 
@@ -76,8 +78,16 @@ class ModelPanel(QScrollArea):
         view = self._form.reveal(setting) if self._form else None
         if view is None:
             self._question.setFocus()
-        self._layout.activate()
-        self.ensureWidgetVisible(view or self._question)
+        # Later, since a section that has just unfolded has no height yet.
+        QTimer.singleShot(_LAYOUT_MS, view or self, partial(self._scroll_to, view or self._question))
+
+    def _scroll_to(self, view: QWidget) -> None:
+        """With as much as fits of its section above it."""
+        page, section = self.widget(), view.parentWidget()
+        assert page
+        assert section
+        self.verticalScrollBar().setValue(section.mapTo(page, QPoint()).y() - 40)
+        self.ensureVisible(0, view.mapTo(page, QPoint()).y() + min(view.height(), self.height() // 2))
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -159,4 +169,5 @@ class ModelPanel(QScrollArea):
     def _forget(self) -> None:
         self._columns, self._columns_of = (), None
         self._set_aside.clear()
+        self.verticalScrollBar().setValue(0)
         self._swap_form(None)

@@ -15,6 +15,7 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 WRAPPED = Qt.TextFlag.TextWordWrap.value
+ARROWS = {Qt.SortOrder.AscendingOrder: "\N{NO-BREAK SPACE}↑", Qt.SortOrder.DescendingOrder: "\N{NO-BREAK SPACE}↓"}
 _ROOT = QModelIndex()
 _DISPLAY, _TIP, _ALIGNMENT = Role.DisplayRole.value, Role.ToolTipRole.value, Role.TextAlignmentRole.value
 _EDIT = Role.EditRole.value
@@ -77,7 +78,8 @@ class TableModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if orientation == Qt.Orientation.Horizontal and role in (_DISPLAY, _ALIGNMENT):
             column = self.columns[section]
-            return printable(column.title) if role == _DISPLAY else _alignment(column) | WRAPPED
+            arrow = ARROWS[self._sorted_by[1]] if section == self._sorted_by[0] else ""
+            return printable(column.title) + arrow if role == _DISPLAY else _alignment(column) | WRAPPED
         return None
 
     def _subject(self, index: Index) -> tuple[str, str | None] | None:

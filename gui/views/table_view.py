@@ -1,7 +1,7 @@
 """One result table, with its title and footnotes. A click on a heading sorts by that column."""
 
 from PySide6.QtCore import QItemSelectionModel, QMimeData, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from engine.export.pasting import pasted_forms
@@ -11,13 +11,13 @@ from gui.views.block import Block, briefing_tick
 from gui.views.contents import Entry
 from gui.views.desk import Desk
 from gui.views.prose import Prose
-from gui.views.table_model import WRAPPED, TableModel
+from gui.views.table_model import ARROWS, WRAPPED, TableModel
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
 from gui.widgets.layouts import across, downward
 
-_PADDING = 26  # Around a cell's text, with room for the arrow of a sorted column.
-_WIDEST = 320
+_PADDING = 22
+_WIDEST = 380
 _MOST_WHOLE_ROWS = 30  # A longer table scrolls by itself, and shows this many:
 _SCROLLING_ROWS = 10
 
@@ -46,6 +46,7 @@ class _Grid(QTableView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
+        header.setSortIndicatorShown(False)  # Qt's would cover the heading, so the model adds an arrow to it.
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
@@ -142,21 +143,27 @@ class TableView(Block):
         header, tallest = self.grid.horizontalHeader(), 0
         cells, headings = self.grid.fontMetrics(), header.fontMetrics()
         for place, column in enumerate(self.model.columns):
-            words = map(headings.horizontalAdvance, (*column.title.split(), column.title[::2]))
+            title = column.title + ARROWS[Qt.SortOrder.AscendingOrder]
+            words = map(headings.horizontalAdvance, (*title.split(" "), title[::2]))
             widest = max(cells.horizontalAdvance(widest_cell(self.model.table, column)), *words)
             width = min(widest + _PADDING, _WIDEST) if column.kind == "text" else widest + _PADDING
             header.resizeSection(place, width)
-            tallest = max(tallest, headings.boundingRect(0, 0, width - _PADDING + 2, 0, WRAPPED, column.title).height())
+            tallest = max(tallest, _wrapped_height(headings, title, width))
         header.setFixedHeight(tallest + 10)
         self._size_rows()
 
     def _size_rows(self) -> None:
-        header, rows = self.grid.horizontalHeader(), self.grid.verticalHeader()
-        wraps = _WIDEST in map(header.sectionSize, range(header.count()))
-        self.grid.setWordWrap(wraps and len(self.model.rows) <= _MOST_WHOLE_ROWS)
-        for row in range(min(len(self.model.rows), _MOST_WHOLE_ROWS)):
-            needed = self.grid.sizeHintForRow(row) + 4 if self.grid.wordWrap() else 0
-            rows.resizeSection(row, max(needed, rows.defaultSectionSize()))
+        model, metrics, rows = self.model, self.grid.fontMetrics(), self.grid.verticalHeader()
+        whole = len(model.rows) <= _MOST_WHOLE_ROWS
+        wrapping = [place for place in range(model.columnCount()) if whole and self.grid.columnWidth(place) == _WIDEST]
+        self.grid.setWordWrap(bool(wrapping))
+        for row in range(min(len(model.rows), _MOST_WHOLE_ROWS)):
+            needed = [_wrapped_height(metrics, model.data(model.index(row, place)), _WIDEST) + 8 for place in wrapping]
+            rows.resizeSection(row, max([rows.defaultSectionSize(), *needed]))
+
+
+def _wrapped_height(metrics: QFontMetrics, text: str, column_width: int) -> int:
+    return metrics.boundingRect(0, 0, column_width - _PADDING + 2, 0, WRAPPED, text).height()
 
 
 def _put_on_clipboard(forms: tuple[str, str]) -> None:
