@@ -27,8 +27,9 @@ def capitalised(text: str) -> str:
 
 
 def _within_sentence(text: str) -> str:
-    first = text.partition(" ")[0]
-    return text[:1].lower() + text[1:] if first[1:].islower() else text
+    """A name whose second word has a capital too, such as "Quit Now", is taken for a proper one."""
+    first, second, *_ = (*text.split(" "), "")
+    return text[:1].lower() + text[1:] if first[1:].islower() and not second.istitle() else text
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,8 @@ class Ranking:
             subject, nothing, verbs, target = "Prevalence", "did not clearly change", ("rose", "fell"), ""
         else:
             subject, nothing = names.column(self.activity or "campaign"), "had no clear effect"
-            verbs, target = ("raised", "lowered"), f" {names.noun('the counts')}"
+            counts = None if self.analysis.repeat.outcomes else self.analysis.counts
+            verbs, target = ("raised", "lowered"), f" {names.noun(names.within(counts.count)) if counts else 'counts'}"
         if not most:
             return f"{subject} {nothing} {place} {'either' if parts == 2 else 'any'} of the {parts} {noun}"
         share = f"{most} of {parts}" if most < parts else "both" if parts == 2 else f"all {parts}"
@@ -107,7 +108,8 @@ class Ranking:
         (most, way), (fewer, other) = self._clear_moves()
         (top, highest), *_, (bottom, lowest) = self.estimates.items()
         moves, parts = ("rise", "fall"), len(self.estimates)
-        rest = f"A clear {moves[other]} in {fewer or 'none'}; too close to call in {parts - most - fewer or 'none'}"
+        others = {f"with a clear {moves[other]}": fewer, "too close to call": parts - most - fewer}
+        rest = "; ".join(f"{count} {what}" for what, count in others.items() if count)
         label = f"{capitalised(parts_noun(self.analysis))} with a clear {moves[way]}"
         return (
             KeyNumber(label, f"{most} of {parts}", rest),

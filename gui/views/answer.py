@@ -23,6 +23,8 @@ from gui.widgets.layouts import across, downward
 
 _MOST_CAVEATS = 2
 _SIDE_BY_SIDE = 700  # The least width for two charts.
+_LEVELLED = 380  # No chart is made lower than this to match its neighbour.
+_ABOVE_CHARTS = 6
 _ROOMY = 1000  # With less, the type is smaller, to leave the charts their height.
 
 
@@ -59,7 +61,11 @@ class Answer(Block):
         self._undrawn: list[tuple[FigureView, Figure, bool | None]] = []
         self._next_turn = QTimer(self, singleShot=True)
         self._next_turn.timeout.connect(self._draw_one)
-        self._card_row, self._figure_row, under = across(spacing=10), across(spacing=20), across()
+        self._card_row, self._figure_row, under = (
+            across(spacing=10),
+            across(spacing=20, margins=(0, _ABOVE_CHARTS, 0, 0)),
+            across(),
+        )
         under.addWidget(self.scope, 1, Qt.AlignmentFlag.AlignVCenter)
         under.addWidget(self.copy_button, 0, Qt.AlignmentFlag.AlignRight)
         top = downward(spacing=0)
@@ -88,7 +94,9 @@ class Answer(Block):
         figures = [item for item in entry.items if isinstance(item, Figure)]
         while len(self.figures) < len(figures):
             self.figures.append(FigureView(self.desk, self, captioned=False))
-            self._figure_row.addWidget(self.figures[-1], 6 if len(self.figures) == 1 else 5, Qt.AlignmentFlag.AlignTop)
+            first = len(self.figures) == 1
+            self.figures[-1].source.setVisible(first)
+            self._figure_row.addWidget(self.figures[-1], 6 if first else 5, Qt.AlignmentFlag.AlignTop)
         for place, view in enumerate(self.figures):
             view.setVisible(place < len(figures))
         self._undrawn = list(zip_longest(self.figures[: len(figures)], figures, entry.in_briefing))
@@ -126,17 +134,33 @@ class Answer(Block):
                 card.show_number(number)
 
     def _draw_one(self) -> None:
-        """A chart in each turn of the event loop. Then they take whatever height the screenful leaves them."""
-        layout = self.layout()
-        assert layout
-        layout.activate()
+        """A chart in each turn of the event loop. They take whatever height the screenful leaves them."""
+        self._lay_out()
+        self._line_up_numbers()
         if self._undrawn:
             view, figure, in_briefing = self._undrawn.pop(0)
             view.show_figure(figure, self._report, in_briefing)
             self._next_turn.start()
-            return
-        shown = [view for view in self.figures if not view.isHidden()]
-        taken = self.heightForWidth(self.width()) - self._figure_row.heightForWidth(self.width())
-        for view in shown:
-            view.fit_height(self._screenful - taken)
+        self._lay_out()
+        taken = self.height() - self._figure_row.heightForWidth(self.width()) + _ABOVE_CHARTS
+        room, shown = self._screenful - taken, [view for view in self.figures if not view.isHidden()]
+        heights = [view.fit_height(room) for view in shown]
+        for view in shown:  # To end level with a narrow one, which will not grow beyond its width.
+            view.fit_height(max(min(heights), min(room, _LEVELLED)) if min(heights) < room else room)
+        self._lay_out()
         self.set_current(self._current)
+
+    def _line_up_numbers(self) -> None:
+        """Though one card's label may wrap."""
+        labels = [card.label for card in self.cards if not card.isHidden()]
+        for each in labels:
+            each.setMinimumHeight(0)
+        tallest = max((each.heightForWidth(each.width()) for each in labels), default=0)
+        for each in labels:
+            each.setMinimumHeight(tallest)
+
+    def _lay_out(self) -> None:
+        """At once. Qt would take a turn for each level of nesting, and show a chart cut off meanwhile."""
+        for layout in filter(None, (widget.layout() for widget in (*self.figures, self))):
+            layout.activate()
+        self.resize(self.width(), self.heightForWidth(self.width()))

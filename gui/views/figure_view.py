@@ -50,6 +50,7 @@ class FigureView(Block):
         for widget in (self.copy_button, self.save_button, self.briefing, self.zero, self.reset_button):
             under.addWidget(widget)
         under.addWidget(self.source, 1)
+        under.addStretch()
         layout = downward(self, spacing=1)
         for part in (self.title, self.subtitle, self.problem, self.canvas, self.caption):
             layout.addWidget(part)
@@ -90,14 +91,15 @@ class FigureView(Block):
         self.problem.show_note(None)
         self.canvas.show_drawing(drawing_of(figure, report))
 
-    def fit_height(self, height: int) -> None:
-        """In a few steps, since stacked panels do not grow in proportion."""
+    def fit_height(self, height: int) -> int:
+        """Returns the height that it reached. It takes a few steps, since stacked panels do not grow in proportion."""
         canvas, around = self.canvas, self.heightForWidth(self.width()) - self.canvas.height()
         for _ in range(_FITTING_STEPS):
             plot = min(max(canvas.tallest + height - around - canvas.height(), _LOWEST_PLOT), _TALLEST_PLOT)
             if canvas.page and plot != canvas.tallest:
                 canvas.tallest = plot
                 canvas.show_drawing(canvas.drawing)
+        return int(around + canvas.height())
 
     def set_current(self, current: bool) -> None:
         self.copy_button.setEnabled(current)

@@ -1,13 +1,17 @@
 """The user's own words, from the window to every export."""
 
+import json
 import zipfile
 
 import pytest
 from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
 
 from engine.recipe.analysis import Repeat
 from engine.survey.model.fitter import Fitter
-from tests.gui.user import block_in_view
+from tests.gui.user import block_in_view, wait_until
 
 
 @pytest.fixture
@@ -33,6 +37,23 @@ def exported(user, kind, path):
 
 def forbid_fits(monkeypatch):
     monkeypatch.setattr(Fitter, "fit", lambda *_, **__: pytest.fail("A new name refitted the model."))
+
+
+def test_a_name_changed_in_a_table_is_on_screen_and_in_every_export(user, campaign, view, tmp_path):
+    table = block_in_view(view, "table:impact")
+    table.grid.setCurrentIndex(cells(table)["TV"])
+    QTest.keyClick(table.grid, Qt.Key.Key_F2)
+    QTest.keyClicks(box := table.grid.findChild(QLineEdit), "Quit Now <ads>")
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    wait_until(lambda: campaign.analysis.words.columns)
+    assert user.window.runner.current
+    for kind, name in (("Word", "r.docx"), ("Excel", "r.xlsx")):
+        text = exported(user, kind, tmp_path / name)
+        assert ("Quit Now &lt;ads&gt;" in text, ">TV<" in text) == (True, False)
+    numbers = json.loads(exported(user, "JSON", tmp_path / "r.json"))
+    assert "Quit Now <ads>" in " ".join(numbers["findings"])
+    assert numbers["tables"]["impact"][0]["exposure"] == "tv"
+    assert "Quit Now <ads>" in cells(block_in_view(view, "table:impact"))
 
 
 def test_a_renamed_region_is_on_screen_and_in_every_export_with_no_refit(user, survey, view, tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ from engine.results.tables import Column, Table
         ("_SMOKER3", "SMOKER3", "SMOKER3"),
         ("calls_NSW", "Calls NSW", "calls NSW"),
         ("Calls to Quit Victoria", "Calls to Quit Victoria", "calls to Quit Victoria"),
+        ("Quit Now ads", "Quit Now ads", "Quit Now ads"),
         ("eCig", "eCig", "eCig"),
         ("_", "_", "_"),
     ],
