@@ -78,8 +78,10 @@ class Analysis(Record, frozen=True):
         return tuple(dict.fromkeys(filter(None, named)))
 
     def named_values(self) -> Iterator[str]:
-        """The cells' values that its steps and its outcome name, which may be text typed in the wrong place."""
+        """The cells' values that its steps, outcome and words name, which may be text typed in the wrong place."""
         for step in self.data.steps:
             yield from map(str, step.named_values())
         for outcome in filter(None, (self.survey, *self.repeat.outcomes)):
             yield from outcome.answers
+        for levels in self.words.groups.values():
+            yield from levels

@@ -51,6 +51,10 @@ class _Grid(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             event.ignore()  # Qt would copy one cell, even of stale results.
+        elif event.key() == Qt.Key.Key_Space:
+            header, column, orders = self.horizontalHeader(), self.currentIndex().column(), Qt.SortOrder
+            rising = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (column, orders.AscendingOrder)
+            self.sortByColumn(column, orders.DescendingOrder if rising else orders.AscendingOrder)
         else:
             super().keyPressEvent(event)
 

@@ -84,6 +84,9 @@ def test_a_heading_sorts_up_then_down_then_not_at_all(view, go_to, qtbot):
     assert after_clicking(1) == ["<5", "10-14", "5-9"]
     assert after_clicking(1) == ["10-14", "<5", "5-9"]
     assert after_clicking(1) == ["10-14", "5-9", "<5"]
+    table.grid.setCurrentIndex(model.index(0, 0))
+    qtbot.keyClick(table.grid, Qt.Key.Key_Space)
+    assert model.data(model.index(0, 0)) == "<5"
 
 
 def test_rows_grow_for_a_sentence_and_shrink_again(view, go_to):
