@@ -35,13 +35,11 @@ class PanelBox(pg.ViewBox):  # type: ignore[misc]  # pyqtgraph has no types.
         self.setMouseMode(self.RectMode)
         self.setLimits(xMin=0, xMax=1, yMin=0, yMax=1, minXRange=1e-4, minYRange=1e-3)
         self.setRange(_WHOLE)
+        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Scrolling and hovering redraw nothing.
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsFocusable, False)
 
     def show_cell(self, page: FigureLayout, cell: Cell, look: PlotStyle, averages: bool) -> None:
         """With `averages`, a zoom changes the values, and the upright scale then fits those."""
-        # Cached, so that scrolling and hovering redraw nothing. Qt keeps part of an old picture if the size changes.
-        self.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.prepareGeometryChange()
         self.zooms_upright = not (page.drawing.stacked or averages)
         self.cell, self.look = cell, look
