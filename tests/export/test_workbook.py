@@ -106,12 +106,13 @@ def test_it_opens_on_the_answer_with_the_wanted_tables_next(answered):
 def test_a_chart_has_its_own_words_and_shares_the_time_axis_with_its_strip(answered):
     chart, strip = answered.chart("Calls rose"), answered.chart("TV")
     assert [text.text for each in (chart, strip) for text in each.iter("{*}t")] == [
-        *("Calls rose", "Calls a week", "TV", "Thin lines: 90% interval.", "Source: опрос.csv")
+        *("Calls rose", "Calls a week", "Thin lines: 90% interval.", "Source: опрос.csv", "TV")
     ]
     labelled = [each.findtext("{*}tx/{*}v") for each in chart.iter("{*}ser") if each.find("{*}dLbls") is not None]
     assert (labelled, chart.find(".//{*}legend")) == (["Actual calls", "Without the campaign"], None)
     for path in ("{*}valAx//{*}min", "{*}valAx//{*}max", "{*}layout//{*}x", "{*}layout//{*}w"):
         assert len({each.find(f".//{{*}}plotArea/{path}").get("val") for each in (chart, strip)}) == 1
+    assert chart.find(".//{*}ser/{*}spPr//{*}srgbClr/{*}alpha").get("val") == "50000"
     gap, bars = (answered.drawn(each.find(".//{*}ser"), "yVal")[:5] for each in (chart, strip))
     np.testing.assert_array_equal([gap, bars], [[1234, 1734, np.nan, 1234, 1234], [0, 1000, np.nan, 0, 0]])
 

@@ -21,6 +21,8 @@ from openpyxl.drawing.text import (
     RegularTextRun,
     RichTextProperties,
 )
+from openpyxl.xml.constants import DRAWING_NS
+from openpyxl.xml.functions import SubElement
 
 from engine.export.scales import Scale
 from engine.results.formats import format_with_unit, printable
@@ -56,6 +58,15 @@ def label_style(colour: str = _MUTED, bold: bool = False) -> RichText:
 def line(colour: str, points: float, dash: Any = "solid") -> GraphicalProperties:
     stroke = LineProperties(round(points * _POINT), "flat", solidFill=colour, prstDash=dash)
     return shared(GraphicalProperties(ln=stroke))
+
+
+def translucent_line(colour: str, points: float, opacity: float) -> GraphicalProperties:
+    """openpyxl has no setting for this, so it is added to the XML."""
+    look = GraphicalProperties(ln=LineProperties(round(points * _POINT), "flat", solidFill=colour))
+    tree = look.to_tree("spPr")
+    SubElement(tree.findall(".//{*}srgbClr")[0], f"{{{DRAWING_NS}}}alpha", val=str(round(100_000 * opacity)))
+    vars(look)["to_tree"] = lambda *_, **__: tree
+    return look
 
 
 SMALL_TEXT = label_style()

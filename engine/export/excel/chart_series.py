@@ -17,7 +17,7 @@ from openpyxl.drawing.line import LineProperties
 from engine.common.arrays import Floats
 from engine.export.drawing import Panel
 from engine.export.excel.book import cell_text
-from engine.export.excel.chart_axes import label_style, line, shared
+from engine.export.excel.chart_axes import label_style, line, shared, translucent_line
 from engine.export.excel.chart_cells import ChartCells
 from engine.export.traces import GAP, INK, Trace, spread
 
@@ -47,7 +47,7 @@ class SeriesMaker:
         """These go under the rest."""
         for trace in self._panel.traces:
             if trace.layer.gap_to:
-                yield self._filled(trace, "Gap", trace.places, trace.layer.gap_to, _paler(GAP))
+                yield self._filled(trace, "Gap", trace.places, trace.layer.gap_to, GAP)
 
     def marks(self, trace: Trace) -> list[XYSeries]:
         """The last one stands for the trace in the legend."""
@@ -55,9 +55,7 @@ class SeriesMaker:
         if trace.layer.mark == "boxes":
             return [self._boxes(trace, name)]
         if trace.layer.mark == "bars":
-            return [
-                self._filled(trace, name, trace.places + np.diff(trace.bar_edges) / 2, 0, _paler(trace.colour, 0.6))
-            ]
+            return [self._filled(trace, name, trace.places + np.diff(trace.bar_edges) / 2, 0, trace.colour)]
         estimates = self._cells.of(trace, trace.estimate_column.name, self._scale.log)
         return list((self._curve if trace.is_line else self._points)(trace, name, self._places(trace), estimates))
 
@@ -110,10 +108,13 @@ class SeriesMaker:
         return self._cells.of(trace, trace.place_column.name)
 
     def _filled(self, trace: Trace, name: str, places: Floats, base: str | int, colour: str) -> XYSeries:
-        """A scatter chart cannot fill an area, but upright strokes as wide as each period do."""
+        """A scatter chart cannot fill an area, but upright strokes as wide as each period do.
+
+        Lines must show through them, since LibreOffice draws the first series over the rest.
+        """
         share = np.diff(trace.bar_edges)[-1] / (self._panel.places.high - self._panel.places.low)
         strokes = self._cells.in_turn(trace, [base, trace.estimate_column.name, None])
-        look = line(colour, 0.75 * share * self._width + 0.25)
+        look = translucent_line(colour, 0.75 * share * self._width, 0.5)
         return self._series(name, self._cells.add("Position", places.repeat(3)), strokes, look)
 
     def _curve(self, trace: Trace, name: str, places: str, estimates: str) -> Iterator[XYSeries]:
@@ -172,5 +173,5 @@ def _marker(variant: int, size: int, colour: str) -> Marker:
     return shared(Marker(_MARKERS[variant], size, fill))
 
 
-def _paler(colour: str, strength: float = 0.5) -> str:
-    return bytes(round(255 - (255 - part) * strength) for part in bytes.fromhex(colour)).hex().upper()
+def _paler(colour: str) -> str:
+    return bytes((part + 255) // 2 for part in bytes.fromhex(colour)).hex().upper()

@@ -36,7 +36,7 @@ class ChartSheet(ProseSheet):
             self.line(title, "Heading")
         if heading and drawing.figure.caption:
             self.line(drawing.figure.caption, "Footnote")
-        frames = [Frame(drawing, panel, span * _COLUMN_PIXELS, lone, panel is panels[-1]) for panel in panels]
+        frames = [Frame(drawing, panel, span * _COLUMN_PIXELS, lone) for panel in panels]
         tiers = [frames[first : first + across] for first in range(0, len(frames), across)]
         heights = [math.ceil(max(frame.height for frame in tier) / _ROW_PIXELS) for tier in tiers]
         fits_a_page = self.height(first_row, self.row + sum(heights)) <= PAGE_POINTS

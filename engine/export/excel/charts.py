@@ -28,18 +28,13 @@ _UNFRAMED = GraphicalProperties(solidFill="FFFFFF", ln=LineProperties(noFill=Tru
 class Frame:
     """The words around a chart's plotting area, and the pixels that they need.
 
-    A `lone` panel is its figure's only one, but for strips. Those share the axis and the notes of the `last`.
+    A `lone` panel is its figure's only one, but for strips. Those line up under its time axis, and have none.
     """
 
     drawing: Drawing
     panel: Panel
     width: int
     lone: bool
-    last: bool
-
-    @property
-    def labels_places(self) -> bool:
-        return self.last or not self.lone
 
     @cached_property
     def head(self) -> Lines:
@@ -53,7 +48,7 @@ class Frame:
 
     @cached_property
     def foot(self) -> Lines:
-        if not self.labels_places:
+        if self.panel.is_strip:
             return []
         bands = ("thin lines", "thin dashed lines") if all(map(has_bands, self.drawing.panels)) else ("", "")
         notes = (self.drawing.key(*bands), self.drawing.report.source_line)
@@ -68,7 +63,7 @@ class Frame:
     def bottom(self) -> float:
         legend = [("".join(f"{label:10}{' ' * 8}" for label in self.panel.legend), lettering())]
         legend_height = self._height_of(legend) + 12 if self.panel.legend else 0
-        return self._height_of(self.foot) + legend_height + (44 if self.labels_places else 10)
+        return self._height_of(self.foot) + legend_height + (14 if self.panel.is_strip else 44)
 
     @property
     def left(self) -> float:
@@ -87,7 +82,7 @@ class Frame:
         panel = self.panel
         if panel.is_forest:
             return self.top + 22 * len(panel.places.categories) + self.bottom
-        return self.top + (22 if panel.is_strip else 230 if self.lone else 150) + self.bottom
+        return self.top + (30 if panel.is_strip else 230 if self.lone else 150) + self.bottom
 
     def _height_of(self, lines: Lines) -> float:
         """Excel wraps a title at about four fifths of the chart's width. LibreOffice gives all of it one size."""
@@ -115,7 +110,7 @@ def chart_of(frame: Frame, cells: ChartCells, height: int) -> ScatterChart:
         if trace in listed:
             in_legend.add(len(series) - 1)
     series += maker.end_labels()
-    if (panel.places.categories or panel.places.periods) and frame.labels_places:
+    if (panel.places.categories or panel.places.periods) and not panel.is_strip:
         series += maker.axis_labels()
     if panel.reference is not None and frame.drawing.figure.reference_label:
         series.append(maker.reference_label(frame.drawing.figure.reference_label))
@@ -136,11 +131,9 @@ def _add_axes(chart: ScatterChart, frame: Frame, width: float) -> Panel:
     if panel.is_forest:
         place_axis.scaling.orientation, estimate_axis.crosses, estimate_axis.tickLblPos = "maxMin", "max", "high"
     elif panel.is_strip:
-        estimate_axis.delete = True
+        estimate_axis.delete, place_axis.numFmt = True, ";;;"
     else:
         estimate_axis.title = title((frame.drawing.figure.y_title, lettering()))
-    if not frame.labels_places:
-        place_axis.numFmt = ";;;"
     if panel.reference is not None:  # The other axis, moved there, is the reference line.
         place_axis.crosses, place_axis.crossesAt = None, panel.reference
     return replace(panel, places=places, estimates=estimates)
