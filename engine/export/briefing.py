@@ -13,7 +13,6 @@ from engine.export.briefing_tables import NOTE, SIDEWAYS, UPRIGHT, add_tables, n
 from engine.export.run_record import (
     CAVEATS,
     FURTHER,
-    further_findings,
     lead_figure,
     messages,
     preparation,
@@ -44,7 +43,7 @@ def briefing_bytes(results: Results, draw: Callable[[Figure, Report], bytes], wo
 
     _add_answer(document, results)
     add_figures([lead.name] if lead else [], max(_room_for_figure(report, []), _LEAST_FIGURE))
-    further, drawn = further_findings(report), sum(picture.height.inches for picture in document.inline_shapes)
+    further, drawn = report.further_findings, sum(picture.height.inches for picture in document.inline_shapes)
     early = further if _room_for_figure(report, further) >= drawn else []
     _section(document, CAVEATS, report.caveats, "List Bullet", level=2)
     _section(document, FURTHER, early, "List Bullet", level=2)

@@ -10,7 +10,7 @@ from engine import __version__
 from engine.recipe.step_wording import describe_step
 from engine.results.figures import Figure
 from engine.results.formats import DAY_ZERO, date_text
-from engine.results.report import Report, Results
+from engine.results.report import Results
 from engine.text.phrases import listed, withholding
 
 NAVY, CARD = "1F3A5F", "F1F4F7"  # Headings, and the ground of the key numbers.
@@ -29,12 +29,6 @@ def lead_figure(results: Results) -> Figure | None:
     """The one that stands with the answer: the first of those ticked, with the key figures ahead of the rest."""
     figures = (*results.report.answer_figures, *results.report.figures)
     return next((figure for figure in figures if results.in_briefing(figure, results.report)), None)
-
-
-def further_findings(report: Report) -> list[str]:
-    """Those that are neither the headline nor under a topic."""
-    placed = {finding for topic in report.topics for finding in topic.findings}
-    return [finding for finding in report.findings[1:] if finding not in placed]
 
 
 def messages(results: Results, failed: bool) -> list[str]:

@@ -60,6 +60,7 @@ class Report:
     scope: str = ""  # Who, when and how, in a line under the headline.
     key_numbers: tuple[KeyNumber, ...] = ()
     topics: tuple[Topic, ...] = ()
+    disclosures: tuple[str, ...] = ()  # Those of the findings that every first page must carry, with the caveats.
     source: str = ""  # Where the data came from, for the foot of each figure. `Results.shown` fills it in.
     labels: Mapping[str, str] = field(default_factory=dict)  # Display names for cells that join several columns.
     part_names: Mapping[str, str] = field(default_factory=dict)  # In a comparison, each part's display name.
@@ -74,7 +75,14 @@ class Report:
 
     @property
     def caveats(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(note.caveat for note in self.notes if note.caveat))
+        doubts = dict.fromkeys(note.caveat for note in self.notes if note.caveat)
+        return tuple(filter(None, (" ".join(self.disclosures), *doubts)))
+
+    @property
+    def further_findings(self) -> list[str]:
+        """Those that are not the headline, a disclosure or under a topic."""
+        placed = {*self.disclosures, *(finding for topic in self.topics for finding in topic.findings)}
+        return [finding for finding in self.findings[1:] if finding not in placed]
 
     def table(self, name: str) -> Table:
         return next(table for table in self.tables if table.name == name)

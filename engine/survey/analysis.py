@@ -43,7 +43,7 @@ def analyse(
         odds, found = fit_odds_ratios(survey, selection.varying), Percentages(survey)
         with work.stage("summarise", "Working out prevalences"):
             shown = without_hidden(odds.inference, found.directs, settings.reliability)
-            return summarise(found, selection, replace(odds, inference=shown))
+            return summarise(found, selection, replace(odds, inference=shown), names)
     except np.linalg.LinAlgError as error:
         raise cannot_fit() from error
 

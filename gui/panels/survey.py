@@ -33,7 +33,12 @@ def _factors(context: Context) -> Mapping[Any, str]:
 
 
 def _references(context: Context) -> Mapping[Any, str]:
-    return {None: "Largest group"} | {level: level for level in context.levels(context.whole[0])}
+    name, factor = context.whole
+    levels, effects = context.levels(name), context.table("effects")
+    # The run counts only complete respondents, so its own choice is the one to show once there is one.
+    used = effects.where(variable=name)["reference"] if effects and factor.reference is None else ()
+    largest = next(iter(used), None) or max(levels, key=lambda level: levels[level], default=None)
+    return {None: f"{largest} (largest)" if largest else "The largest"} | {level: level for level in levels}
 
 
 def _has_blanks(context: Context) -> bool:

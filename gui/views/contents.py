@@ -56,9 +56,8 @@ def contents(report: Report) -> list[Entry]:
             yield Entry(f"heading:{key}", "heading", report, title)
             yield from entries
 
-    in_topics = {finding for topic in report.topics for finding in topic.findings}
     entries = [Entry(ANSWER, "answer", report, "Answer", items=report.answer_figures)]
-    entries += passage("findings", [finding for finding in report.findings[1:] if finding not in in_topics])
+    entries += passage("findings", report.further_findings)
     for place, topic in enumerate(report.topics):
         keys = [*(f"figure:{name}" for name in topic.figures), *(f"table:{name}" for name in topic.tables)]
         entries += headed(str(place), topic.title, [*passage(str(place), topic.findings), *take(keys)])

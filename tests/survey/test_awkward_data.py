@@ -71,7 +71,7 @@ def test_daily_interview_dates():
     assert len(curve) == 500
     assert curve["band_lower"][-1] < 1 < curve["band_upper"][-1] < curve["band_lower"][0]
     assert len(found.table("direct").where(level="All")) == 50
-    assert "1 January 2020" in found.findings[0]
+    assert "1 January 2020" in found.scope
 
 
 def test_fifty_levels():

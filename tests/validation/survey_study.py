@@ -22,8 +22,9 @@ from engine.survey.analysis import fit_odds_ratios, select
 from engine.survey.estimates.odds_ratios import curves_table
 from engine.survey.estimates.percentages import Percentages
 from engine.survey.model.coded import CodedSurvey
-from engine.survey.report.findings import Findings
+from engine.survey.report.answer import Answer
 from engine.survey.report.prevalence_tables import PrevalenceTables
+from engine.survey.report.wording import Wording
 from engine.work import Work
 
 
@@ -120,7 +121,7 @@ class Trial:
 
     @cached_property
     def _headline(self):
-        return next(Findings(self.found).lead())
+        return Answer(self.found, Wording.of(self.survey)).headline()
 
     def observed(self):
         changes = PrevalenceTables.observed({"group": self._observed}, 0.95).changes()
@@ -142,7 +143,7 @@ class Trial:
         return bool(self.found.jumps)
 
     def claims_points(self):
-        return self._headline.startswith("The gap")
+        return bool(re.search(r"(widened|narrowed|reversed) from", self._headline))
 
     def claims_either(self):
         return self.claims_points() or "as a ratio" in self._headline

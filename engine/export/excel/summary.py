@@ -6,7 +6,7 @@ from engine.export.excel.book import link, write
 from engine.export.excel.chart_cells import ChartCells
 from engine.export.excel.chart_sheet import COLUMNS, ChartSheet
 from engine.export.excel.prose import ProseSheet
-from engine.export.run_record import CAVEATS, FURTHER, further_findings, lead_figure, messages, title_of, today
+from engine.export.run_record import CAVEATS, FURTHER, lead_figure, messages, title_of, today
 from engine.results.formats import with_minus_signs
 from engine.results.report import Report, Results
 from engine.text.phrases import counted
@@ -31,7 +31,7 @@ def write_summary(
     if (figure := lead_figure(results)) and 0 < len((drawing := drawing_of(figure, report)).panels) <= _MOST_PANELS:
         page.add(drawing, cells, work)
         page.row -= 1
-    page.section(FURTHER, further_findings(report))
+    page.section(FURTHER, report.further_findings)
     for topic in report.topics:
         page.section(topic.title, topic.findings)
     page.row += 1

@@ -51,6 +51,9 @@ class Change:
     def own(self, log: bool = False, group: int = 0) -> Estimate:
         return self._of((1 - group, group), (-1, 1), Log() if log else Identity())
 
+    def at_end(self, confidence: float) -> Interval:
+        return self._of((1, 0), (0, 1), Logit()).interval(confidence).map(Logit().inverse)
+
     def yearly(self, confidence: float) -> Interval:
         """The constant rate per unit of time that leads from the first prevalence to the last."""
         span = self.times[1] - self.times[0]

@@ -10,13 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from engine.common.arrays import Floats
-from engine.results.tables import Column, Table
+from engine.results.tables import P_VALUE, Column, Table
 from engine.survey.estimates.odds_ratios import (
     BAND,
     LEVEL,
     LOG_ODDS_RATIO,
     MOST_CURVE_POINTS,
-    P_VALUE,
     PER_UNIT,
     SMALL_GROUP,
     VARIABLE,

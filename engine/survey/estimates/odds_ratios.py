@@ -11,7 +11,8 @@ from engine.common.arrays import Floats
 from engine.common.stretches import runs
 from engine.fitting.bands import two_sided_p
 from engine.results.intervals import Interval
-from engine.results.tables import Column, Table
+from engine.results.names import TIDIED, Names
+from engine.results.tables import P_VALUE, Column, Table
 from engine.survey.model.drift_test import DriftScore
 from engine.survey.model.estimate import Estimate
 from engine.survey.model.inference import Contrast, Inference
@@ -19,10 +20,12 @@ from engine.text.phrases import confidence_label
 
 MOST_CURVE_POINTS = 500
 PER_UNIT = "per unit"
-VARIABLE, LEVEL = Column("variable", "Variable", "text"), Column("level", "Group", "text")
-REFERENCE, P_VALUE = Column("reference", "Reference", "text"), Column("p_value", "p", "p_value")
+VARIABLE = Column("variable", "Variable", "text", named="columns")
+LEVEL = Column("level", "Group", "text", named="groups")
+REFERENCE = Column("reference", "Compared with", "text", named="groups")
 SMALL_GROUP = Column("small_group", "Too small to show", "flag", detail=True)
 DRIFT_P = Column("drift_p", "p for change over time", "p_value")
+_LABELS = (Column("label", "As in the data", "text"), Column("comparison", "Comparison", "text"))
 BAND = (Column("band_lower", "Band, lower"), Column("band_upper", "Band, upper"))
 LOG_ODDS_RATIO = (Column("estimate", "Log odds ratio", decimals=3), Column("se", "Standard error", decimals=3))
 
@@ -95,12 +98,16 @@ def _average_cells(each: Comparison, contrast: Contrast) -> dict[str, Any]:
     return ratio_cells(each.inference, np.array(found.value), np.array(found.se)) if found else {}
 
 
-def effects_table(inference: Inference, tests: Mapping[str, DriftScore]) -> Table:
+def effects_table(inference: Inference, tests: Mapping[str, DriftScore], names: Names = TIDIED) -> Table:
     rows = []
     for each in comparisons(inference, tuple(inference.model.records.predictors)):
         features = inference.log_odds_ratio(each.variable, each.level)
         label = f"{each.variable}: {each.names['level']}" + (f" vs {each.names['reference']}" if each.levels else "")
         row = {**each.names, **_average_cells(each, inference.contrast(*features)), "label": label}
+        groups = (
+            names.group(each.variable, level) for level in (each.names["level"], each.names["reference"]) if level
+        )
+        row["comparison"] = f"{names.column(each.variable)}: {' vs '.join(groups)}"
         if each.variable in inference.model.varying:
             test, curve = tests[each.variable], inference.curve(*features)
             row |= {"varies": True, "drift_p": test.level_p_value(*each.levels) if each.levels else test.p_value}
@@ -112,7 +119,7 @@ def effects_table(inference: Inference, tests: Mapping[str, DriftScore]) -> Tabl
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, *_odds_ratio_columns(inference), P_VALUE),
         *(Column("varies", "Varies over time", "flag"), DRIFT_P),
-        *(replace(each, detail=True) for each in (*change, *LOG_ODDS_RATIO, Column("label", "Comparison", "text"))),
+        *(replace(each, detail=True) for each in (*change, *LOG_ODDS_RATIO, *_LABELS)),
         SMALL_GROUP,
     )
     footnotes = ["Each odds ratio is adjusted for the other variables. One that varies is averaged over time."]
@@ -190,7 +197,7 @@ def curves_table(inference: Inference) -> Table:
         f"{confidence_label(inference.confidence)} confidence. Slopes are of the smooth log odds ratio. "
         "Cells are blank where either group has no data."
     )
-    return Table.of("curves", "Odds ratios over time", "answers", columns, blocks, [footnote])
+    return Table.of("curves", "Odds ratios over time", "model", columns, blocks, [footnote])
 
 
 def periods_table(inference: Inference, curves: Table) -> Table:

@@ -1,18 +1,21 @@
 """Gathers a survey's tables, figures, findings and notes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.common.problems import Note
 from engine.data.accounting import accounting_table
 from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.survey import Survey
-from engine.results.report import Report
+from engine.results.figures import Figure
+from engine.results.names import Names
+from engine.results.report import Report, Topic
 from engine.results.tables import Table
 from engine.survey.estimates.coefficient_curves import coefficient_curves_table, steps_table
 from engine.survey.estimates.direct import estimate_overall
 from engine.survey.estimates.odds_ratios import curves_table, effects_table, interactions_table, periods_table
 from engine.survey.estimates.percentages import Percentages
+from engine.survey.estimates.reliability import RULES
 from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.coded import CodedSurvey
@@ -20,16 +23,27 @@ from engine.survey.model.fitter import LogisticFit
 from engine.survey.model.inference import Inference
 from engine.survey.model.selection import Selection
 from engine.survey.report import disclosures
+from engine.survey.report.answer import Answer
 from engine.survey.report.checks import fit_notes, sample_notes, waves_table
 from engine.survey.report.description import direct_table, revealing_periods, sample_table
-from engine.survey.report.figures import all_figures, coefficient_figure, comparison_figure, odds_ratio_figures
+from engine.survey.report.figures import (
+    all_figures,
+    coefficient_figure,
+    comparison_figure,
+    movers_table,
+    odds_ratio_figures,
+    shown_factors,
+)
 from engine.survey.report.findings import Findings
 from engine.survey.report.methods import methods
 from engine.survey.report.model_tables import OVER_SELECTS, fit_table, selection_table, tests_table
 from engine.survey.report.odds_findings import OddsFindings
 from engine.survey.report.prevalence_tables import PrevalenceTables
+from engine.survey.report.wording import Wording
 from engine.text.phrases import counted
 
+_MOST_PERIODS_ACROSS = 30
+_DIRECT = "Each survey's own estimate, not smoothed or adjusted. A blank is an estimate that may not be shown."
 _CAVEAT = "These are associations among survey respondents. They do not show what caused the differences."
 
 
@@ -48,7 +62,8 @@ def preview(inference: Inference) -> Report:
     return Report((coefficient_curves_table(inference, people),), (coefficient_figure(inference),))
 
 
-def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel) -> Report:
+def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel, names: Names) -> Report:
+    answer = Answer(found, Wording.of(found.survey, names))
     survey, inference = found.survey, odds.inference
     records, settings, variance = survey.records, survey.settings, survey.fitter.variance
     observed = PrevalenceTables.observed(found.observed, survey.confidence, bool(found.standardised))
@@ -57,35 +72,63 @@ def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel) ->
         table.name: table
         for table in (
             *(observed.changes(), adjusted.changes(), *([observed.jumps(found.jumps)] if found.jumps else [])),
-            *_model_tables(survey, selection, odds),
+            *_model_tables(survey, selection, odds, names),
             *(observed.levels(), observed.gaps(), adjusted.levels(), adjusted.gaps()),
             *_sample_tables(found, odds.fitted),
+            movers_table(answer),
         )
     }
-    findings = Findings(found)
-    of_odds = OddsFindings(inference, selection, found, settings, findings.words).sentences()
+    sentences = list(Findings(answer).by_variable())
+    of_odds = tuple(OddsFindings(inference, selection, found, settings, answer.words).sentences())
     notes = (
         *(*records.sample.notes, *inference.support.notes, *found.people.notes, *found.window[1]),
         *(*sample_notes(records, variance.df), *fit_notes(odds.fitted, tables["waves"], settings, variance.df)),
         *_procedure_notes(odds.resampled, settings),
     )
-    leading = findings.gaps[0].observed.variable if findings.gaps else ALL
+    figures = tuple(all_figures(answer, inference, tables["effects"], tables["movers"]))
+    first, *rest = (sentence for _, sentence in sentences)
+    left_out = tuple(disclosures.left_out(records, names))
     return Report(
         tables=tuple(tables.values()),
-        figures=tuple(all_figures(inference, tables["effects"], settings.age_standard, leading)),
-        findings=(*findings.lead(), *disclosures.of_the_data(records), *findings.rest(), *of_odds, _CAVEAT),
-        notes=notes,
+        figures=figures,
+        findings=(
+            answer.headline(),
+            first,
+            *left_out,
+            *disclosures.of_the_data(records, names),
+            *rest,
+            *of_odds,
+            _CAVEAT,
+        ),
+        notes=tuple(sorted(notes, key=lambda note: not note.caveat)),
         methods=" ".join(methods(inference, settings, variance, odds.resampled)),
-        key_tables=("observed_changes", "changes", "tests", "effects"),
-        comparison=comparison_figure(inference),
+        key_tables=tuple(name for name in ("by_time", "observed_changes") if name in tables),
+        comparison=comparison_figure(answer),
         compared="changes",
+        scope=answer.scope(),
+        key_numbers=tuple(answer.key_numbers()),
+        topics=tuple(_topics(answer, sentences, of_odds, figures)),
+        disclosures=left_out,
     )
 
 
-def _model_tables(survey: CodedSurvey, selection: Selection, odds: OddsRatioModel) -> Iterator[Table]:
+def _topics(
+    answer: Answer, sentences: list[tuple[str | None, str]], of_odds: tuple[str, ...], figures: tuple[Figure, ...]
+) -> Iterator[Topic]:
+    factors = shown_factors(answer)
+    for name in (*factors[:1], ALL, *factors[1:]):
+        title = "Everyone" if name == ALL else f"By {answer.words.variable(name)}"
+        own = tuple(sentence for variable, sentence in sentences if variable == name)
+        yield Topic(title, (f"prevalence:{name}", f"gaps:{name}"), ("jumps",) if name == ALL else (), own)
+    yield Topic("Tables", (), ("by_time", "observed_changes", "changes"))
+    curves = tuple(figure.name for figure in figures if figure.log)
+    yield Topic("Odds ratios", curves, ("tests", "effects", "interactions", "periods"), of_odds)
+
+
+def _model_tables(survey: CodedSurvey, selection: Selection, odds: OddsRatioModel, names: Names) -> Iterator[Table]:
     inference, settings, as_published = odds.inference, survey.settings, survey.settings.varying == "as_published"
     yield tests_table(selection, tuple(survey.records.predictors), as_published)
-    yield effects_table(inference, selection.tests)
+    yield effects_table(inference, selection.tests, names)
     if settings.interactions:
         yield interactions_table(inference)
     survey.work.progress()
@@ -105,7 +148,10 @@ def _sample_tables(found: Percentages, fitted: LogisticFit) -> Iterator[Table]:
     directs, complete = list(found.directs.values()), estimate_overall(records.sample, records.sample.complete)
     revealing = revealing_periods(records, complete, directs, settings.reliability)
     yield sample_table(records, settings, hide_outcomes=bool(revealing.any()))
-    yield direct_table(directs, records, settings, confidence)
+    yield (direct := direct_table(directs, records, settings, confidence))
+    if len(directs[0].periods) <= _MOST_PERIODS_ACROSS:
+        wide = direct.widened("by_time", "Prevalence in each survey", ["variable", "level"], "time", "estimate")
+        yield replace(wide, section="answers", footnotes=(_DIRECT, RULES[settings.reliability]))
     if found.standardised:
         yield direct_table(list(found.standardised.values()), records, settings, confidence, standardised=True)
     yield waves_table(fitted, complete, revealing, settings.reliability, confidence)

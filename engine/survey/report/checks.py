@@ -137,7 +137,13 @@ def _design_notes(records: Records, df: float) -> Iterator[Note]:
         yield Note("lonely_strata", message, "survey.strata")
     if df < _FEW_DF:
         message = f"The design has only {df:.0f} degrees of freedom, so the intervals and tests are rough."
-        yield Note("few_clusters", message, "survey.cluster", "warning")
+        yield Note(
+            "few_clusters",
+            message,
+            "survey.cluster",
+            "warning",
+            caveat="The survey sampled few areas, so the ranges are rough.",
+        )
     weights = records.sample.design.weight[records.sample.complete]
     if (heaviest := weights.max() * records.scale / records.weight.sum()) > max(0.05, 100 / records.respondents.sum()):
         message = f"One respondent has {heaviest:.0%} of all the weight, so no result is reliable. Check the weights."

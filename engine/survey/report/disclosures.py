@@ -11,6 +11,7 @@ from engine.recipe.data import Data
 from engine.recipe.step_wording import describe_conditions
 from engine.recipe.steps import ColumnStep, Filter, MarkMissing, Recode
 from engine.recipe.survey import Survey
+from engine.results.names import Names
 from engine.results.report import Report
 from engine.survey.inputs.proposal import unused_weight
 from engine.survey.inputs.records import Records
@@ -26,12 +27,13 @@ def disclosed(
     said = [withholding(each, withheld) for each in _of_the_recipe(analysis.data, analysis.survey, analysis.repeat.by)]
 
     def with_them(each: Report) -> Report:
-        return replace(each, findings=(*each.findings[:2], *said, *each.findings[2:]))
+        return replace(
+            each, findings=(*each.findings[:2], *said, *each.findings[2:]), disclosures=(*said, *each.disclosures)
+        )
 
     if question := unused_weight(analysis.survey, header):
         report = replace(report, notes=(question, *report.notes))
-    whole = replace(report, findings=(*report.findings, *said)) if parts else with_them(report)
-    return whole, {name: with_them(each) for name, each in parts.items()}
+    return with_them(report), {name: with_them(each) for name, each in parts.items()}
 
 
 def _of_the_recipe(data: Data, survey: Survey, region: str | None) -> Iterator[str]:
@@ -39,22 +41,22 @@ def _of_the_recipe(data: Data, survey: Survey, region: str | None) -> Iterator[s
         yield "These results are unweighted: they describe the respondents, who may differ from the population."
     groups = {name_key(name) for name in (*survey.factors, region) if name}
     merged: list[str] = []
-    left_out: list[str] = []
+    cleared: list[str] = []
     for step in reversed(data.steps):
         if isinstance(step, ColumnStep) and name_key(step.output()) in groups:
             groups.add(name_key(step.column))
             if isinstance(step, Recode):
                 merged += _merges(step.column, step.labels, step.keep_others)
-                left_out += _cleared(step.column, [code for code, label in step.labels.items() if label is None])
+                cleared += _cleared(step.column, [code for code, label in step.labels.items() if label is None])
             elif isinstance(step, MarkMissing):
-                left_out += _cleared(step.column, list(step.codes))
+                cleared += _cleared(step.column, list(step.codes))
     for column, labels in (pair for file in data.files for pair in file.recode.items() if name_key(pair[0]) in groups):
         merged += _merges(column, labels, keeps_others=False)
-        left_out += _cleared(column, [code for code, label in labels.items() if label is None])
+        cleared += _cleared(column, [code for code, label in labels.items() if label is None])
     if merged:
         yield f"Groups were merged: {'; '.join(dict.fromkeys(merged))}."
-    if left_out:
-        yield f"Left out as missing: {'; '.join(dict.fromkeys(left_out))}."
+    if cleared:
+        yield f"Left out as missing: {'; '.join(dict.fromkeys(cleared))}."
     if filters := [describe_conditions(step) for step in data.steps if isinstance(step, Filter)]:
         yield f"Respondents were left out unless {'; and '.join(filters)}."
 
@@ -75,21 +77,26 @@ def _cleared(column: str, codes: list[object]) -> list[str]:
     return [f"{quoted(codes, 8)} of {column}"] if codes else []
 
 
-def of_the_data(records: Records) -> Iterator[str]:
+def left_out(records: Records, names: Names) -> Iterator[str]:
     sample = records.sample
     if sample.left_out:
         yield f"Left out for too few respondents or events: {listed(sample.left_out, 10)}."
     levels = {name: np.array(records.predictors[name].levels)[small] for name, small in records.small.items()}
-    if small := [f"{quoted(own)} of {name}" for name, own in levels.items() if len(own)]:
+    shown = {names.within(name): [names.group(name, each) for each in own] for name, own in levels.items()}
+    if small := [f"{quoted(own)} of {name}" for name, own in shown.items() if own]:
         yield f"Too small to show, and so left out of the findings and charts: {'; '.join(small)}."
+
+
+def of_the_data(records: Records, names: Names) -> Iterator[str]:
+    sample = records.sample
     for split in records.splits:
-        labels = records.predictors[split.factor].levels
+        labels = [names.group(split.factor, level) for level in records.predictors[split.factor].levels]
         yield (
-            f'In {split.factor}, "{labels[split.holder]}" seems to include "{labels[split.level]}" in some waves only, '
-            "so no finding compares either across that break. Merge the two to follow them."
+            f'In {names.within(split.factor)}, "{labels[split.holder]}" seems to include "{labels[split.level]}" '
+            "in some waves only, so no finding compares either across that break. Merge the two to follow them."
         )
     respondents = sample.design.frequency * sample.usable
-    if lacking := [each.name for each in sample.predictors if respondents @ (each.codes < 0)]:
+    if lacking := [names.within(each.name) for each in sample.predictors if respondents @ (each.codes < 0)]:
         incomplete = respondents @ np.any([each.codes < 0 for each in sample.predictors], axis=0)
         yield (
             f"Adjusted figures leave out {counted(incomplete, 'respondent')} ({incomplete / respondents.sum():.1%}) "

@@ -1,115 +1,187 @@
-"""Which of the survey's results are drawn, and how."""
+"""Which of the survey's results are drawn, and how. The title of a chart for readers states its finding."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
-from engine.recipe.survey import AgeStandard
+import numpy as np
+
 from engine.results.figures import Figure, Layer
-from engine.results.tables import Section, Table
-from engine.survey.estimates.odds_ratios import SMALL_GROUP
+from engine.results.names import TIDIED, Names, capitalised
+from engine.results.tables import Column, Section, Table
+from engine.survey.estimates.gap_ranking import can_be_named
+from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.inference import Inference
-from engine.text.phrases import confidence_label, listed
+from engine.survey.report.answer import Answer
+from engine.text.phrases import listed
 
 _LIMITS, _BAND = ("lower", "upper"), ("band_lower", "band_upper")
-_LARGE = {SMALL_GROUP.name: False}  # A tiny group's wide band would flatten every other panel.
-_MOST_KEY_PANELS = 12
+_LARGE = {SMALL_GROUP.name: False}  # A tiny group's wide band would flatten all the others.
+_MOST_LINES = 7  # on one chart
+_MOST_MOVERS, _FURTHEST_MOVERS = 9, 2
 
 
-def _over_time(name: str, title: str, section: Section, caption: str, axis: str, *layers: Layer) -> Figure:
-    return Figure(name, title, section, caption, "Time", axis, layers)
+def _over_time(
+    name: str, variable: str, title: str, subtitle: str, caption: str, section: Section, *layers: Layer
+) -> Figure:
+    """Of one variable's rows, with a panel for each of its groups."""
+    own = tuple(replace(layer, where={"variable": variable, **_LARGE}) for layer in layers)
+    panels = None if variable == ALL else "level"
+    return Figure(f"{name}:{variable}", title, section, caption, "", "", own, panels, subtitle=subtitle)
 
 
-def _of_variable(variable: str, figure: Figure, reference: float | None = None) -> Figure:
-    """Narrowed to one variable's rows, with a panel for each of its groups."""
-    layers = tuple(replace(layer, where={"variable": variable, **_LARGE}) for layer in figure.layers)
-    figure = replace(figure, name=f"{figure.name}:{variable}", layers=layers)
-    return figure if variable == ALL else replace(figure, panels="level", reference=reference)
+def _on_one_chart(figure: Figure, groups: int) -> Figure:
+    if not figure.panels or groups > _MOST_LINES:
+        return figure
+    return replace(figure, panels=None, layers=tuple(replace(each, series="level") for each in figure.layers))
 
 
-def _band_caption(inference: Inference) -> str:
-    level = confidence_label(inference.confidence)
-    return f"The darker band is the {level} interval at each time, and the paler one holds the whole curve at once."
-
-
-def odds_ratio_figures(inference: Inference, names: Iterable[str]) -> Iterator[Figure]:
+def odds_ratio_figures(inference: Inference, variables: Iterable[str], names: Names = TIDIED) -> Iterator[Figure]:
     line = Layer("line", "curves", "time", "odds_ratio", "Odds ratio", _LIMITS, _BAND)
-    for name in names:
-        predictor = inference.model.records.predictors[name]
-        against = f"against {predictor.levels[inference.references[name]]}" if predictor.is_factor else "per unit"
-        caption = f"Adjusted odds ratios for {name}, {against}; 1 is no difference. {_band_caption(inference)}"
-        title = f"Odds ratio over time: {name}, {against}"
-        figure = _over_time("odds_ratios", title, "answers", caption, line.label, line)
-        yield replace(_of_variable(name, figure, 1), log=True, key=len(predictor.levels) <= _MOST_KEY_PANELS)
+    for name in variables:
+        predictor, against = inference.model.records.predictors[name], "per unit"
+        if predictor.is_factor:
+            against = f"against {names.group(name, predictor.levels[inference.references[name]])}"
+        title, subtitle = f"Odds ratio over time: {names.within(name)}", f"Adjusted odds ratio, {against}"
+        figure = _over_time("odds_ratios", name, title, subtitle, "1 is no difference.", "answers", line)
+        yield replace(figure, log=True, reference=1)
 
 
-def coefficient_figure(inference: Inference, name: str = ALL) -> Figure:
+def coefficient_figure(inference: Inference, name: str = ALL, names: Names = TIDIED) -> Figure:
     meaning = "The average respondent's log odds." if name == ALL else "Each group's distance from the common trend."
-    title = "Common trend" if name == ALL else f"Coefficient curves: {name}"
+    title = "Common trend" if name == ALL else f"Coefficient curves: {names.within(name)}"
     line = Layer("line", "coefficient_curves", "time", "estimate", "Log odds", _LIMITS, _BAND)
-    caption = f"{meaning} {_band_caption(inference)}"
-    return _of_variable(name, _over_time("coefficients", title, "model", caption, line.label, line), 0)
+    figure = _over_time("coefficients", name, title, line.label, meaning, "model", line)
+    return figure if name == ALL else replace(figure, reference=0)
 
 
-def _adjusted(inference: Inference, name: str, table: str, column: str) -> tuple[str, list[Layer]]:
-    """The end of a caption and a dashed line, if there is anything to adjust for."""
-    others = listed((other for other in inference.model.records.predictors if other != name), 10)
-    line = Layer("dashed", table, "time", column, "Adjusted")
-    return (f" The dashed line is adjusted for {others}.", [line]) if others else ("", [])
+def _finding(answer: Answer, name: str) -> str:
+    words = answer.words
+    if name == ALL:
+        return f"{capitalised(words.measure)} {answer.course.story}" if answer.course else capitalised(words.measure)
+    gap = next((gap for gap in answer.gaps if gap.observed.variable == name), None)
+    if not gap:
+        return f"{capitalised(words.measure)} by {words.variable(name)}"
+    if gap.in_points:
+        return "The gap between {} and {} {}".format(*words.groups(gap.observed), gap.in_points)
+    in_ratio = f" in points, but one {gap.as_ratio} as a ratio" if gap.as_ratio else ""
+    return f"No clear change in the gaps by {words.variable(name)}{in_ratio}"
 
 
-def _prevalence_figure(inference: Inference, name: str, standard: AgeStandard | None, key: bool) -> Figure:
-    standardised, level = standard and standard.column != name, confidence_label(inference.confidence)
-    measure = "Age-standardised prevalence" if standardised else "Prevalence"
-    title = f"{measure} of {inference.model.records.sample.outcome}" + ("" if name == ALL else f", by {name}")
-    said, dashed = _adjusted(inference, name, "prevalence", "estimate")
-    caption = (
-        f"Points are the direct estimates, less unreliable ones. The line smooths them, with a {level} interval.{said}"
+def _prevalence_figures(answer: Answer, name: str) -> Iterator[Figure]:
+    words, found = answer.words, answer.found
+    standardised, groups = name in found.standardised, int((~found.observed[name].small).sum())
+    by = "" if name == ALL else f", by {words.variable(name)}"
+    measure = f"{capitalised(words.measure)}{', standardised for age' * standardised}{by}"
+    dots = Layer("points", "standardised" if standardised else "direct", "time", "estimate")
+    line = Layer("line", "observed_prevalence", "time", "estimate", limits=_LIMITS)
+    caption = "Dots are each survey's own estimate, less unreliable ones. A line smooths them."
+    figure = _over_time("prevalence", name, _finding(answer, name), measure, caption, "answers", dots, line)
+    yield replace(_on_one_chart(figure, groups), zero=True)
+
+    others = listed((words.variable(other) for other in found.survey.records.predictors if other != name), 10)
+    if others:
+        caption, line = f"As if everyone were alike in {others}.", replace(line, table="prevalence")
+        figure = _over_time(
+            "adjusted", name, f"Adjusted prevalence{by}", capitalised(words.measure), caption, "model", line
+        )
+        yield replace(_on_one_chart(figure, groups), zero=True)
+    if (reference := found.observed[name].reference) is not None:
+        against = words.names.group(name, found.observed[name].smoothed.levels[reference])
+        layers = [Layer("line", "observed_gaps", "time", "gap", "Observed", ("gap_lower", "gap_upper"))]
+        layers += [Layer("dashed", "gaps", "time", "gap", "Adjusted")] * bool(others)
+        caption = f"The dashed line is what remains among people alike in {others}." if others else "0 is no gap."
+        title, subtitle = f"Each group's gap with {against}", f"Difference in {words.measure}, in percentage points"
+        yield replace(_over_time("gaps", name, title, subtitle, caption, "answers", *layers), reference=0)
+
+
+def movers_table(answer: Answer) -> Table:
+    """The groups that moved least first. Of many, those and the few that moved most, and always the headline's."""
+    words, course, gap = answer.words, answer.course, answer.shown_gap
+    rows: list[dict[str, Any]] = []
+    for name, each in answer.found.observed.items():
+        for level, change in enumerate(each.changes if name != ALL else []):
+            if change and can_be_named(each, level):
+                leads = bool(gap and gap.variable == name and change.labels[0] in gap.labels)
+                row = {"variable": name, "level": change.labels[0], "in_headline": leads}
+                row["label"] = f"{words.names.column(name)}: {words.groups(change)[0]}"
+                rows.append(row | change.own().interval(words.confidence).cells("change"))
+    rising = bool(course and course.change.own().value > 0)
+    rows.sort(key=lambda row: row["change"], reverse=not rising)
+    rest = [row for row in rows if not row["in_headline"]]
+    between = rest[_MOST_MOVERS - _FURTHEST_MOVERS - (len(rows) - len(rest)) : -_FURTHEST_MOVERS]
+    moved = Column("change", "Change, points", "points", 1)
+    columns = [VARIABLE, LEVEL, Column("label", "Comparison", "text", detail=True), moved]
+    columns += [
+        *moved.limits(words.confidence, "change_"),
+        Column("in_headline", "In the headline", "flag", detail=True),
+    ]
+    footnotes = [f"{len(between)} groups in between are not shown."] * bool(between)
+    shown = [row for row in rows if row not in between]
+    return Table.of("movers", "Who moved least and most", "description", columns, shown, footnotes)
+
+
+def _movers_figure(answer: Answer, movers: Table) -> Figure:
+    course, words = answer.course, answer.words
+    layer = Layer(
+        "forest", "movers", "change", "label", limits=("change_lower", "change_upper"), highlight="in_headline"
     )
-    points = Layer(
-        "points", "standardised" if standardised else "direct", "time", "estimate", "Direct estimate", _LIMITS
+    since = words.timeline.label(answer.found.window[0][0])
+    overall = course.change.own() if course else None
+    clear = overall and overall.interval(words.confidence).clear
+    return Figure(
+        "movers",
+        "Who moved least?" if clear else "How each group changed",
+        "answers",
+        " ".join(["The headline's groups are in bold.", *movers.footnotes]),
+        *("", "", (layer,)),
+        reference=overall.value if overall else 0,
+        reference_label="Everyone" if overall else "",
+        key=True,
+        subtitle=f"Change since {since}, in percentage points",
     )
-    line = Layer("line", "observed_prevalence", "time", "estimate", "Observed, smoothed", _LIMITS)
-    figure = _over_time("prevalence", title, "answers", caption, "Prevalence", points, line, *dashed)
-    return replace(_of_variable(name, figure), key=key)
 
 
-def _gap_figure(inference: Inference, name: str) -> Figure:
-    reference = inference.model.records.predictors[name].levels[inference.references[name]]
-    title, level = f"Gap in prevalence: {name}, against {reference}", confidence_label(inference.confidence)
-    said, dashed = _adjusted(inference, name, "gaps", "gap")
-    caption = f"Observed prevalence less that of {reference}, with its {level} interval.{said}"
-    line = Layer("line", "observed_gaps", "time", "gap", "Observed, smoothed", ("gap_lower", "gap_upper"))
-    return _of_variable(name, _over_time("gaps", title, "answers", caption, "Gap, percentage points", line, *dashed), 0)
-
-
-def comparison_figure(inference: Inference) -> Figure:
-    limits = ("change_lower", "change_upper")
-    layer = Layer("forest", "comparison", "change", "part", limits=limits, where={"variable": ALL})
-    caption = f"Change in overall adjusted prevalence, with {confidence_label(inference.confidence)} intervals."
-    title, axis = "Change in prevalence, compared", "Change, percentage points"
-    return Figure("comparison", title, "answers", caption, axis, "", (layer,), reference=0, key=True)
-
-
-def all_figures(inference: Inference, effects: Table, standard: AgeStandard | None, leading: str) -> Iterator[Figure]:
-    """`leading` is the variable of the headline."""
-    level, small = confidence_label(inference.confidence), inference.model.records.small
-    factors = sorted(
-        (name for name in inference.references if (~small[name]).sum() > 1), key=lambda name: name != leading
+def comparison_figure(answer: Answer) -> Figure:
+    layer = Layer(
+        "forest", "comparison", "change", "part", limits=("change_lower", "change_upper"), where={"variable": ALL}
     )
-    varying = [name for name in inference.model.form.varying if name in factors or name not in small]
-    for name in (*factors[:1], ALL, *factors[1:]):
-        key = name == ALL or (name == leading and len(small[name]) <= _MOST_KEY_PANELS)
-        yield _prevalence_figure(inference, name, standard, key)
-    yield from (_gap_figure(inference, name) for name in factors)
-    yield from odds_ratio_figures(inference, varying)
+    title, subtitle = "Change in prevalence, compared", "Change in adjusted prevalence, in percentage points"
+    caption = "Each row is analysed on its own."
+    return Figure("comparison", title, "answers", caption, "", "", (layer,), reference=0, key=True, subtitle=subtitle)
+
+
+def shown_factors(answer: Answer) -> list[str]:
+    """Those with two groups that are large enough, the headline's first."""
+    factors = [name for name, each in answer.found.observed.items() if np.count_nonzero(~each.small) > 1]
+    return sorted(factors, key=lambda name: not (answer.shown_gap and name == answer.shown_gap.variable))
+
+
+def all_figures(answer: Answer, inference: Inference, effects: Table, movers: Table) -> Iterator[Figure]:
+    factors, names = shown_factors(answer), answer.words.names
+    leading = factors[0] if factors and answer.shown_gap else ALL
+    first, *others = (
+        each for name in dict.fromkeys((leading, ALL, *factors)) for each in _prevalence_figures(answer, name)
+    )
+    yield replace(first, key=True)
+    if len(movers):
+        yield _movers_figure(answer, movers)
+    yield from others
+    varying = [name for name in inference.model.form.varying if name in factors or name not in answer.found.observed]
+    yield from odds_ratio_figures(inference, varying, names)
     if len(effects.where(varies=False, **_LARGE)):
-        layer = Layer("forest", "effects", "odds_ratio", "label", limits=_LIMITS, where={"varies": False, **_LARGE})
-        caption = f"Adjusted odds ratios that the model holds constant over time, with {level} intervals."
-        title = "Odds ratios held constant"
-        yield Figure("forest", title, "answers", caption, "Odds ratio", "", (layer,), log=True, reference=1, key=True)
-    yield from (coefficient_figure(inference, name) for name in (ALL, *varying))
-    caption = f"Among the respondents in the model. The line should pass through most of the {level} intervals."
-    points = Layer("points", "waves", "time", "observed", "Observed", _LIMITS)
-    line = Layer("line", "waves", "time", "fitted", "Fitted")
-    yield _over_time("waves", "Observed and fitted prevalence", "checks", caption, "Prevalence", points, line)
+        layer = Layer(
+            "forest", "effects", "odds_ratio", "comparison", limits=_LIMITS, where={"varies": False, **_LARGE}
+        )
+        title, caption = "Odds ratios held constant", "1 is no difference."
+        yield Figure(
+            "forest", title, "answers", caption, "", "", (layer,), log=True, reference=1, subtitle="Adjusted odds ratio"
+        )
+    yield from (coefficient_figure(inference, name, names) for name in (ALL, *varying))
+    caption = "Among the respondents in the model. The line should pass through most of the intervals."
+    layers = (
+        Layer("points", "waves", "time", "observed", "Observed", _LIMITS),
+        Layer("line", "waves", "time", "fitted", "Fitted"),
+    )
+    yield Figure("waves", "Observed and fitted prevalence", "checks", caption, "", "Prevalence", layers)

@@ -1,58 +1,46 @@
-"""A few sentences for a director on prevalence and the gaps in it, with the headline first."""
+"""A few sentences for a director on prevalence and the gaps in it, behind the headline."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from engine.survey.estimates.changes import Change, Verdict
-from engine.survey.estimates.gap_ranking import RankedGap, ranked_gaps
-from engine.survey.estimates.percentages import Percentages
-from engine.survey.estimates.turning_points import stretches
+from engine.survey.estimates.gap_ranking import RankedGap
 from engine.survey.inputs.predictors import ALL
-from engine.survey.report.wording import Wording, ratio_text
-from engine.text.phrases import listed
+from engine.survey.report.answer import MOST_STRETCHES, MOVES, Answer
+from engine.survey.report.wording import ratio_text
 
 _ALWAYS_TOLD, _MOST_TOLD = 3, 5  # variables
-_MOST_STRETCHES, _MOST_JUMPS = 3, 3
-_MOVES = {1: "rose", -1: "fell", 0: "showed no clear change"}
+_MOST_JUMPS = 3
 
 
 class Findings:
-    def __init__(self, found: Percentages) -> None:
-        self.found, self.records, confidence = found, found.survey.records, found.survey.confidence
-        self.gaps = ranked_gaps(found.observed.values(), confidence)
-        typical = np.average(self.records.event, weights=self.records.weight)
-        self.words = Wording(self.records.timeline, confidence, float(typical))
+    def __init__(self, answer: Answer) -> None:
+        self.answer, self.found, self.gaps, self.words = answer, answer.found, answer.gaps, answer.words
+        self.records = answer.found.survey.records
 
-    def lead(self) -> Iterator[str]:
-        """The headline, and then the numbers behind it."""
-        if not self.gaps:
-            yield from self._overall()
-        elif (first := self.gaps[0]).in_points:
-            yield self._headline(first)
-            yield self._gap(first, leads=True)
-        else:
-            when = self.words.between(first.observed.times)
-            but = f", though one {first.as_ratio} as a ratio" if first.as_ratio else ""
-            yield f"In points, there was no clear change in any gap from a reference group {when}{but}."
-            yield self._gap(first, leads=True)
-
-    def rest(self) -> Iterator[str]:
-        if self.gaps:
-            yield from self._overall()
-        judged = {ALL, *(gap.observed.variable for gap in self.gaps)}
-        if unjudged := [name for name in self.found.observed if name not in judged]:
-            yield f"By {listed(unjudged, 10)}, too little is known of the groups at both dates to judge a gap."
-        yield from map(self._jump, self.found.jumps[:_MOST_JUMPS])
+    def by_variable(self) -> Iterator[tuple[str | None, str]]:
+        """Each sentence with the variable that it is read under, if any. The numbers behind the headline come first."""
+        words = self.words
         leading = list({gap.observed.variable: gap for gap in reversed(self.gaps)}.values())
         leading.sort(key=self.gaps.index)
+        yield from ((gap.observed.variable, self._gap(gap, leads=True)) for gap in leading[:1])
+        yield ALL, self._overall()
+        judged = {ALL, *(gap.observed.variable for gap in self.gaps)}
+        if unjudged := [name for name in self.found.observed if name not in judged]:
+            yield (
+                None,
+                f"By {words.variables(unjudged)}, too little is known of the groups at both dates to judge a gap.",
+            )
+        yield from ((None, self._jump(jump)) for jump in self.found.jumps[:_MOST_JUMPS])
         told = max(_ALWAYS_TOLD, min(sum(bool(gap.in_points or gap.as_ratio) for gap in leading), _MOST_TOLD))
-        yield from map(self._gap, leading[1:told])
-        if changed := [gap.observed.variable for gap in leading[told:] if gap.in_points or gap.as_ratio]:
-            yield f"Gaps also changed by {listed(changed, 10)}: see the table of change in observed prevalence."
-        if unclear := [gap.observed.variable for gap in leading[told:] if not (gap.in_points or gap.as_ratio)]:
-            yield f"There was no clear change in the gaps by {listed(unclear, 10)}."
-        yield from self._widest_gap()
+        yield from ((gap.observed.variable, self._gap(gap)) for gap in leading[1:told])
+        if changed := [gap.observed.variable for gap in leading[1:] if gap.in_points or gap.as_ratio]:
+            yield None, f"Gaps also changed by {words.variables(changed)}, in points or as a ratio."
+        if unclear := [gap.observed.variable for gap in leading[1:] if not (gap.in_points or gap.as_ratio)]:
+            yield None, f"There was no clear change in the gaps by {words.variables(unclear)}."
+        if widest := self.answer.widest:
+            yield widest.variable, self._widest_gap(widest)
 
     def _measure(self, variable: str) -> str:
         return "age-standardised prevalence" if variable in self.found.standardised else "prevalence"
@@ -66,14 +54,7 @@ class Findings:
         return None
 
     def _others(self, variable: str) -> str:
-        return listed((name for name in self.records.predictors if name != variable), 10)
-
-    def _headline(self, gap: RankedGap) -> str:
-        change, points = gap.observed, gap.observed.gap()
-        size = f"from {self.words.points(points.start.value)} to {self.words.points(points.end.value)} points"
-        but = f", but {gap.as_ratio} as a ratio" if gap.as_ratio not in (None, gap.in_points) else ""
-        who = f"{change.labels[0]} and {change.labels[1]} ({change.variable})"
-        return f"The gap between {who} {gap.in_points} {size} {self.words.between(change.times)}{but}."
+        return self.words.variables(name for name in self.records.predictors if name != variable)
 
     def _gap(self, gap: RankedGap, leads: bool = False) -> str:
         change, words = gap.observed, self.words
@@ -81,8 +62,9 @@ class Findings:
         ratio = change.gap(log=True)
         ratios = f"from {ratio_text(np.exp(ratio.start.value))} to {ratio_text(np.exp(ratio.end.value))}"
         sentence = (
-            f"By {change.variable}, {'smoothed' if change.smoothed else 'direct'} {self._measure(change.variable)} "
-            f"went {own} for {change.labels[0]}, and {other} for {change.labels[1]}. "
+            f"By {words.variable(change.variable)}, {'smoothed' if change.smoothed else 'direct'} "
+            f"{self._measure(change.variable)} "
+            f"went {own} for {words.groups(change)[0]}, and {other} for {words.groups(change)[1]}. "
             f"The gap {self._moved(change, gap.in_points)}. As a ratio it {_verb(gap.as_ratio)}, {ratios}"
         )
         sentence += "." if gap.in_points == gap.as_ratio else ", so the two measures disagree."
@@ -102,62 +84,56 @@ class Findings:
             text += f", which could be chance among {len(self.gaps)} gaps"
         return text
 
-    def _overall(self) -> Iterator[str]:
+    def _overall(self) -> str:
         everyone, words = self.found.observed[ALL], self.words
-        if (change := everyone.changes[0]) is None:
-            yield "There are too few respondents in some age group to say how age-standardised prevalence changed."
-            return
-        times = everyone.within_window(0) if change.smoothed else np.array(change.times)
-        (values,), covariance = everyone.over_time([0], times, everyone.window[1])
-        if not change.smoothed:
-            (values,), covariance = change.prevalence, change.covariance
-        parts = stretches(values, covariance[0, :, 0], words.confidence, everyone.df[0])
+        if (course := self.answer.course) is None:
+            return "There are too few respondents in some age group to say how age-standardised prevalence changed."
+        change, times, values, parts = course.change, course.times, course.values, course.parts
 
         def at(place: int) -> str:
-            return f"{words.percent(values[place])} in {words.timeline.label(times[place])}"
+            return words.at(values[place], times[place])
 
-        story = f"{_MOVES[parts[0][2]]}{'' if parts[0][2] else ','} from {at(0)} to {at(parts[0][1])}"
+        story = f"{MOVES[parts[0][2]]}{'' if parts[0][2] else ','} from {at(0)} to {at(parts[0][1])}"
         for _, last, direction in parts[1:]:
-            story += f", then {_MOVES[direction]}{'' if direction else ','} to {at(last)}"
-        if len(parts) > _MOST_STRETCHES:
+            story += f", then {MOVES[direction]}{'' if direction else ','} to {at(last)}"
+        if len(parts) > MOST_STRETCHES:
             story = f"rose and fell several times, from {at(0)} to {at(-1)}"
         method = ", on the later survey method" if len(everyone.smoothed.curves.raw.spans.steps) else ""
-        sentence = f'Overall {self._measure(ALL)} of "{self.records.sample.outcome}" {story}{method}: '
+        sentence = f"Overall {self._measure(ALL)} of {words.outcome} {story}{method}: "
         sentence += f"a {'net ' * (len(parts) > 1)}change of {words.change(change.own())}"
         steady = values[0] * (values[-1] / values[0]) ** ((times - times[0]) / np.ptp(times))
-        at_one_rate = (np.abs(values - steady) < 2 * np.sqrt(covariance[0, :, 0].diagonal())).all()
+        at_one_rate = (np.abs(values - steady) < 2 * np.sqrt(course.covariance.diagonal())).all()
         if len(parts) == 1 and parts[0][2] and at_one_rate and words.timeline.unit == "year" and np.ptp(times) >= 1:
             sentence += ", or {:+z.1%} a year ({:+z.1%} to {:+z.1%})".format(*change.yearly(words.confidence))
         if adjusted := self._adjusted(change):
             sentence += f". Adjusted for {self._others(ALL)}, the change was {words.change(adjusted.own())}"
-        yield sentence + "."
+        return sentence + "."
 
     def _jump(self, change: Change) -> str:
         words, (start, end) = self.words, change.prevalence[0]
-        who = "overall" if change.variable == ALL else f"for {change.labels[0]} ({change.variable})"
+        who = (
+            "overall"
+            if change.variable == ALL
+            else f"for {words.groups(change)[0]} ({words.variable(change.variable)})"
+        )
         sentence = (
             f"There was a sudden {'rise' if end > start else 'fall'} {who} {words.between(change.times)}, from "
             f"{words.percent(start)} to {words.percent(end)}: a jump of {words.change(change.own())}"
         )
         if change.has_reference:
-            sentence += f", against {words.points(change.own(group=1).value, '+')} for {change.labels[1]}"
+            sentence += f", against {words.points(change.own(group=1).value, '+')} for {words.groups(change)[1]}"
         return sentence + ". Check whether the survey itself changed then."
 
-    def _widest_gap(self) -> Iterator[str]:
-        """At the end of the window, the one that is most surely wide."""
-        limits = {gap: gap.observed.gap().end.interval(gap.confidence) for gap in self.gaps}
-        if clear := [gap for gap in self.gaps if limits[gap].clear]:
-            gap = max(clear, key=lambda gap: min(abs(limits[gap].lower), abs(limits[gap].upper)))
-            change, words = gap.observed.swapped() if limits[gap].value < 0 else gap.observed, self.words
-            own, other = map(words.percent, change.prevalence[:, 1])
-            sentence = (
-                f"In {words.timeline.label(change.times[1])}, the clearest gap from a reference group was by "
-                f"{change.variable}: {self._measure(change.variable)} was {own} for {change.labels[0]} and {other} for "
-                f"{change.labels[1]}, a gap of {words.change(change.gap().end)}."
-            )
-            if adjusted := self._adjusted(change):
-                sentence += f" Adjusted for {self._others(change.variable)}, it was {words.change(adjusted.gap().end)}."
-            yield sentence
+    def _widest_gap(self, change: Change) -> str:
+        words, (higher, lower) = self.words, self.words.groups(change)
+        own, other = map(words.percent, change.prevalence[:, 1])
+        sentence = (
+            f"In {words.timeline.label(change.times[1])}, {self._measure(change.variable)} was {own} for {higher} and "
+            f"{other} for {lower} ({words.variable(change.variable)}), a gap of {words.change(change.gap().end)}."
+        )
+        if adjusted := self._adjusted(change):
+            sentence += f" Adjusted for {self._others(change.variable)}, it was {words.change(adjusted.gap().end)}."
+        return sentence
 
 
 def _verb(verdict: Verdict | None) -> str:

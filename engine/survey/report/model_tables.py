@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.results.tables import Column, Table
-from engine.survey.estimates.odds_ratios import DRIFT_P, P_VALUE, VARIABLE
+from engine.results.tables import P_VALUE, Column, Table
+from engine.survey.estimates.odds_ratios import DRIFT_P, VARIABLE
 from engine.survey.model.fitter import Fitter, LogisticFit
 from engine.survey.model.selection import Selection
 

@@ -42,22 +42,31 @@ class OddsFindings:
             name for name, p_value in p_values.items() if p_value < (SIGNIFICANCE if name in varying else unchosen)
         ]
         if clear:
-            named = listed((f"{name} ({p_phrase(p_values[name])})" for name in clear), 10)
+            named = listed((f"{self.words.variable(name)} ({p_phrase(p_values[name])})" for name in clear), 10)
             if self.settings.varying == "as_published":
                 yield f"The published procedure, which finds change too readily, lets these effects vary: {named}."
             else:
                 yield f"Over all the waves, there is evidence that the adjusted odds ratios changed for {named}."
         if held := [name for name in clear if name not in varying]:
-            yield f"The odds ratios for {listed(held, 10)} are held constant, as you chose, so do not show that."
+            yield (
+                f"The odds ratios for {self.words.variables(held)} are held constant, as you chose, so do not show "
+                "that."
+            )
         for name in sorted(set(clear) & set(varying), key=lambda name: (p_values[name], name))[:_MOST_VARIABLES]:
             yield from self._illustration(name)
         if unclear := [name for name in p_values if name not in clear]:
             yield (
-                f"For {listed(unclear, 10)}, there is no clear evidence that the adjusted odds ratios changed. "
+                f"For {self.words.variables(unclear)}, there is no clear evidence that the adjusted odds ratios "
+                "changed. "
                 "That does not show that they stayed the same."
             )
         for pair in self.inference.model.form.interactions:
             yield from self._interaction(*pair)
+
+    def _against(self, each: Comparison) -> str:
+        return " against ".join(
+            self.words.names.group(each.variable, str(each.names[key])) for key in ("level", "reference")
+        )
 
     def _nameable(self, name: str) -> list[Comparison]:
         groups = self.found.observed.get(name)
@@ -75,10 +84,10 @@ class OddsFindings:
         times = times[self.inference.support.at(times, name, *each.levels)]
         if len(times) < 2 or (times[0], times[-1]) != everyone.window:
             return
-        who, units = f"for {each.names['level']} against {each.names['reference']} ({name})", 1.0
+        who, units = f"for {self._against(each)} ({self.words.variable(name)})", 1.0
         if not each.levels:
             units = 10.0 ** math.floor(math.log10(self.inference.model.records.predictors[name].scale))
-            who = f"per {'unit' if units == 1 else f'{units:,.10g} units'} of {name}"
+            who = f"per {'unit' if units == 1 else f'{units:,.10g} units'} of {self.words.variable(name)}"
         curve = self.inference.curve(*self.inference.log_odds_ratio(name, each.level))
         rows = units * curve.rows(times)
         values, critical = rows @ curve.coefficients, each.inference.critical
@@ -91,7 +100,7 @@ class OddsFindings:
         partners = [
             other for pair in self.inference.model.form.interactions if name in pair for other in pair if other != name
         ]
-        averaged = f", averaged over {listed(partners)}," if partners else ""
+        averaged = f", averaged over {self.words.variables(partners)}," if partners else ""
         start = "As a straight line, the" if self.inference.model.form.straight else "The"
         sentence = f"{start} adjusted odds ratio {who}{averaged} was {listed(steps)}"
         if len(parts) == 1:
@@ -112,10 +121,11 @@ class OddsFindings:
         p_value = interaction_p_value(inference, first, second)
         if math.isnan(p_value):
             return
+        one, other = self.words.variable(first), self.words.variable(second)
         if p_value * len(inference.model.form.interactions) >= SIGNIFICANCE:
-            yield f"There is no clear evidence that the effect of {first} depends on {second} ({p_phrase(p_value)})."
+            yield f"There is no clear evidence that the effect of {one} depends on {other} ({p_phrase(p_value)})."
             return
-        sentence = f"The effect of {first} depends on {second} ({p_phrase(p_value)} for the interaction)"
+        sentence = f"The effect of {one} depends on {other} ({p_phrase(p_value)} for the interaction)"
         examples, partners = [], np.flatnonzero(~records.small[second]).tolist()
         for each in (each for each in comparisons(inference, (first,)) if not each.small):
             features = {level: inference.log_odds_ratio(first, each.level, {second: level}) for level in partners}
@@ -130,10 +140,9 @@ class OddsFindings:
             _, each, extremes = max(examples, key=lambda example: example[0])
             labels = records.predictors[second].levels
             ratios = (
-                f"{ratio_with_limits(found.interval(self.words.confidence).exp())} among {labels[level]}"
+                f"{ratio_with_limits(found.interval(self.words.confidence).exp())} among "
+                f"{self.words.names.group(second, labels[level])}"
                 for level, found in extremes.items()
             )
-            sentence += (
-                f": the odds ratio for {each.names['level']} against {each.names['reference']} was {listed(ratios)}"
-            )
+            sentence += f": the odds ratio for {self._against(each)} was {listed(ratios)}"
         yield sentence + ". The table of odds ratios averages each of the two over the other."

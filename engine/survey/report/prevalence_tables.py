@@ -56,7 +56,7 @@ class PrevalenceTables:
         estimate = Column("estimate", f"{self.kind.capitalize()} prevalence", "percent", 1)
         columns = [VARIABLE, LEVEL, self._time(), estimate, *estimate.limits(self.confidence)]
         columns += [Column("se", "Standard error", "points", 2), SMALL_GROUP]
-        return Table.of(self.names[0], estimate.title, "answers", columns, blocks, [self.footnote])
+        return Table.of(self.names[0], estimate.title, "description", columns, blocks, [self.footnote])
 
     def gaps(self) -> Table:
         blocks = []
@@ -74,7 +74,9 @@ class PrevalenceTables:
             *(VARIABLE, LEVEL, REFERENCE, self._time(), *self._with_limits("gap", "Gap, points", "points", 1)),
             *(*self._with_limits("ratio", "Prevalence ratio"), SMALL_GROUP),
         )
-        return Table.of(self.names[1], f"Gaps in {self.kind} prevalence", "answers", columns, blocks, [self.footnote])
+        return Table.of(
+            self.names[1], f"Gaps in {self.kind} prevalence", "description", columns, blocks, [self.footnote]
+        )
 
     def changes(self) -> Table:
         rows = [{**names, **self._cells(each.changes[level])} for each, level, names in self._groups()]

@@ -1,12 +1,19 @@
-"""How the survey's findings write their numbers and times."""
+"""How the survey's findings write their numbers, times and names."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
+from engine.data.levels import level_key, level_text
 from engine.results.intervals import Interval
+from engine.results.names import TIDIED, Names
+from engine.survey.estimates.changes import Change
 from engine.survey.inputs.timeline import Timeline
+from engine.survey.model.coded import CodedSurvey
 from engine.survey.model.estimate import Estimate
-from engine.text.phrases import confidence_label
+from engine.text.phrases import confidence_label, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +21,33 @@ class Wording:
     timeline: Timeline
     confidence: float
     typical: float  # A prevalence, which sets the number of decimals.
+    outcome: str  # for the middle of a sentence
+    names: Names
+
+    @classmethod
+    def of(cls, survey: CodedSurvey, names: Names = TIDIED) -> "Wording":
+        records = survey.records
+        typical = float(np.average(records.event, weights=records.weight))
+        column, event = survey.settings.outcome, survey.settings.event
+        says_itself = column in names.words.columns or event is None or level_key(event) in ("yes", "y", "true", "1")
+        outcome = names.within(column) if says_itself else f"{names.within(column)} ({level_text(event or 0)})"
+        return cls(records.timeline, survey.confidence, typical, outcome, names)
+
+    @property
+    def measure(self) -> str:
+        return f"{self.outcome} prevalence"
+
+    def variable(self, name: str) -> str:
+        return self.names.within(name)
+
+    def variables(self, names: Iterable[str]) -> str:
+        return listed(map(self.variable, names), 10)
+
+    def groups(self, change: Change) -> list[str]:
+        return [self.names.group(change.variable, label) for label in change.labels]
+
+    def at(self, share: float, time: float) -> str:
+        return f"{self.percent(share)} in {self.timeline.label(time)}"
 
     @property
     def decimals(self) -> int:

@@ -279,7 +279,7 @@ def test_nhanes_cycles_are_proposed_with_their_years_and_their_weights_joined(us
     user.menu("Run")
     report = user.results().report
     assert report.table("fit")["rows_used"] == 3 * len(frame)
-    assert "between 2013-2014 and 2017-2020" in report.findings[0]
+    assert "2013-2014 to 2017-2020" in report.scope
     user.choose("Sampling weight", "None")
     assert document.analysis.survey.other_weights == ()
     assert 'Is "WTINT2YR" the survey\'s weight?' in problems(user)["survey.weight"]

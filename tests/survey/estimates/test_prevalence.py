@@ -135,4 +135,4 @@ def test_two_waves_that_contradict_the_curve_speak_for_themselves():
     margin = stats.norm.ppf(0.975) * np.sqrt((0.315 * 0.685 + 0.275 * 0.725) / 1500)
     assert (row["change"], row["change_upper"]) == pytest.approx((-0.04, margin - 0.04), abs=1e-3)
     assert row["unsmoothed"]
-    assert "fell from 31.5% in 2004 to 27.5% in 2005" in found.findings[0]
+    assert "fell from 31.5% in 2004 to 27.5% in 2005" in " ".join(found.findings)

@@ -11,7 +11,7 @@ FRAME = survey(6000, 4).assign(SDDSRVYR=lambda f: f.year.map({2005: 1, 2006: 9, 
 def test_release_codes_become_years_in_their_real_order():
     found = report(FRAME, time="SDDSRVYR", change_to=66)
     assert found.table("direct").where(level="All")["time"].tolist() == [1999.5, 2015.5, 2018.1, 2022]
-    assert "between 1999-2000 and 2017-2020" in found.findings[0]
+    assert "1999-2000 to 2017-2020" in found.scope
 
 
 @pytest.mark.parametrize(("code", "words"), [(10, "includes everyone in 2017-2018"), (13, '"13" is not')])

@@ -7,9 +7,14 @@ import pandas as pd
 import pytest
 from scipy import special
 
+from engine.data.dataset import Dataset
+from engine.recipe.analysis import Words
 from engine.recipe.survey import Factor
+from engine.results.names import Names
+from engine.survey.analysis import analyse
+from engine.work import Work
 from tests.survey.dense import Logistic, cells
-from tests.survey.simulated import counted, counted_report, report, survey
+from tests.survey.simulated import SETTINGS, counted, counted_report, report, survey
 
 STEADY = np.ones(10)
 
@@ -25,8 +30,8 @@ def findings(truths, size=20_000, **settings):
 @pytest.mark.parametrize(
     ("own", "headline"),
     [
-        (line(0.25, 0.3), "between B and A (group) widened from 5.0 to 10.0 points between 2010 and 2019."),
-        (line(0.15, 0.1), "between A and B (group) widened from 5.0 to"),
+        (line(0.25, 0.3), "between B and A (group) widened from 5.0 to 10.0 points."),
+        (line(0.15, 0.1), "fell, but not clearly for A (group): their gap with B widened from 5.0 to"),
         (line(0.3, 0.23), "between B and A (group) narrowed from 10.0 to 3.0 points"),
         (line(0.28, 0.15), "reversed from 8.0 to -"),
         (0.3 * STEADY, "no clear change in any gap"),
@@ -38,6 +43,25 @@ def test_the_headline_says_what_became_of_the_gap(own, headline):
     assert len(first.split()) <= 25
 
 
+def test_the_headline_names_the_group_that_a_fall_left_behind():
+    found = counted_report(counted({"A": line(0.3, 0.15), "B": line(0.34, 0.3)}, 20_000, exact=True))
+    assert re.search(
+        r"fell, but less for B \(group\): their gap with A widened from (3\.9|4\.0) to (14\.9|15\.0)", found.findings[0]
+    )
+    since, gap = (float(each.value.split()[-2]) for each in found.key_numbers[1:])
+    assert [each.value.split()[0] for each in found.key_numbers[1:]] == ["Down", "Widened"]
+    assert (since, gap) == pytest.approx((9.5, 11), abs=0.2)
+    assert found.table("movers")["level"].tolist() == ["B", "A"]
+    assert [each.title for each in found.answer_figures] == ["The gap between B and A widened", "Who moved least?"]
+
+
+def test_the_gap_that_the_user_cares_about_leads_in_their_words():
+    dataset, words = Dataset.from_frame(survey(40_000)), Words({"sex": "gender"}, {"sex": {"M": "men"}}, gap="sex")
+    usual, chosen = (analyse(dataset, SETTINGS, 0.95, Work(), names=Names(each)) for each in (Words(), words))
+    assert usual.key_numbers[2].label == "Gap by age" and chosen.key_numbers[2].label == "Gap by gender"
+    assert "men" in chosen.findings[0] and chosen.topics[0].title == "By gender"
+
+
 def test_points_and_ratios_can_disagree():
     first, second, *_ = findings({"A": line(0.2, 0.05), "B": line(0.3, 0.11)})
     assert re.search("narrowed from .* but widened as a ratio", first)
@@ -46,7 +70,8 @@ def test_points_and_ratios_can_disagree():
 
 def test_a_widening_gap_leads_a_larger_narrowing_one():
     assert (
-        "between C and A (group) widened" in findings({"A": 0.2 * STEADY, "B": line(0.4, 0.2), "C": line(0.2, 0.25)})[0]
+        "but rose for C (group): their gap with A widened"
+        in findings({"A": 0.2 * STEADY, "B": line(0.4, 0.2), "C": line(0.2, 0.25)})[0]
     )
 
 
@@ -60,10 +85,12 @@ def test_a_change_that_is_clear_alone_is_not_when_picked_from_many():
 
 def test_a_fall_and_then_a_rise_is_not_a_yearly_rate():
     frame = counted({"A": np.array([0.113, 0.082, 0.081, 0.138, 0.2])}, 5000, years=np.arange(2015, 2020), exact=True)
-    first = counted_report(frame, factors={}).findings[0]
+    headline, *rest = counted_report(frame, factors={}).findings
+    first = next(each for each in rest if each.startswith("Overall"))
+    assert "fell and then rose" in headline
     assert re.search(r"fell from 11\.\d% in 2015 to 8\.\d% in 201[67], then rose to (19|20)\.\d% in 2019", first)
     assert "a year" not in first
-    assert "a year" in findings({"A": 0.3 * 0.95 ** np.arange(10)}, factors={})[0]
+    assert "a year" in findings({"A": 0.3 * 0.95 ** np.arange(10)}, factors={})[1]
 
 
 def test_every_sentence_keeps_to_the_chosen_dates():
