@@ -30,7 +30,7 @@ def settle(window: MainWindow) -> None:
 
 
 def capture(window: MainWindow, name: str, height: int) -> None:
-    window.resize(1200, height)
+    window.resize(1366, height)
     settle(window)
     image = window.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
     colours, uses = np.unique(np.frombuffer(image.constBits(), np.uint32), return_counts=True)
@@ -54,15 +54,16 @@ def main() -> None:
         capture(window, "start", 520)
 
         window.files.open_example("survey")
-        capture(window, "survey-findings", 830)
-        scroll_to(window, "figure:odds_ratios")
-        capture(window, "survey-results", 860)
+        capture(window, "survey-settings", 740)
+        window.go_to(Step.RESULTS)
+        capture(window, "survey-answer", 740)
+        scroll_to(window, "heading:")
+        capture(window, "survey-topic", 740)
 
         window.files.open_example("campaign")
-        capture(window, "campaign-results", 820)
+        capture(window, "campaign-settings", 740)
         window.go_to(Step.RESULTS)
-        scroll_to(window, "heading:")
-        capture(window, "campaign-models", 710)
+        capture(window, "campaign-answer", 740)
         window.close()
 
 

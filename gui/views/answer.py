@@ -24,7 +24,7 @@ from gui.widgets.layouts import across, downward
 _MOST_CAVEATS = 2
 _SIDE_BY_SIDE = 700  # The least width for two charts.
 _LEVELLED = 380  # No chart is made lower than this to match its neighbour.
-_ABOVE_CHARTS = 6
+_ABOVE_CHARTS, _CARD_MARGINS = 6, 30
 _ROOMY = 1000  # With less, the type is smaller, to leave the charts their height.
 
 
@@ -53,7 +53,7 @@ class Answer(Block):
         super().__init__(desk, parent)
         self.headline, self.scope, self.caveats = label("", "headline"), Prose(desk, "hint"), Prose(desk, "caveat")
         self.headline.setMinimumWidth(1)
-        self.copy_button = button("Copy answer", "Copies the answer, its numbers and its caveats.", self.copy, "link")
+        self.copy_button = button("Copy", "Copies the answer, its numbers and its caveats.", self.copy, "link")
         self.cards: list[_Card] = []
         self.figures: list[FigureView] = []
         self.checks = ChecksLine(desk)
@@ -68,7 +68,7 @@ class Answer(Block):
         )
         under.addWidget(self.scope, 1, Qt.AlignmentFlag.AlignVCenter)
         under.addWidget(self.copy_button, 0, Qt.AlignmentFlag.AlignRight)
-        top = downward(spacing=0)
+        top = downward(spacing=2)
         top.addWidget(self.headline)
         top.addLayout(under)
         layout = downward(self, spacing=8)
@@ -110,6 +110,9 @@ class Answer(Block):
             if each.property("compact") != compact:
                 each.setProperty("compact", compact)
                 each.style().polish(each)
+        for card in self.cards:  # A long number takes room from its neighbours before it wraps.
+            needed = card.value.fontMetrics().horizontalAdvance(card.value.text()) + _CARD_MARGINS
+            self._card_row.setStretchFactor(card, max(needed, int(0.85 * self.width() / len(self.cards))))
         self._next_turn.start()
 
     def set_current(self, current: bool) -> None:

@@ -1,8 +1,8 @@
 """One result table, with its title and footnotes. A click on a heading sorts by that column."""
 
-from PySide6.QtCore import QItemSelectionModel, QMimeData, Qt
-from PySide6.QtGui import QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtGui import QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QWidget
 
 from engine.export.pasting import pasted_forms
 from engine.results.formats import footnotes, printable, widest_cell
@@ -10,6 +10,7 @@ from engine.results.tables import Table
 from gui.views.block import Block, briefing_tick
 from gui.views.contents import Entry
 from gui.views.desk import Desk
+from gui.views.grid import Grid, RowLabels
 from gui.views.prose import Prose
 from gui.views.table_model import ARROWS, WRAPPED, TableModel
 from gui.widgets.buttons import button
@@ -20,49 +21,6 @@ _PADDING = 22
 _WIDEST = 380
 _MOST_WHOLE_ROWS = 30  # A longer table scrolls by itself, and shows this many:
 _SCROLLING_ROWS = 10
-
-
-class _Grid(QTableView):
-    def __init__(self, model: TableModel, parent: QWidget) -> None:
-        super().__init__(parent)
-        for widget in (self, self.horizontalHeader()):
-            widget.setProperty("role", "result")
-            widget.style().polish(widget)
-        self.setModel(model)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setShowGrid(False)
-        self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setEditTriggers(QTableView.EditTrigger.DoubleClicked | QTableView.EditTrigger.EditKeyPressed)
-        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        header = self.horizontalHeader()
-        # Otherwise a header asks the model about every row of a selected column, each time it is painted.
-        header.setSelectionModel(QItemSelectionModel(model, self))
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorClearable(True)
-        self.setSortingEnabled(True)
-        header.setSortIndicatorShown(False)  # Qt's would cover the heading, so the model adds an arrow to it.
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Copy):
-            event.ignore()  # Qt would copy one cell, even of stale results.
-        elif event.key() == Qt.Key.Key_Space:
-            header, column, orders = self.horizontalHeader(), self.currentIndex().column(), Qt.SortOrder
-            rising = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (column, orders.AscendingOrder)
-            self.sortByColumn(column, orders.DescendingOrder if rising else orders.AscendingOrder)
-        else:
-            super().keyPressEvent(event)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if self.hasFocus() or event.angleDelta().x():
-            super().wheelEvent(event)
-        else:
-            event.ignore()  # A long table must not catch a reader who is scrolling past it.
 
 
 class TableView(Block):
@@ -77,7 +35,8 @@ class TableView(Block):
         )
         self.briefing = briefing_tick()
         self.model = TableModel(self)
-        self.grid = _Grid(self.model, self)
+        self.grid = Grid(self.model, self)
+        self.row_labels = RowLabels(self.model, self.grid)
         under = across(spacing=8)
         under.addWidget(self.copy_button)
         under.addWidget(self.briefing)
@@ -90,6 +49,7 @@ class TableView(Block):
         self.briefing.clicked.connect(lambda wanted: desk.put_in_briefing(self.model.table, wanted))
         self.model.renamed.connect(desk.rename, Qt.ConnectionType.QueuedConnection)  # Once its editor has closed.
         self.model.layoutChanged.connect(self._size_rows)
+        self.model.layoutChanged.connect(self.row_labels.follow)
 
     def fill(self, entry: Entry) -> None:
         table = entry.items[0]
@@ -119,6 +79,7 @@ class TableView(Block):
         grid.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOn if long else policy.ScrollBarAlwaysOff)
         grid.setHorizontalScrollBarPolicy(policy.ScrollBarAlwaysOn if wide else policy.ScrollBarAlwaysOff)
         grid.setFixedSize(min(width, self.width()), grid.horizontalHeader().height() + height + bar * wide)
+        self.row_labels.follow()
 
     def set_current(self, current: bool) -> None:
         self.copy_button.setEnabled(current)

@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
 from engine.recipe.analysis import Repeat
+from engine.recipe.survey import Factor
 from engine.survey.model.fitter import Fitter
 from tests.gui.user import block_in_view, wait_until
 
@@ -54,6 +55,19 @@ def test_a_name_changed_in_a_table_is_on_screen_and_in_every_export(user, campai
     assert "Quit Now <ads>" in " ".join(numbers["findings"])
     assert numbers["tables"]["impact"][0]["exposure"] == "tv"
     assert "Quit Now <ads>" in cells(block_in_view(view, "table:impact"))
+
+
+def test_the_chosen_gap_leads_under_its_own_names(user, survey, view, monkeypatch):
+    factors = survey.analysis.survey.factors | {"region": Factor()}
+    survey.change(replace(survey.analysis, survey=replace(survey.analysis.survey, factors=factors)), "groups")
+    user.results()
+    forbid_fits(monkeypatch)
+    user.click("Names…")
+    user.type("Name for sex: Male", "Gentlemen")
+    assert "Gentlemen" in user.results().report.findings[0]
+    user.choose("Gap that matters most", "Region")
+    user.wait()
+    assert "region" in block_in_view(view, "answer").figures[0].subtitle.plain
 
 
 def test_a_renamed_region_is_on_screen_and_in_every_export_with_no_refit(user, survey, view, tmp_path, monkeypatch):

@@ -113,3 +113,15 @@ def test_a_name_is_changed_in_its_cell(view, go_to, qtbot, document):
     qtbot.keyClick(box, Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: table.model.data(table.model.index(0, 1)) == "Women")
     assert document.analysis.words.groups == {"a_b": {"F": "Women"}}
+
+
+def test_row_labels_stay_in_view_while_a_wide_table_scrolls(view, go_to):
+    columns = [Column("level", "Group", "text"), *(Column(f"in {year}", str(year)) for year in range(1990, 2030))]
+    rows = {"level": [f"Group {number}" for number in range(60)]}
+    view.show_results(results(Report((Table.of("wide", "", "answers", columns, [rows]),))))
+    table = go_to("table:wide")
+    assert not table.row_labels.isVisible()
+    table.grid.horizontalScrollBar().setValue(700)
+    table.grid.verticalScrollBar().setValue(25)
+    corner = table.row_labels.indexAt(QPoint(5, 5))
+    assert (table.row_labels.isVisible(), corner.data(), table.grid.rowAt(5)) == (True, "Group 25", 25)
