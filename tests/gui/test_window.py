@@ -69,7 +69,7 @@ def test_a_campaign_from_file_to_workbook(user, tmp_path):
     rows = export_workbook(user, tmp_path / "out.xlsx")
     assert impact["extra"] == pytest.approx(CALLS_PER_POINT * calls_frame()["tv"].sum(), rel=0.15)
     assert has_row(rows, "TV", impact["extra"], impact["lower"], impact["upper"])
-    assert has_row(rows, "tv", 50000 / impact["extra"])
+    assert has_row(rows, "TV", 50000 / impact["extra"])
 
 
 @pytest.mark.parametrize("question", ["Who is being left behind?", "Did the campaign work?"])
