@@ -84,9 +84,9 @@ def _in_words(number: KeyNumber) -> str:
 
 
 def _room_for_figure(report: Report, findings: Sequence[str]) -> float:
-    """What the first page's words and these findings leave, in inches. Lines are counted for a wider font than ours."""
-    headline = 0.32 * math.ceil(len("".join(report.findings[:1])) / 44)
-    lines = sum(0.3 + math.ceil(len(text) / 85) for text in (report.scope, *report.caveats, *findings))
+    """What the first page's words and these findings leave, in inches."""
+    headline = 0.32 * math.ceil(len("".join(report.findings[:1])) / 50)
+    lines = sum(0.3 + math.ceil(len(text) / 95) for text in (report.scope, *report.caveats, *findings))
     lines += 2 * (bool(report.caveats) + bool(findings))
     return _PAGE_HEIGHT - 1.0 - headline - 1.3 * bool(report.key_numbers) - 0.18 * lines
 

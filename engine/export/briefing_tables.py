@@ -22,7 +22,7 @@ UPRIGHT, SIDEWAYS = 6.5, 9.0  # In inches, between the margins.
 INDENT = 0.07  # Of text, so that it stands clear of a number to its left.
 
 _SHORT = 15
-_CHARACTER, _BOLDER, _PADDING = 0.08, 1.1, 0.1  # Enough for a wider font than Calibri, where that is missing.
+_CHARACTER, _BOLDER, _PADDING = 0.07, 1.1, 0.1  # In inches, with a tenth to spare over Calibri's digits.
 _MARGINS = (
     f'<w:tblCellMar {nsdecls("w")}><w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/></w:tblCellMar>'
 )

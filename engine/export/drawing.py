@@ -119,7 +119,13 @@ def drawing_of(figure: Figure, report: Report, seen: float = 1) -> Drawing:
         named = _named_at_their_ends(traces) if ends else ()
         panels.append(Panel(title, tuple(traces), places, estimates, _reference(figure, traces[0]), named))
     legend = max((panel.legend for panel in panels), key=len) if shared else None
+    if legend and len(panels) > 1 and panels[0].title in groups:  # It explains the marks, whatever their colours.
+        legend = {label: [_uncoloured(trace) for trace in traces] for label, traces in legend.items()}
     return Drawing(figure, report, tuple(panels), stacked, legend, period)
+
+
+def _uncoloured(trace: Trace) -> Trace:
+    return replace(trace, style="ink") if isinstance(trace.style, int) and not trace.layer.series else trace
 
 
 def _reach(trace: Trace) -> Floats:
@@ -206,8 +212,10 @@ def _styled(
     free = (style for style in range(2 * len(coloured)) if style not in taken)
     styles: dict[str, Style] = {label: groups[label] if label in groups else next(free) for label in coloured}
     own = [label for label in _labels(traces) if label in styles]
-    if len(own) == 1 and own[0] not in groups and (title in groups or not own[0]):  # The panel's title names it.
-        styles[own[0]] = groups.get(title, 0)
+    if title in groups and not any(trace.layer.series for trace in traces):  # The panel as a whole is the group's.
+        styles |= {label: "ink" if place else groups[title] for place, label in enumerate(own)}
+    elif own == [""]:
+        styles[""] = 0
     styles |= {trace.label: "ink" for trace in among if trace.layer.gap_to}
     gaps = {trace.layer.gap_to for trace in among}
     styles |= {trace.label: "gap" for trace in among if trace.is_line and trace.layer.y in gaps}

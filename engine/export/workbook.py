@@ -9,14 +9,22 @@ from engine.export.drawing import Drawing, drawing_of
 from engine.export.excel.book import Book
 from engine.export.excel.chart_cells import ChartCells
 from engine.export.excel.chart_sheet import ChartSheet
-from engine.export.excel.prose import ContentsEntry, ProseSheet, write_contents, write_methods, write_parts
+from engine.export.excel.prose import (
+    ContentsEntry,
+    ProseSheet,
+    write_contents,
+    write_methods,
+    write_parts,
+    write_topics,
+)
 from engine.export.excel.summary import write_summary
 from engine.export.excel.tables import PlacedTable, add_table, stacks
-from engine.export.run_record import NAVY, title_of
+from engine.export.run_record import NAVY, messages, title_of
 from engine.results.figures import Figure
 from engine.results.formats import SECTION_TITLES, printable
 from engine.results.report import Report, Results
 from engine.results.tables import Table
+from engine.text.phrases import counted
 from engine.work import Work
 
 MOST_PART_CHARTS = 150  # Excel opens slowly with many more.
@@ -63,13 +71,19 @@ def workbook_bytes(results: Results, work: Work) -> bytes:
         charts.finish()
 
     others = []
+    if any(topic.findings for topic in results.report.topics):
+        others.append(ProseSheet(book, "Findings"))
+        write_topics(others[-1], results.report)
     if results.parts:
         others.append(ProseSheet(book, "Findings by part"))
         write_parts(others[-1], results)
     others.append(methods := ProseSheet(book, "Methods"))
     write_methods(methods, results)
-    entries["About the analysis"] = [ContentsEntry(str(page.sheet["A1"].value), page.sheet) for page in others]
-    write_summary(summary, results, cells, contents, methods, work)
+    entries["In words"] = [ContentsEntry(str(page.sheet["A1"].value), page.sheet) for page in others]
+    links = [ContentsEntry("All the tables and charts", contents.sheet), *entries["In words"]]
+    if checks := messages(results, failed=True):
+        links[-1] = ContentsEntry(f"Methods, and {counted(len(checks), 'check')} for the analyst", methods.sheet)
+    write_summary(summary, results, cells, links, work)
     write_contents(contents, results, entries)
     cells.add_sheet()
     return book.to_bytes(work)
@@ -109,9 +123,7 @@ def _part_drawings(results: Results) -> Iterator[Drawing]:
         drawings = []
         for label, part in results.parts.items():
             for figure in (each for each in part.figures if each.name == name):
-                title, subtitle = (text and f"{label}: {text}" for text in (figure.title, figure.subtitle))
-                own = replace(figure, title=title, subtitle=subtitle if figure.panels else figure.subtitle)
-                drawings.append(drawing_of(own, part))
+                drawings.append(drawing_of(replace(figure, title=f"{label}: {figure.title}"), part))
         if (needed := sum(len(drawing.panels) for drawing in drawings)) <= room:
             room -= needed
             yield from drawings

@@ -116,7 +116,7 @@ def paint_trace(painter: QPainter, trace: Trace, view: View, look: PlotStyle) ->
 
 
 def paint_marker(painter: QPainter, centre: QPointF, size: float, trace: Trace, look: PlotStyle) -> None:
-    colour = tinted(look.colour(trace), 0.75 if size < 4.5 else 1)  # Many small ones would hide the lines.
+    colour = tinted(look.colour(trace), 0.5 if size < 4.5 and trace.layer.series else 1)  # Many would hide the lines.
     painter.fillPath(QTransform(size, 0, 0, size, centre.x(), centre.y()).map(marker(trace)), colour)
 
 

@@ -98,7 +98,7 @@ def test_a_minus_sign_cannot_be_parted_from_its_number():
 
 
 def test_a_wide_table_turns_the_page_and_continues_with_its_labels():
-    columns = [Column("group", "Group", "text"), *(Column(f"c{number}", f"Estimate{number}") for number in range(20))]
+    columns = [Column("group", "Group", "text"), *(Column(f"c{number}", f"Estimate{number}") for number in range(24))]
     table = Table.of(
         "wide", "Wide", "answers", [*columns, Column("se", "Standard error", detail=True)], [{"group": "a"}]
     )

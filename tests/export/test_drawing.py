@@ -56,6 +56,14 @@ def test_a_group_has_one_colour_in_every_figure_and_never_its_neighbours():
     assert [(trace.label, trace.style) for _, trace in forest] == [("Yes", "grey"), ("No", "grey"), ("Old", 2)]
 
 
+def test_a_groups_panel_has_its_colour_and_the_legend_has_none():
+    layers = (Layer("line", "t", "x", "y", "Observed"), Layer("dashed", "t", "x", "y", "Adjusted"))
+    figure = Figure("f", "F", "model", "", "", "", layers, "level")
+    drawing = drawing_of(figure, Report((TABLE,), (figure,)))
+    assert [[trace.style for trace in panel.traces] for panel in drawing.panels] == [[n, "ink"] for n in range(3)]
+    assert {trace.style for traces in drawing.shared_legend.values() for trace in traces} == {"ink"}
+
+
 def test_an_axis_starts_at_zero_when_asked():
     line = Layer("line", "t", "x", "y")
     assert [drawn(line, zero=zero).panels[0].estimates.padded(0.1).low for zero in (True, False)] == [0, 2]

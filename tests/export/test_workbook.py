@@ -99,6 +99,7 @@ def test_it_opens_on_the_answer_with_the_wanted_tables_next(answered):
         *("1,500 to 2,500", "Bear in mind", "Two days have no calls."),
     ]
     assert len(answered.book["Summary"]._charts) == 2
+    assert "TV did most." in answered.text("Findings")
     assert answered.rows("Weeks")[3][2:] == [1234, 1101, 1367, 1000]
     assert answered.book["Weeks"]["F4"].number_format == r"\$#,##0"
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
-from openpyxl.worksheet.pagebreak import Break
 
 from engine.export.drawing import Drawing, Panel
 from engine.export.excel.book import Book
@@ -24,7 +23,6 @@ class ChartSheet(ProseSheet):
     def __init__(self, book: Book, name: str) -> None:
         super().__init__(book, name, [_COLUMN_WIDTH] * COLUMNS)
         self.sheet.sheet_format.defaultRowHeight, self.sheet.sheet_format.customHeight = ROW_POINTS, True
-        self._page_start = 1
 
     def add(self, drawing: Drawing, cells: ChartCells, work: Work, heading: str = "") -> int:
         """Returns its first row. Each chart has its own titles, so only several together need a heading's."""
@@ -40,10 +38,10 @@ class ChartSheet(ProseSheet):
         tiers = [frames[first : first + across] for first in range(0, len(frames), across)]
         heights = [math.ceil(max(frame.height for frame in tier) / _ROW_PIXELS) for tier in tiers]
         fits_a_page = self.height(first_row, self.row + sum(heights)) <= PAGE_POINTS
-        self._keep_together(first_row, self.row + (sum(heights) if fits_a_page else heights[0]))
+        self.keep_together(first_row, self.row + (sum(heights) if fits_a_page else heights[0]))
         for tier, rows in zip(tiers, heights, strict=True):
             if tier is not tiers[0]:
-                self._keep_together(self.row + 1, self.row + rows)
+                self.keep_together(self.row + 1, self.row + rows)
             for column, frame in enumerate(tier):
                 work.progress()
                 chart = chart_of(frame, cells, rows * _ROW_PIXELS)
@@ -56,11 +54,6 @@ class ChartSheet(ProseSheet):
 
     def finish(self) -> None:
         self.sheet.print_area = f"A1:L{self.row}"
-
-    def _keep_together(self, first_row: int, last_row: int) -> None:
-        if self.height(self._page_start, last_row) > PAGE_POINTS and first_row > self._page_start:
-            self.sheet.row_breaks.append(Break(first_row - 1))
-            self._page_start = first_row
 
 
 def _pieces(panel: Panel) -> Iterator[Panel]:

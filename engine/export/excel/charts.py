@@ -44,7 +44,8 @@ class Frame:
         if self.lone:
             lesser = (figure.subtitle, panel.title)
             return [(figure.title, lettering(13, INK, bold=True)), *((text, lettering(11)) for text in lesser)]
-        return [(panel.title, lettering(10, INK, bold=True)), (figure.subtitle or figure.title, lettering(9))]
+        about = ". ".join(filter(None, [figure.title, figure.subtitle]))
+        return [(panel.title, lettering(10, INK, bold=True)), (about, lettering(9))]
 
     @cached_property
     def foot(self) -> Lines:

@@ -1,16 +1,16 @@
 """The sheets that are read as text: the contents, the findings and the methods."""
 
-import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from openpyxl.worksheet.pagebreak import Break, RowBreak
 from openpyxl.worksheet.worksheet import Worksheet
 
 from engine.export.excel.book import Book, link, write
 from engine.export.run_record import messages, preparation, provenance, settings
 from engine.results.formats import with_minus_signs
-from engine.results.report import Results
+from engine.results.report import Report, Results
 
 ROW_POINTS = 15
 PAGE_POINTS = 800  # What fits on A4 or Letter once a sheet is scaled to one page wide.
@@ -32,6 +32,7 @@ class ProseSheet:
 
     def __init__(self, book: Book, name: str, widths: Sequence[float] = (30, 85)) -> None:
         self.sheet, self._columns, self.row = book.add_sheet(name, widths), len(widths), 0
+        self._page_start = 1
 
     def line(self, text: str, style: str = "Paragraph") -> None:
         for piece in textwrap.wrap(text, _MOST_CHARACTERS) if len(text) > _MOST_CHARACTERS else [text]:
@@ -44,25 +45,36 @@ class ProseSheet:
 
     def section(self, heading: str, paragraphs: Sequence[str]) -> None:
         if any(paragraphs):
+            start = self.row + 1
             self.heading(heading)
             for paragraph in paragraphs:
                 self.line(with_minus_signs(paragraph))
+            self.keep_together(start, self.row)
 
     def pairs(self, heading: str, pairs: Iterable[tuple[str, str]]) -> None:
+        start = self.row + 1
         self.heading(heading)
         for pair in pairs:
             self.row += 1
             for column, text in enumerate(pair, 1):
                 write(self.sheet, self.row, column, text, "Paragraph")
+        self.keep_together(start, self.row)
 
     def height(self, first_row: int, last_row: int) -> float:
         """In points."""
         sized = self.sheet.row_dimensions
         return sum(sized[row].height if row in sized else ROW_POINTS for row in range(first_row, last_row + 1))
 
+    def keep_together(self, first_row: int, last_row: int) -> None:
+        """In print, by starting a page if need be."""
+        if self.height(self._page_start, last_row) > PAGE_POINTS and first_row > self._page_start:
+            self.sheet.row_breaks.append(Break(first_row - 1))
+            self._page_start = first_row
+
     def fit_pages(self) -> None:
-        """Shrinks a little in print, where that saves a page with only a few lines."""
-        self.sheet.page_setup.fitToHeight = math.ceil(self.height(1, self.row) / PAGE_POINTS - 0.3) or 1
+        """Shrinks a little in print, where that saves a second page with only a few lines."""
+        if self.height(1, self.row) < 1.3 * PAGE_POINTS:
+            self.sheet.page_setup.fitToHeight, self.sheet.row_breaks = 1, RowBreak()
 
     def linked(self, entry: ContentsEntry) -> None:
         self.row += 1
@@ -77,9 +89,18 @@ def write_contents(page: ProseSheet, results: Results, contents: Mapping[str, Se
             "Each part's tables are stacked on shared sheets. Its key figures are charted as room allows.", "Footnote"
         )
     for heading, entries in contents.items():
+        start = page.row + 1
         page.heading(heading)
         for entry in entries:
             page.linked(entry)
+        page.keep_together(start, page.row)
+    page.fit_pages()
+
+
+def write_topics(page: ProseSheet, report: Report) -> None:
+    page.line("The findings in detail", "Title")
+    for topic in report.topics:
+        page.section(topic.title, topic.findings)
     page.fit_pages()
 
 

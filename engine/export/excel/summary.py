@@ -1,15 +1,16 @@
-"""The workbook's first sheet, which is the briefing's first page followed by the other findings."""
+"""The workbook's first sheet, which is the briefing's first page, and links to the rest."""
+
+from collections.abc import Sequence
 
 from engine import __version__
 from engine.export.drawing import drawing_of
 from engine.export.excel.book import link, write
 from engine.export.excel.chart_cells import ChartCells
 from engine.export.excel.chart_sheet import COLUMNS, ChartSheet
-from engine.export.excel.prose import ProseSheet
-from engine.export.run_record import CAVEATS, FURTHER, lead_figure, messages, title_of, today
+from engine.export.excel.prose import ContentsEntry
+from engine.export.run_record import CAVEATS, FURTHER, lead_figure, title_of, today
 from engine.results.formats import with_minus_signs
 from engine.results.report import Report, Results
-from engine.text.phrases import counted
 from engine.work import Work
 
 _ACROSS = 3
@@ -17,7 +18,7 @@ _MOST_PANELS = 12  # More would bury the findings. They are on the sheet of char
 
 
 def write_summary(
-    page: ChartSheet, results: Results, cells: ChartCells, contents: ProseSheet, methods: ProseSheet, work: Work
+    page: ChartSheet, results: Results, cells: ChartCells, links: Sequence[ContentsEntry], work: Work
 ) -> None:
     report = results.report
     page.line(f"{title_of(results)} · {today()}", "Footnote")
@@ -32,15 +33,10 @@ def write_summary(
         page.add(drawing, cells, work)
         page.row -= 1
     page.section(FURTHER, report.further_findings)
-    for topic in report.topics:
-        page.section(topic.title, topic.findings)
     page.row += 1
-    links = [("All the tables and charts", contents)]
-    if checks := messages(results, failed=True):
-        links.append((f"Methods, and {counted(len(checks), 'check')} for the analyst", methods))
-    for text, other in links:
-        page.line(text, "Link")
-        link(page.sheet[f"A{page.row}"], other.sheet)
+    for entry in links:
+        page.line(entry.title, "Link")
+        link(page.sheet[f"A{page.row}"], entry.sheet)
     page.line(" · ".join(filter(None, [report.source_line, f"Made with Driftline {__version__}"])), "Footnote")
     page.finish()
     page.fit_pages()
