@@ -35,9 +35,9 @@ _STYLES = {
     "Footer": (8.5, _MUTED, False, 0, 0),
     DATELINE: (10, _MUTED, False, 0, 6),
     _KEY_LABEL: (9, _MUTED, False, 4, 4),
-    _KEY_NUMBER: (15, NAVY, True, 0, 0),
-    TABLE_TEXT: (9, None, None, 1, 1),
-    TABLE_NUMBER: (9, None, None, 1, 1),
+    _KEY_NUMBER: (14, NAVY, True, 0, 0),
+    TABLE_TEXT: (9, None, None, 0.5, 0.5),
+    TABLE_NUMBER: (9, None, None, 0.5, 0.5),
     NOTE: (8.5, _MUTED, False, 3, 3),
 }
 _GUTTERS = f'<w:tblBorders {nsdecls("w")}><w:insideV w:val="single" w:sz="48" w:color="FFFFFF"/></w:tblBorders>'
@@ -89,7 +89,7 @@ def start_section(document: Document, sideways: bool) -> None:
     page = document.add_section()
     page.orientation = WD_ORIENTATION.LANDSCAPE if sideways else WD_ORIENTATION.PORTRAIT
     page.page_width, page.page_height = page.page_height, page.page_width
-    page.top_margin = page.bottom_margin = Inches(0.8 if sideways else 1)
+    page.top_margin, page.bottom_margin = map(Inches, (0.5, 0.8) if sideways else (1, 1))
 
 
 def add_key_numbers(document: Document, numbers: Sequence[KeyNumber]) -> None:

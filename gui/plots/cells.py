@@ -170,7 +170,7 @@ def _paint_end_labels(painter: QPainter, cell: Cell, view: View, look: PlotStyle
     for (trace, end, text), y in zip(ends, centres.tolist(), strict=True):
         box = _beside(cell, y)
         if abs(y - end.y()) > 4 or end.x() < area.right() - 0.05 * area.width():
-            painter.setPen(QPen(tinted(look.colour(trace), 0.6), 0.8, Qt.PenStyle.DotLine))
+            painter.setPen(QPen(tinted(look.colour(trace), 0.6), 0.8))
             painter.drawLine(QLineF(end + QPointF(3, 0), QPointF(box.left() - 2, y)))
         painter.setPen(look.text_colour(trace))
         write(painter, box, Align.AlignLeft, text, LABEL_LINES)

@@ -1,12 +1,12 @@
 """A sheet's long run of plain cells. openpyxl is slow over many cells, so these are written straight as XML."""
 
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
+import numpy as np
 from openpyxl.utils import get_column_letter
 
 from engine.common.arrays import Floats
@@ -21,11 +21,10 @@ def row_height(lines: float) -> float:
 
 def cache_xml(numbers: Floats) -> bytes:
     """A chart's own copy of a range, which Protected View and previews draw from. A missing value is left out."""
-    points = [
-        f'<pt idx="{n}"><v>{each:.10g}</v></pt>' for n, each in enumerate(numbers.tolist()) if math.isfinite(each)
-    ]
-    head = f'<numCache><formatCode>General</formatCode><ptCount val="{len(numbers)}"/>'
-    return f"{head}{''.join(points)}</numCache>".encode()
+    known = np.flatnonzero(np.isfinite(numbers))
+    # One template for all the points is twice as fast as one each.
+    points = b'<pt idx="%d"><v>%.10g</v></pt>' * len(known) % tuple(np.c_[known, numbers[known]].ravel().tolist())
+    return b'<numCache><formatCode>General</formatCode><ptCount val="%d"/>%s</numCache>' % (len(numbers), points)
 
 
 class CellLook(NamedTuple):

@@ -94,7 +94,7 @@ def set_up_axis(axis: NumericAxis, scale: Scale, most_ticks: int, grid: bool) ->
     axis.majorGridlines = _GRID if grid else None
     if scale.categories or scale.periods:
         scale = scale.padded(0.02)
-        axis.numFmt = NumFmt(";;;", False)  # Shows nothing: the words are written by labelled points.
+        axis.numFmt = NumFmt('" ";" ";" "', False)  # Blank, to keep room for the words that labelled points write.
         axis.scaling.min, axis.scaling.max, axis.majorTickMark = scale.low, scale.high, None
         return scale
     if scale.log and scale.high - scale.low < _NARROW:

@@ -93,7 +93,7 @@ def write_contents(page: ProseSheet, results: Results, contents: Mapping[str, Se
         page.heading(heading)
         for entry in entries:
             page.linked(entry)
-        page.keep_together(start, page.row)
+            page.keep_together(start if entry is entries[0] else page.row, page.row)
     page.fit_pages()
 
 

@@ -35,6 +35,7 @@ HEADING_ROW = 3
 MOST_ROWS = 1_048_000  # Excel's limit, less room for the title and footnotes.
 
 _WIDEST = 60
+_ROOM_FOR_NOTES = 25
 _IN_VIEW = 150  # The width in characters past which a title or a footnote would run off a small screen.
 _PAGE_WIDTH = 210  # In characters: what a page on its side holds in type that can still be read.
 _LONG = 60  # A table with more rows gets filter buttons.
@@ -96,7 +97,10 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
     widths = [_width(column, table[column.name]) for column in table.columns]
     widths += [max(70 - sum(widths), 1)] * (sum(widths) < 70)  # Room for the title and footnotes of a narrow table.
     sheet = book.add_sheet(table.name.capitalize(), widths)
-    in_view = int(np.searchsorted(np.cumsum(widths), _IN_VIEW, "right")) or 1
+    labels = len(list(takewhile(lambda column: column.kind == "text", table.columns[:2])))
+    # In a wide table the rows' labels stay in view and are printed on each page, with the title and footnotes whole.
+    repeats_labels = sum(widths) > _PAGE_WIDTH and sum(widths[:labels]) >= _ROOM_FOR_NOTES
+    in_view = labels if repeats_labels else int(np.searchsorted(np.cumsum(widths), _IN_VIEW, "right")) or 1
     write(sheet, 1, 1, table.title, "Heading", in_view)
     link(write(sheet, 2, 1, "Contents", "Link"), contents)
     strips, last_row = [], HEADING_ROW + len(table)
@@ -113,8 +117,7 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
         write(sheet, row, 1, footnote, "Footnote", in_view)
     sheet.row_dimensions[last_row + 1].height = 6
     sheet.freeze_panes = f"A{HEADING_ROW + 1}"
-    if sum(widths) > _PAGE_WIDTH:  # Its rows' labels stay in view, and are printed on each page across.
-        labels = len(list(takewhile(lambda column: column.kind == "text", table.columns[:2]))) or 1
+    if repeats_labels:
         sheet.freeze_panes = f"{get_column_letter(labels + 1)}{HEADING_ROW + 1}"
         sheet.print_title_cols = f"A:{get_column_letter(labels)}"
         sheet.page_setup.fitToWidth = math.ceil(sum(widths[labels:]) / max(_PAGE_WIDTH - sum(widths[:labels]), _WIDEST))
