@@ -1,4 +1,4 @@
-"""Shows a long daily or hourly series by day, week or month, since its own cycle would hide all else."""
+"""Long series in fewer values: averages, where a daily or weekly cycle would hide all else, and thinned curves."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,6 +28,21 @@ def averaging_period(traces: Sequence[Trace], seen: float) -> str:
         return ""
     days = np.ptp(longest.places) * seen
     return next((name for name, length in _DAYS.items() if length > step and days <= _MOST_VALUES * length), "month")
+
+
+def thinned(trace: Trace) -> Trace:
+    """A long, smooth curve through fewer of its rows, if no line then moves by a thousandth of its range."""
+    if not trace.is_line or trace.layer.gap_to or trace.bins is not None or len(trace.rows) <= 3 * _MOST_VALUES:
+        return trace
+    kept = np.linspace(0, len(trace.rows) - 1, _MOST_VALUES).round().astype(int)
+    for name in (trace.estimate_column.name, *trace.limit_names):
+        numbers = trace.numbers(name)
+        if not np.isfinite(numbers).all():
+            return trace
+        moved = np.abs(np.interp(trace.places, trace.places[kept], numbers[kept]) - numbers).max()
+        if moved > 1e-3 * np.ptp(numbers) + 1e-12 * np.abs(numbers).max():
+            return trace
+    return replace(trace, rows=trace.rows[kept], places=trace.places[kept])
 
 
 def averaged(trace: Trace, period: str) -> Trace:

@@ -143,6 +143,19 @@ def test_a_long_series_is_charted_as_averages_of_its_cells():
     )
 
 
+@pytest.mark.parametrize(("spike", "drawn"), [(0, 300), (0.1, 2000)])
+def test_a_long_curve_is_thinned_only_if_it_is_smooth(spike, drawn):
+    x = np.arange(2000)
+    block = {"x": x, "y": np.sin(x / 300) + spike * (x == 1001)}
+    table = Table.of("t", "T", "model", [Column("x", "X"), Column("y", "Y")], [block])
+    written = Written(
+        results(Report((table,), (Figure("f", "F", "model", "", "", "", (Layer("line", "t", "x", "y"),)),)))
+    )
+    places, values = (written.drawn(written.chart("F").find(".//{*}ser"), part) for part in ("xVal", "yVal"))
+    assert (len(places), places[-1]) == (drawn, 1999)
+    np.testing.assert_array_equal(values, table["y"][places.astype(int)])
+
+
 @pytest.mark.parametrize(("log", "low", "high"), [(True, 0.92, 1.13), (False, 0.101, 0.119), (False, 950, 1210)])
 def test_axes_fit_the_data(log, low, high):
     block = {"x": [1999, 2023], "y": [low, high]}

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 
+from engine.export.averaging import thinned
 from engine.export.drawing import Drawing, Panel
 from engine.export.excel.book import Book
 from engine.export.excel.chart_cells import ChartCells
@@ -60,7 +61,7 @@ def _pieces(panel: Panel) -> Iterator[Panel]:
     """A long forest is cut into pages, and a panel with more series than Excel allows into several charts."""
     if not panel.is_forest:
         for first in range(0, len(panel.traces), _MOST_TRACES):
-            yield replace(panel, traces=panel.traces[first : first + _MOST_TRACES])
+            yield replace(panel, traces=tuple(map(thinned, panel.traces[first : first + _MOST_TRACES])))
         return
     for first in range(0, len(panel.places.categories), _FOREST_ROWS):
         categories = panel.places.categories[first : first + _FOREST_ROWS]
