@@ -91,11 +91,12 @@ class OpenFile:
         if self.contents.format == "parquet":
             from engine.reading.formats.parquet import ParquetFile
 
-            return PackageReader(ParquetFile(self.contents, most_rows, work), reading, most_rows)
+            return PackageReader(ParquetFile(self.contents, most_rows, work), reading, first_wanted, most_rows, work)
         if self.contents.format not in ("text", "workbook"):
             from engine.reading.formats.sas_spss_stata import PackageFile
 
-            return PackageReader(PackageFile(self.contents, reading.encoding, most_rows, work), reading, most_rows)
+            file = PackageFile(self.contents, reading.encoding, most_rows, work)
+            return PackageReader(file, reading, first_wanted, most_rows, work)
         reader = GridReader(self.grid(reading, sample, work, first_wanted), reading, most_rows, work)
         if self.contents.format == "workbook":
             reader.notes += tuple(choose_sheet(self.workbook(work), reading.sheet, work)[1])

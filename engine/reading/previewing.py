@@ -62,8 +62,8 @@ def _fill(shown: Preview, path: Path, request: Request, work: Work) -> None:
     readings = [reading] if shown.kind == "package" else _find_tables(shown, file, reading, request, sample, work)
     reader = file.reader(readings[0], None, sample, work)
     if isinstance(reader, GridReader):
-        shown.rows = _rows(file.grid(reading, sample, work), work, reader.layout.table, reader)
-        shown.doubtful_totals = tuple((each.labels[0], each.note()) for each in reader.totals if not each.certain)
+        shown.rows = _rows(file.grid(reading, sample, work), work, reader.table, reader)
+    shown.doubtful_totals = tuple((each.labels[0], each.note()) for each in reader.totals if not each.certain)
     columns = _show_columns(shown, file, reader, readings[0], work)
     # Next month's file may be too short to show which of day and month comes first.
     proven = {name: each.clues for name, each in columns.items() if each.clues.date_format}

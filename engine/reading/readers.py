@@ -8,19 +8,25 @@ import numpy as np
 
 from engine.common.arrays import Integers
 from engine.common.problems import Note
-from engine.reading.formats.cells import RawColumn
-from engine.reading.formats.grid import CellGrid
-from engine.reading.layout.table_layout import Tables, left_out
+from engine.reading.formats.cells import RawColumn, as_cell, text_of
+from engine.reading.formats.grid import FIRST_ROWS, JUDGED_COLUMNS, CellGrid
+from engine.reading.layout.body import Records
+from engine.reading.layout.header_detection import usual_kinds
+from engine.reading.layout.table_layout import Tables
+from engine.reading.layout.total_levels import find_totals
 from engine.reading.source import Totals
 from engine.reading.values.dialect import Dialect
 from engine.reading.values.type_inference import TypedColumn, type_column
 from engine.recipe.reading import ColumnReading, Reading
 from engine.text.names import matching_names
+from engine.text.shapes import Texts
 from engine.work import Work
 
 if TYPE_CHECKING:
     from engine.reading.formats.parquet import ParquetFile
     from engine.reading.formats.sas_spss_stata import PackageFile
+
+_MOST_ROWS_SEARCHED = 200_000  # For totals, in a file whose every further column is slow to load.
 
 
 class Reader(ABC):
@@ -35,10 +41,15 @@ class Reader(ABC):
         self.totals: tuple[Totals, ...] = ()
         self.value_labels: Mapping[str, Mapping[Any, str]] = {}
         self._column_notes: Mapping[str, Note] = {}
+        self._judged: dict[str, RawColumn] = {}  # The cells that were read to find the table's rows and totals.
         self._columns: dict[str, tuple[ColumnReading, TypedColumn]] = {}
 
     @abstractmethod
     def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]: ...
+
+    def release(self) -> None:
+        """Frees the cells, and keeps the columns that were made of them. Any other is read from the file again."""
+        self._judged = {}
 
     def columns(self, wanted: Collection[str] | None, reading: Reading, work: Work) -> dict[str, TypedColumn]:
         names = matching_names(self.header, wanted)
@@ -57,36 +68,61 @@ class Reader(ABC):
 class GridReader(Reader):
     def __init__(self, grid: CellGrid, reading: Reading, most_rows: int | None, work: Work) -> None:
         super().__init__()
-        self._grid, self.layout = grid, (layout := Tables(grid, work).layout(reading))
+        layout, body = Tables(grid, work).layout(reading)
+        self._grid, self.table, self.left_out, self.dialect = grid, layout.table, layout.left_out, body.dialect
         self.header, self.rows = tuple(layout.table.columns), layout.rows[:most_rows]
-        self.notes, self.dialect = layout.notes, layout.body.dialect
         self.complete = grid.complete and len(self.rows) == len(layout.rows)
         self.totals = layout.totals if self.complete else ()
-        self.left_out = left_out(layout.reasons, layout.table.first, layout.rows)
+        self.notes = (*layout.notes, *(each.note() for each in layout.totals))
+        self._judged = dict(zip(body.names, body.columns, strict=True))  # Their numbers are already parsed.
 
     def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
-        table, body = self.layout.table, self.layout.body
-        further = [name for name in names if name not in body.names]
-        columns = self._grid.cells([table.left + table.columns[name] for name in further], None, work)
+        further = [name for name in names if name not in self._judged]
+        columns = self._grid.cells([self.table.left + self.table.columns[name] for name in further], None, work)
         yield from ((name, cells.take(self.rows)) for name, cells in zip(further, columns, strict=True))
-        rows = self.rows - table.first
-        yield from (
-            (name, cells.take(rows)) for name, cells in zip(body.names, body.columns, strict=True) if name in names
-        )
+        rows = self.rows - self.table.first
+        yield from ((name, cells.take(rows)) for name, cells in self._judged.items() if name in names)
+
+    def release(self) -> None:
+        super().release()
+        self._grid.release()
 
 
 class PackageReader(Reader):
-    def __init__(self, file: "PackageFile | ParquetFile", reading: Reading, most_rows: int | None) -> None:
+    def __init__(
+        self,
+        file: "PackageFile | ParquetFile",
+        reading: Reading,
+        wanted: Collection[str] | None,
+        most_rows: int | None,
+        work: Work,
+    ) -> None:
         super().__init__()
-        self._file, self._most_rows = file, most_rows
+        self._file, self.dialect = file, Dialect([], reading.decimal)
         self.header, self.value_labels, self._column_notes = file.header, file.value_labels, file.notes
-        self.dialect = Dialect([], reading.decimal)
+        searched = reading.end != "last_row" and file.row_count <= _MOST_ROWS_SEARCHED
+        judged = self.header[: JUDGED_COLUMNS if searched else 0]
+        first = list(dict.fromkeys([*judged, *matching_names(self.header, wanted)])) or self.header[:1]
+        self._judged = dict(file.columns(first, work))
+        self.rows = np.arange(len(self._judged[first[0]].codes))
+        self.complete = len(self.rows) != most_rows
+        if searched and self.complete:
+            columns = [self._labelled(name) for name in judged]
+            usual = [usual_kinds([[cell] for cell in each.at(self.rows[:FIRST_ROWS])])[0] for each in columns]
+            records = Records(judged, columns, usual, self.dialect)
+            self.totals = find_totals(records, np.ones(records.size, bool), reading.totals)
+            self.notes = tuple(each.note() for each in self.totals)
+
+    def _labelled(self, name: str) -> RawColumn:
+        """As a spreadsheet would show the column: "Persons" for the code 0, and dates as dates."""
+        cells = self._judged[name]
+        labels = {text_of(as_cell(code)): text for code, text in self.value_labels.get(name, {}).items()}
+        if not labels and not cells.are_times:
+            return cells
+        cells = cells.as_texts()
+        return RawColumn(Texts([labels.get(text, text) for text in cells.texts.at()]), cells.codes)
 
     def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
-        if not names and len(self.rows):
-            return
-        for name, cells in self._file.columns(names or self.header[:1], work):  # Only a column tells the row count.
-            self.rows = np.arange(len(cells.codes))
-            self.complete = len(self.rows) != self._most_rows
-            if names:
-                yield name, cells
+        yield from ((name, self._judged[name]) for name in names if name in self._judged)
+        if further := [name for name in names if name not in self._judged]:
+            yield from self._file.columns(further, work)

@@ -32,6 +32,7 @@ def read_table(
         with nullcontext() if sample else file.hashing():
             reader = file.reader(reading, columns, sample, work)
             read = reader.columns(columns, reading, work)
+        reader.release()
         header = _merge_namesakes(reader.header, read, columns or ())
         problems = [column.problem for column in read.values() if column.problem]
         if problems and not sample:

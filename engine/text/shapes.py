@@ -34,9 +34,11 @@ class Texts:
         return list(map(tidy, (self.array if places is None else self.array.take(places)).to_pylist()))
 
     def take(self, places: Integers) -> "Texts":
-        taken = Texts(self.array.take(places))
+        """`places` may be in any order. A run of them, as under a header, is not copied."""
+        run = len(places) and places[-1] - places[0] == len(places) - 1 and (places[1:] > places[:-1]).all()
+        taken = Texts(self.array[places[0] : places[-1] + 1] if run else self.array.take(places))
         if "shapes" in vars(self):
-            shapes = self.shapes.take(places)
+            shapes = self.shapes[places[0] : places[-1] + 1] if run else self.shapes.take(places)
             taken.shapes = (np.cumsum(np.bincount(shapes) > 0, dtype=np.int32) - 1).take(shapes)
         return taken
 

@@ -7,7 +7,9 @@ import pytest
 
 from engine.common.problems import InputError
 from engine.reading.formats import delimited, grid, sheet_xml
-from engine.recipe.reading import ColumnReading
+from engine.reading.tables import read_table
+from engine.recipe.reading import ColumnReading, Reading
+from engine.work import Work
 from tests.reading.writers import write_xlsx
 
 HEADER = "time,cluster,weight,answer\n"
@@ -123,3 +125,16 @@ def test_a_table_far_down_can_be_named(files, as_if_large):
 def test_a_late_fraction_is_in_doubt_as_an_early_one_is(files, as_if_large):
     text = "a;b\n" + "".join(f"{n};{'1.234' if n == 600 else n}\n" for n in range(900))
     assert files.refusal(text).code == "ambiguous_number"
+
+
+@pytest.mark.parametrize("form", DEEP_INSIDE)
+def test_columns_whose_cells_seldom_repeat(files, as_if_large, monkeypatch, form):
+    monkeypatch.setattr(delimited, "_MANY_TEXTS", 10)
+    large, small = both_ways(files, monkeypatch, "".join([HEADER, *LINES[:500], DEEP_INSIDE[form], *LINES[500:]]))
+    assert large == small
+
+
+def test_a_column_that_is_first_used_later_is_read_then(files, as_if_large):
+    path, work = files.write("".join([HEADER, *LINES[:500], "Total,5,6,\n", *LINES[500:]])), Work()
+    read_table(path, Reading(), ["time"], work)
+    assert list(read_table(path, Reading(), ["time", "cluster"], work).frame["cluster"]) == list(range(15000, 15700))

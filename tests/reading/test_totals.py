@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from engine.common.problems import InputError
@@ -23,7 +24,7 @@ def with_total(frame, column, label):
 
 
 def used(files, frame, *steps, **reading):
-    path = files.write(frame if isinstance(frame, str) else frame.to_csv(index=False))
+    path = files.write(frame.to_csv(index=False) if isinstance(frame, pd.DataFrame) else frame)
     dataset = without_totals(prepare(Data((DataFile(str(path), Reading(**reading)),), steps=steps), ["n"], Work()))
     return np.nansum(dataset.numbers("n", "")[dataset.keep])
 
@@ -107,3 +108,47 @@ def test_regions_listed_after_their_sites_and_their_state(files, suffix, with_pa
     state = sites.groupby("year", as_index=False)["n"].sum().assign(area="Wessex", site="Wessex")
     frame = pd.concat([sites, regions, state])
     assert used(files, frame if with_parents else frame.drop(columns="area")) == sites["n"].sum()
+
+
+def with_unknown(frame, label):
+    """As when a total also counts the few whose sex was not recorded."""
+    return frame.assign(n=frame["n"] + (frame["sex"] == label) * (3 + np.arange(len(frame)) % 7))
+
+
+@pytest.mark.parametrize("kind", ["parquet", "dta", "sav", "xpt"])
+def test_totals_in_a_file_with_its_own_types(files, kind):
+    frame = with_total(with_unknown(with_total(parts(), "sex", "Persons"), "Persons"), "area", "All sites")
+    path = files.folder / f"t.{kind}"
+    if kind in ("dta", "sav"):
+        coded = frame.assign(sex=frame["sex"].map({"Men": 1, "Women": 2, "Persons": 3}))
+        labels = {"sex": {1: "Men", 2: "Women", 3: "Persons"}}
+        getattr(pyreadstat, f"write_{kind}")(coded, path, variable_value_labels=labels)
+    else:
+        frame.to_parquet(path, index=False) if kind == "parquet" else pyreadstat.write_xport(frame, path)
+    assert used(files, path) == parts()["n"].sum()
+    assert (
+        used(files, path, only("sex", "Persons")) == frame.query("sex == 'Persons' and area != 'All sites'")["n"].sum()
+    )
+    assert used(files, path, end="last_row") == frame["n"].sum()
+
+
+def in_sections(frame, gap):
+    sections = (
+        f"{area},,\n" + rows[["sex", "year", "n"]].to_csv(index=False, header=False)
+        for area, rows in frame.groupby("area", sort=False)
+    )
+    return "sex,year,n\n" + gap.join(sections)
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_totals_under_section_titles_and_a_section_of_totals(files, gap):
+    persons = with_unknown(with_total(parts(), "sex", "Persons"), "Persons")
+    for frame in (parts(), persons, with_total(parts(), "area", "All areas"), with_total(parts(), "area", "Wessex")):
+        assert used(files, in_sections(frame, gap)) == parts()["n"].sum()
+    assert "Wessex" not in files.notes(in_sections(frame, gap))
+
+
+def test_rounded_totals_that_share_a_value_are_not_asked_about_again(files):
+    frame = with_total(parts().query("area == 'Ash'"), "sex", "Persons").assign(n=lambda each: each["n"].round(-2))
+    frame = frame.assign(smokers=frame["n"] // 4)
+    assert used(files, frame) == frame.query("sex != 'Persons'")["n"].sum()

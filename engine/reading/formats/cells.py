@@ -100,10 +100,12 @@ class RawColumn:
         return cls(Texts([]), np.full(len(numbers), -1, np.int8), numbers.astype(float, copy=False), are_times)
 
     @classmethod
-    def of_texts(cls, texts: pa.Array) -> "RawColumn":
-        coded = texts.dictionary_encode()
-        codes = narrowed(coded.indices.to_numpy(), len(coded.dictionary))
-        return cls(Texts(coded.dictionary.cast(pa.large_string())), codes)
+    def of_texts(cls, texts: pa.Array, coded: bool = True) -> "RawColumn":
+        if not coded:
+            return cls(Texts(texts.cast(pa.large_string())), np.arange(len(texts), dtype=np.int32))
+        encoded = texts.dictionary_encode()
+        codes = narrowed(encoded.indices.to_numpy(), len(encoded.dictionary))
+        return cls(Texts(encoded.dictionary.cast(pa.large_string())), codes)
 
     @classmethod
     def of(cls, values: Sequence[object] | NDArray[np.object_]) -> "RawColumn":
@@ -144,7 +146,7 @@ class RawColumn:
             return self if len(rows) == len(self.codes) else taken
         codes = taken.spread(np.cumsum(used, dtype=self.codes.dtype) - 1, -1)
         fewer = replace(taken, texts=self.texts.take(np.flatnonzero(used)), codes=codes)
-        vars(fewer).update(counts=taken.counts[used], **{"kinds": self.kinds[chosen]} if "kinds" in vars(self) else {})
+        vars(fewer)["counts"] = taken.counts[used]
         return fewer
 
     @cached_property
@@ -158,11 +160,18 @@ class RawColumn:
         return 0 if self.numbers is None else len(self.numbers) - int(np.count_nonzero(np.isnan(self.numbers)))
 
     @cached_property
-    def kinds(self) -> NDArray[np.int8]:
-        """BLANK, MARK, WORD, DATE or NUMBER, for each row."""
+    def text_kinds(self) -> NDArray[np.int8]:
+        """BLANK, MARK, WORD, DATE or NUMBER, for each text."""
         if self.texts.shapes.max(initial=0) > _MOST_SHAPES:
-            return self.spread(np.where(self.texts.matching(r"\S"), WORD, BLANK).astype(np.int8), NUMBER)
-        return self.spread(self.texts.by_shape(lambda text: _KINDS[kind_of(text)], np.int8), NUMBER)
+            return np.where(self.texts.matching(r"\S"), WORD, BLANK).astype(np.int8)
+        return self.texts.by_shape(lambda text: _KINDS[kind_of(text)], np.int8)
+
+    @property
+    def kinds(self) -> NDArray[np.int8]:
+        return self.spread(self.text_kinds, NUMBER)
+
+    def kinds_at(self, rows: Integers) -> NDArray[np.int8]:
+        return np.append(self.text_kinds, np.int8(NUMBER))[self.codes[rows]]
 
     @cached_property
     def levels(self) -> Integers:

@@ -33,6 +33,7 @@ from engine.work import Work
 BLOCK_BYTES = 1 << 22
 _THREADS = 2
 _HARMLESS_CELLS = 5_000_000
+_MANY_TEXTS = 5000
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.large_string())
 
 
@@ -41,7 +42,7 @@ class _Block:
     columns: list[RawColumn]
     lengths: Integers
     lines: int  # More than there are rows, if cells hold line breaks.
-    ends_in_quote: bool
+    ends_in_quote: bool = False  # Then it has no columns.
 
 
 class TextGrid(CellGrid):
@@ -65,12 +66,18 @@ class TextGrid(CellGrid):
         if len(first) < self.width:
             keys = set(map(name_key, wanted or ()))
             first |= {at for row in head[:JUDGED_COLUMNS] for at, cell in enumerate(row) if key_of(cell) in keys}
-        blocks_read = list(self._blocks(sorted(first), work))
+        self._uncoded = set[int]()  # Time stamps and weights seldom repeat, and are slow to look up.
+        if not small and (start := self._parse(text.encode(), sorted(first))).lines > _MANY_TEXTS:
+            distinct = zip(sorted(first), (len(column.texts) for column in start.columns), strict=False)
+            self._uncoded = {at for at, count in distinct if count > 0.9 * start.lines}
+        blocks_read = list(self._blocks(sorted(first), BLOCK_BYTES, work))
         self._kept = dict(zip(sorted(first), self._join(blocks_read), strict=True))
         self.lengths = np.concatenate([block.lengths for block in blocks_read])
         self.row_count, self.width = len(self.lengths), int(self.lengths.max(initial=self.width))
         refuse_over(self.width, self.limits.columns, "columns")
-        if sum(block.lines for block in blocks_read) > self.row_count:
+        lines = sum(block.lines for block in blocks_read)
+        del blocks_read
+        if lines > self.row_count:
             self._refuse_swallowed_rows(work)
         self.landmarks = self._find_landmarks(work)
 
@@ -103,32 +110,34 @@ class TextGrid(CellGrid):
                 csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=set_aside),
                 csv.ConvertOptions(
                     check_utf8=False,
-                    column_types=dict.fromkeys(names, _CODED_TEXT),
+                    column_types={
+                        name: pa.large_string() if int(name) in self._uncoded else _CODED_TEXT for name in names
+                    },
                     include_columns=list(dict.fromkeys([*chosen, names[-1]])),
                 ),
             )
         except pa.ArrowInvalid as error:
             raise _too_sparse() from error
         count = table.num_rows + len(odd) - 1
-        ends_in_quote = bool(odd and odd[-1].number > count) or table[names[-1]][-1].as_py() != ""
-        split = [next(split_lines(row.text, self.separator), []) for row in odd]
-        lengths, order = np.full(count + 1, self._usual, np.int32), np.ones(count + 1, bool)
-        lengths[[row.number - 1 for row in odd]] = list(map(len, split))
-        order[[row.number - 1 for row in odd]] = False
-        places = np.argsort(np.argsort(~order, kind="stable")) if odd else np.zeros(0, int)
+        lengths, places = np.full(count, self._usual, np.int32), [row.number - 1 for row in odd]
+        if count in places[-1:] or table[names[-1]][-1].as_py() != "":
+            return _Block([], lengths, lines, ends_in_quote=True)
+        split, table = [next(split_lines(row.text, self.separator), []) for row in odd], table[:-1]
+        lengths[places] = list(map(len, split))
+        order = np.argsort(np.append(np.delete(np.arange(count), places), places)) if odd else slice(None)
         parsed = []
         for column in columns:
             usual = table[str(column)].combine_chunks() if column < self._usual else pa.repeat("", table.num_rows)
-            cells = RawColumn.of_texts(usual)
+            cells = RawColumn.of_texts(usual, coded=column not in self._uncoded)
             if odd:
                 cells = RawColumn.joined([cells, RawColumn.of_texts(pa.array([cell_at(row, column) for row in split]))])
-            parsed.append(RawColumn(cells.texts, cells.codes[places[:-1] if odd else slice(-1)]))
-        return _Block(parsed, lengths[:-1], lines, ends_in_quote)
+            parsed.append(RawColumn(cells.texts, cells.codes[order]))
+        return _Block(parsed, lengths, lines)
 
-    def _blocks(self, columns: Sequence[int], work: Work) -> Iterator[_Block]:
+    def _blocks(self, columns: Sequence[int], size: int, work: Work) -> Iterator[_Block]:
         pending: deque[tuple[bytes, Future[_Block]]] = deque()
         rest, done, rows_before = b"", 0, -1
-        texts = self.decoded.blocks(BLOCK_BYTES, work)
+        texts = self.decoded.blocks(size, work)
         with ThreadPoolExecutor(_THREADS) as pool, closing(texts):
             for text in chain([self._corner + next(texts, b"\n")], texts, [b""] * _THREADS):
                 pending.extend([(text, pool.submit(self._parse, text, columns))] if text else [])
@@ -160,20 +169,25 @@ class TextGrid(CellGrid):
         taken: dict[int, RawColumn] = {}
         if new and few and rows is not None:  # Not worth keeping every row of those columns for.
             parts, done = [], 0
-            for block in self._blocks(new, work):
+            for block in self._blocks(new, BLOCK_BYTES // 16 if rows[-1] <= FIRST_ROWS else BLOCK_BYTES, work):
                 own = rows[(rows >= done) & (rows < done + len(block.lengths))] - done
                 parts += [[column.take(own) for column in block.columns]] if len(own) else []
                 if (done := done + len(block.lengths)) > rows[-1]:
                     break
             taken = dict(zip(new, map(RawColumn.joined, zip(*parts, strict=True)), strict=True))
         elif new:
-            self._kept |= zip(new, self._join(list(self._blocks(new, work))), strict=True)
+            self._kept |= zip(new, self._join(list(self._blocks(new, BLOCK_BYTES, work))), strict=True)
         return [taken.get(at) or (self._kept[at] if rows is None else self._kept[at].take(rows)) for at in columns]
+
+    def release(self) -> None:
+        if self._contents.size > BLOCK_BYTES:
+            self._kept = {}
+            pa.default_memory_pool().release_unused()
 
     def _refuse_swallowed_rows(self, work: Work) -> None:
         """Between two stray quotation marks, whole rows pass for the lines of one cell."""
         done, mark = 0, self.separator
-        for block in self._blocks(range(self._usual), work):
+        for block in self._blocks(range(self._usual), BLOCK_BYTES, work):
             for place, column in enumerate(block.columns):
                 rows = np.flatnonzero(column.spread(column.texts.matching(f"\n.*[{mark}]|[{mark}].*\n"), False))
                 for row, cell, opening in zip(rows, column.at(rows), block.columns[0].at(rows), strict=True):

@@ -31,6 +31,9 @@ class CellGrid(ABC):
     def cells(self, columns: Sequence[int], rows: Integers | None, work: Work) -> list[RawColumn]:
         """`rows` ascend, and None is all of them."""
 
+    def release(self) -> None:  # noqa: B027
+        """Frees whatever cells are large and can be read again."""
+
     def rows(self, places: Integers, work: Work) -> Rows:
         lengths = np.full(len(places), self.width) if self.lengths is None else self.lengths[places]
         every = self.row_count <= 2 * len(places)  # Then it is quicker not to cut the columns down first.
@@ -49,9 +52,9 @@ class CellGrid(ABC):
             columns = self.cells(range(min(self.width, JUDGED_COLUMNS)), None, work)
             rare = np.zeros(self.row_count, bool)
             for column in columns:
-                rare |= (column.kinds == WORD) & column.spread(column.counts <= _MOST_REPEATS, False)
+                rare |= column.spread((column.text_kinds == WORD) & (column.counts <= _MOST_REPEATS), False)
             rows = np.flatnonzero(rare[:-1])
-            above, own, below = (np.array([column.kinds[rows + step] for column in columns]) for step in (-1, 0, 1))
+            above, own, below = (np.array([column.kinds_at(rows + step) for column in columns]) for step in (-1, 0, 1))
             misplaced = ((own == WORD) & (np.maximum(above, below) >= DATE)).sum(0)
             heads = misplaced >= np.maximum(1, (own == NUMBER).sum(0))
             after_gap = np.count_nonzero(above, axis=0) < min(2, self.width)

@@ -19,8 +19,11 @@ class ParquetFile:
         self.value_labels: dict[str, Any] = {}
         self.notes: dict[str, Any] = {}
         with self._open(work) as file:
-            refuse_over(file.metadata.num_rows, contents.limits.records, "rows")
+            self.row_count: int = file.metadata.num_rows
+            refuse_over(self.row_count, contents.limits.records, "rows")
             self.header = tuple(field.name for field in file.schema_arrow if not pa.types.is_nested(field.type))
+        if not self.header:
+            raise no_rows()
 
     @contextmanager
     def _open(self, work: Work) -> Iterator[Any]:

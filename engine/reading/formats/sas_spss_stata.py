@@ -41,6 +41,7 @@ class PackageFile:
         refuse_over(about.number_rows or 0, self._contents.limits.records, "rows")
         refuse_over(len(about.column_names), contents.limits.columns, "columns")
         self.header: tuple[str, ...] = tuple(about.column_names)
+        self.row_count: int = about.number_rows or contents.size // (8 * len(self.header) or 1)  # xpt states none.
         self.value_labels: dict[str, dict[Any, str]] = about.variable_value_labels
         self.notes = dict(_declared_missing(about.missing_ranges))
 

@@ -1,6 +1,6 @@
 """The rows under a header, as columns, from which each row is judged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -11,12 +11,14 @@ import pandas as pd
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError
-from engine.reading.formats.cells import BLANK, WORD
+from engine.reading.formats.cells import BLANK, WORD, RawColumn, text_of
 from engine.reading.formats.grid import JUDGED_COLUMNS, CellGrid
 from engine.reading.layout.table_detection import FoundTable
 from engine.reading.values.dialect import Dialect
 from engine.recipe.reading import DecimalMark
 from engine.text.names import name_key
+from engine.text.shapes import Texts
+from engine.text.vocabulary import mentions_total
 from engine.work import Work
 
 _MOST_MEASURES = 8
@@ -28,26 +30,16 @@ def are_large(total: Any, count: Any, rest: Any, rest_count: Any) -> Any:
     return (total * rest_count > 1.2 * rest * count) & (total > rest / 100)
 
 
-class Body:
-    """Rows count from the table's first row of data, and `kinds` is columns by rows."""
+class Records:
+    """A table's judged columns, each with the kind of cell that it `usual`ly holds. `kinds` is columns by rows."""
 
-    def __init__(self, grid: CellGrid, table: FoundTable, decimal: DecimalMark | None, work: Work) -> None:
-        self.table, self.size, self.width = table, table.stop - table.first, len(table.columns)
-        own = list(table.columns.values())
-        places, rows = [table.left + place for place in own], np.arange(table.first, table.stop)
-        self.names = list(table.columns)[:JUDGED_COLUMNS]
-        self.columns = grid.cells(places[:JUDGED_COLUMNS], rows, work)
-        self.kinds = np.array([column.kinds for column in self.columns])
-        self.filled = (self.kinds != BLANK).sum(0, dtype=np.int16)
-        if places[JUDGED_COLUMNS:] and len(sparse := np.flatnonzero(self.filled <= _MOST_SPARSE_CELLS)):
-            further = grid.cells(places[JUDGED_COLUMNS:], rows[sparse], work)
-            self.filled[sparse] += sum(column.kinds != BLANK for column in further)
-        self.usual = np.array([[*table.kinds, "blank"][min(at, len(table.kinds))] for at in own[:JUDGED_COLUMNS]])
+    def __init__(
+        self, names: Sequence[str], columns: Sequence[RawColumn], usual: Sequence[str], dialect: Dialect
+    ) -> None:
+        self.names, self.columns, self.usual, self.dialect = names, columns, np.array(usual), dialect
+        self.kinds, self.size = np.array([column.kinds for column in columns]), len(columns[0].codes)
         self.valued = np.isin(self.usual, ("number", "year", "date"))
         self.labels: list[int] = np.flatnonzero(self.usual != "number").tolist()
-        self.key = int(np.argmax(self.usual != "blank"))
-        texts = [(column.texts, str(kind)) for column, kind in zip(self.columns, self.usual, strict=True)]
-        self.dialect = Dialect(texts, decimal, grid.separator == ",", grid.serial_offset)
 
     def words_matching(self, column: int, pattern: str) -> Flags:
         cells = self.columns[column]
@@ -55,20 +47,6 @@ class Body:
             return cells.spread(cells.texts.matching(pattern), False) & (self.kinds[column] == WORD)
         found, rows = np.zeros(self.size, bool), np.flatnonzero(self.kinds[column] == WORD)
         found[rows] = cells.texts.take(cells.codes[rows]).matching(pattern)
-        return found
-
-    @cached_property
-    def repeated_headers(self) -> Flags:
-        """Files joined end to end may spell the same header differently."""
-        found = np.zeros(self.size, bool)
-        for heading in self.table.heading:
-            cells = [name_key(str(cell)) for cell in heading]
-            names = [[*cells, ""][min(at, len(cells))] for at in self.table.columns.values()]
-            rows = np.flatnonzero((self.kinds[self.valued] == WORD).any(0) if self.valued.any() else self.filled)
-            for column, name in zip(self.columns, names, strict=False):
-                _, firsts, which = np.unique(column.codes[rows], return_index=True, return_inverse=True)
-                rows = rows[np.array([name_key(str(cell)) == name for cell in column.at(rows[firsts])], bool)[which]]
-            found[rows] = True
         return found
 
     @cached_property
@@ -96,3 +74,52 @@ class Body:
             levels = self.columns[at].levels[rows]
             groups = pd.factorize(groups * (int(levels.max(initial=0)) + 1) + levels)[0]
         return groups
+
+
+class Body(Records):
+    """Of a text file or a sheet. Rows count from the table's first row of data."""
+
+    def __init__(self, grid: CellGrid, table: FoundTable, decimal: DecimalMark | None, work: Work) -> None:
+        self.table, self.width, own = table, len(table.columns), list(table.columns.values())
+        places, rows = [table.left + place for place in own], np.arange(table.first, table.stop)
+        columns = grid.cells(places[:JUDGED_COLUMNS], rows, work)
+        usual = [table.kinds[at] if at < len(table.kinds) else "blank" for at in own[:JUDGED_COLUMNS]]
+        texts = [(column.texts, kind) for column, kind in zip(columns, usual, strict=True)]
+        dialect = Dialect(texts, decimal, grid.separator == ",", grid.serial_offset)
+        super().__init__(list(table.columns)[:JUDGED_COLUMNS], columns, usual, dialect)
+        self.key = int(np.argmax(self.usual != "blank"))
+        self.filled = (self.kinds != BLANK).sum(0, dtype=np.int16)
+        if places[JUDGED_COLUMNS:] and len(sparse := np.flatnonzero(self.filled <= _MOST_SPARSE_CELLS)):
+            further = grid.cells(places[JUDGED_COLUMNS:], rows[sparse], work)
+            self.filled[sparse] += sum(column.kinds != BLANK for column in further)
+
+    @cached_property
+    def repeated_headers(self) -> Flags:
+        """Files joined end to end may spell the same header differently."""
+        found = np.zeros(self.size, bool)
+        for heading in self.table.heading:
+            cells = [name_key(str(cell)) for cell in heading]
+            names = [[*cells, ""][min(at, len(cells))] for at in self.table.columns.values()]
+            rows = np.flatnonzero((self.kinds[self.valued] == WORD).any(0) if self.valued.any() else self.filled)
+            for column, name in zip(self.columns, names, strict=False):
+                _, firsts, which = np.unique(column.codes[rows], return_index=True, return_inverse=True)
+                rows = rows[np.array([name_key(str(cell)) == name for cell in column.at(rows[firsts])], bool)[which]]
+            found[rows] = True
+        return found
+
+    def with_sections(self, left_out: Flags) -> Records:
+        """Titles and gaps label the rows beneath them as a column would, so they are added as one."""
+        titles = (self.filled == 1) & (self.width > 2)
+        titles[titles] = (self.kinds[:, titles] == WORD).any(0)
+        breaks = titles | (left_out & (self.filled < 2)) | self.repeated_headers
+        starts = np.flatnonzero(breaks[:-1] & ~breaks[1:]) + 1
+        if not len(starts) or breaks[: starts[-1]].all():
+            return self
+        # Notes go into exports, so a title is quoted only if it says that it is a total.
+        labels = [f"from row {self.table.first + start + 1}" for start in (0, *starts)]
+        for at, column in enumerate(self.columns):
+            titled = np.flatnonzero(titles[starts - 1] & (self.kinds[at, starts - 1] == WORD))
+            for section, title in zip(titled + 1, map(text_of, column.at(starts[titled] - 1)), strict=True):
+                labels[section] = title if mentions_total(title) else labels[section]
+        sections = RawColumn(Texts(labels), starts.searchsorted(np.arange(self.size), "right"))
+        return Records([*self.names, "Section"], [*self.columns, sections], [*self.usual, "word"], self.dialect)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +20,7 @@ from engine.reading.layout.header_detection import reads_both_ways
 from engine.reading.layout.non_data_rows import BLANK_ROW, DATA, REASONS, REMARK, TOTAL, classify_rows
 from engine.reading.layout.ragged import check_row_lengths
 from engine.reading.layout.table_detection import Band, FoundTable, keys_of, main_tables
-from engine.reading.layout.total_levels import find_total_levels
+from engine.reading.layout.total_levels import find_totals
 from engine.reading.source import Totals, rows_phrase
 from engine.recipe.reading import Reading
 from engine.text.names import name_key, tidy
@@ -35,9 +35,8 @@ _CELLS_IN_RULE = 3
 class Layout:
     table: FoundTable
     rows: Integers  # The data, by place in the file.
-    reasons: NDArray[np.int8]  # For each row from the table's first: DATA, or why it is left out.
+    left_out: dict[int, Integers]  # By reason.
     notes: tuple[Note, ...]
-    body: Body
     totals: tuple[Totals, ...]
 
 
@@ -139,7 +138,7 @@ class Tables:
                 'Say which in the import wizard, or set "header_rows" to 1 or 0 in the analysis file.',
             )
 
-    def layout(self, reading: Reading) -> Layout:
+    def layout(self, reading: Reading) -> tuple[Layout, Body]:
         self.refuse_doubtful_header(reading)
         table, every_row = self.choose(reading), reading.end == "last_row"
         table = replace(table, stop=self.grid.row_count) if every_row else table
@@ -160,13 +159,13 @@ class Tables:
         if not len(rows := np.flatnonzero(data).astype(np.int32) + table.first):
             raise no_rows()
         notes += check_row_lengths(self.grid, table, rows, reading.short_rows, self._work)
-        notes += _row_notes(reasons[:stop], table.first, rows)
-        totals = []
-        for found in () if every_row else find_total_levels(body, data):
-            if (answer := reading.totals.get(found.labels[0])) is not False:
-                totals.append(replace(found, certain=bool(answer or found.certain)))
-        notes += [each.note() for each in totals]
-        return Layout(table, rows, reasons[:stop], tuple(notes), body, tuple(totals))
+        left_out = _left_out(reasons[:stop], table.first, rows)
+        for reason, places in left_out.items():
+            message = f"{counted(len(places), REASONS[reason])} left out: {rows_phrase(places)}."
+            among_data = reason == REMARK and places[0] < rows[-1]
+            notes.append(Note("rows_left_out", message, severity="warning" if among_data else "info"))
+        totals = () if every_row else find_totals(body.with_sections(reasons != DATA), data, reading.totals)
+        return Layout(table, rows, left_out, tuple(notes), totals), body
 
 
 def _refuse_prose(table: FoundTable) -> None:
@@ -209,17 +208,9 @@ def _header_notes(table: FoundTable) -> list[Note]:
     return notes
 
 
-def left_out(reasons: NDArray[np.int8], first: int, rows: Integers) -> dict[int, Integers]:
+def _left_out(reasons: NDArray[np.int8], first: int, rows: Integers) -> dict[int, Integers]:
     """By reason. Blank rows count only among the data."""
     places = np.flatnonzero(reasons).astype(np.int32)
     found = {reason: places[reasons[places] == reason] + first for reason in range(DATA + 1, len(REASONS))}
     found[BLANK_ROW] = found[BLANK_ROW][(found[BLANK_ROW] > rows[0]) & (found[BLANK_ROW] < rows[-1])]
     return {reason: places for reason, places in found.items() if len(places)}
-
-
-def _row_notes(reasons: NDArray[np.int8], first: int, rows: Integers) -> Iterator[Note]:
-    for reason, places in left_out(reasons, first, rows).items():
-        message = f"{counted(len(places), REASONS[reason])} left out: {rows_phrase(places)}."
-        yield Note(
-            "rows_left_out", message, severity="warning" if reason == REMARK and places[0] < rows[-1] else "info"
-        )

@@ -1,7 +1,8 @@
 """Labelled rows that add up the others, such as "Persons" or "Statewide", found by arithmetic."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.reading.formats.cells import BLANK, text_of
-from engine.reading.layout.body import Body, are_large
+from engine.reading.layout.body import Records, are_large
 from engine.reading.source import Totals
 from engine.text.vocabulary import SUMMARY_WORD, mentions_total
 
@@ -20,7 +21,18 @@ _LEAST_LEVELS, _MOST_LEVELS = 5, 5000  # Among which to seek the subtotals of ne
 _LEAST_SUM = 50
 
 
-def find_total_levels(body: Body, data: Flags) -> Iterator[Totals]:
+def find_totals(body: Records, data: Flags, answers: Mapping[str, bool]) -> tuple[Totals, ...]:
+    """`answers` are the user's, by label. Rows that are surely totals by one column are not in doubt by another."""
+    found = [
+        replace(each, certain=answers.get(each.labels[0], each.certain))
+        for each in _total_levels(body, data)
+        if answers.get(each.labels[0], True)
+    ]
+    sure = np.any([each.rows for each in found if each.certain], 0)
+    return tuple(each for each in found if each.certain or (each.rows & ~sure).any())
+
+
+def _total_levels(body: Records, data: Flags) -> Iterator[Totals]:
     """In each column the widest comes first, since its parts may hold subtotals of their own."""
     rest, rows = data.copy(), np.flatnonzero(data)
     for at in filter(partial(_levels_differ, body), range(len(body.columns))):
@@ -36,7 +48,7 @@ def find_total_levels(body: Body, data: Flags) -> Iterator[Totals]:
         yield found.take(rows)
 
 
-def _levels_differ(body: Body, at: int) -> bool:
+def _levels_differ(body: Records, at: int) -> bool:
     """Whether any level's amounts are large beside another's. It spares most columns of records the search."""
     cells = body.columns[at].as_texts() if body.measures else None
     if not cells or (at in body.measures and len(cells.texts) > _MOST_LEVELS):
@@ -49,7 +61,7 @@ def _levels_differ(body: Body, at: int) -> bool:
     return False
 
 
-def _candidates(body: Body, rest: Flags, at: int) -> Iterator[tuple[int, Flags]]:
+def _candidates(body: Records, rest: Flags, at: int) -> Iterator[tuple[int, Flags]]:
     """A row of each level that may be a total, and the rows among which its parts would be."""
     column, named = body.columns[at], body.words_matching(at, SUMMARY_WORD)
     rows = np.flatnonzero(rest & ((named | (body.kinds[at] == BLANK)) if at in body.labels else named))
@@ -72,12 +84,12 @@ def _candidates(body: Body, rest: Flags, at: int) -> Iterator[tuple[int, Flags]]
                 yield row, rest & np.isin(column.levels, order[start : ends[start]])
 
 
-def _shares_cells(body: Body, at: int, own: Flags, parts: Flags) -> bool:
+def _shares_cells(body: Records, at: int, own: Flags, parts: Flags) -> bool:
     levels = body.columns[at].levels
     return bool(np.isin(levels[own], levels[parts]).mean() > 0.5)
 
 
-def _keys(body: Body, column: int, own: Flags, parts: Flags, summed: list[int]) -> list[int] | None:
+def _keys(body: Records, column: int, own: Flags, parts: Flags, summed: list[int]) -> list[int] | None:
     """The columns that match each of its rows to their parts. None if its rows cannot be told apart by them."""
     rows, keys, count = np.flatnonzero(own), list[int](), 1
     for at in sorted(range(len(body.columns)), key=lambda at: (body.usual[at] == "number", not body.valued[at])):
@@ -89,7 +101,7 @@ def _keys(body: Body, column: int, own: Flags, parts: Flags, summed: list[int]) 
     return keys if count >= 0.9 * len(rows) else None
 
 
-def _level_total(body: Body, rest: Flags, column: int, row: int, among: Flags) -> Totals | None:
+def _level_total(body: Records, rest: Flags, column: int, row: int, among: Flags) -> Totals | None:
     cells = body.columns[column]
     label = text_of(cells.at(np.array([row]))[0])
     same = cells.levels == cells.levels[row]
@@ -145,13 +157,8 @@ def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bo
     bits = _bits(total[exact], amounts) - searched
     if named:
         sure = near and (exact.all() or (len(total) > 2 and total.mean() > 5))
-        return (
-            _SURE_BITS
-            if sure
-            else 0
-            if np.mean(total >= 1.2 * largest) >= 0.9 and added.sum() > total.sum() / 2
-            else -1
-        )
+        possible = np.mean(total >= 1.2 * largest) >= 0.9 and added.sum() > total.sum() / 2
+        return _SURE_BITS if sure else 0 if possible else -1
     planned = len(total) > 2 and np.ptp(largest / total) < 1e-3  # As when half of each budget goes to television.
     if exact.sum() >= max(0.8 * np.sum(hidden == 0), 0.1 * len(total), 3 * (times > 1)) and count.sum() > 2:
         return -1 if bits < 2.5 or (planned and not np.ptp(total)) else 0 if planned else bits
@@ -159,7 +166,7 @@ def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bo
     return 0 if close and not searched and times == 1 and count.mean() > 2.5 else -1
 
 
-def _subtotals(body: Body, rest: Flags) -> Totals | None:
+def _subtotals(body: Records, rest: Flags) -> Totals | None:
     """Rows that each add up the run before them or after them, from end to end of the table."""
     for values in list(body.amounts.values())[:3] if body.labels else ():
         if tiling := _tile(values[rest]):

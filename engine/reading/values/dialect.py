@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -66,26 +65,26 @@ class DecimalReadings:
         return any("." in text for text in self.doubtful) and any(map(str.isdecimal, self.examples))
 
 
-@dataclass(frozen=True, eq=False)
 class Dialect:
-    columns: Sequence[tuple[Texts, str]]  # Each with the kind of cell that it mostly holds.
-    chosen_decimal: DecimalMark | None = None
-    comma_separated: bool = False
-    serial_offset: int = 0
-
-    @cached_property
-    def decimal(self) -> DecimalMark | None:
-        if self.chosen_decimal:
-            return self.chosen_decimal
-        columns = [DecimalReadings(texts) for texts, kind in self.columns if kind in ("number", "year")]
-        shown = {column.evidence for column in columns if column.evidence}
-        if self.comma_separated and not shown:
-            return None if any(column.points_may_be_thousands for column in columns) else "."
-        return shown.pop() if len(shown) == 1 else None
+    def __init__(
+        self,
+        columns: Sequence[tuple[Texts, str]],
+        chosen_decimal: DecimalMark | None = None,
+        comma_separated: bool = False,
+        serial_offset: int = 0,
+    ) -> None:
+        """Each of `columns` comes with the kind of cell that it mostly holds."""
+        self.chosen_decimal, self.comma_separated, self.serial_offset = chosen_decimal, comma_separated, serial_offset
+        self._dates = [texts for texts, kind in columns if kind == "date"]
+        numbers = [DecimalReadings(texts) for texts, kind in columns if kind in ("number", "year")]
+        shown = {column.evidence for column in numbers if column.evidence}
+        if comma_separated and not shown and not any(column.points_may_be_thousands for column in numbers):
+            shown = {"."}
+        self.decimal = chosen_decimal or (shown.pop() if len(shown) == 1 else None)
 
     @cached_property
     def date_order(self) -> DateFormat | None:
-        readings = [possible_readings(texts, "") for texts, kind in self.columns if kind == "date"]
+        readings = [possible_readings(texts, "") for texts in self._dates]
         shown = {order for reading in readings if len(reading) == 1 for order in reading if order}
         return shown.pop() if len(shown) == 1 else None
 
