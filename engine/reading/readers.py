@@ -114,13 +114,15 @@ class PackageReader(Reader):
             self.notes = tuple(each.note() for each in self.totals)
 
     def _labelled(self, name: str) -> RawColumn:
-        """As a spreadsheet would show the column: "Persons" for the code 0, and dates as dates."""
+        """As a spreadsheet would show the column: "Persons" for its code, dates as dates, and NaN as a blank."""
         cells = self._judged[name]
         labels = {text_of(as_cell(code)): text for code, text in self.value_labels.get(name, {}).items()}
-        if not labels and not cells.are_times:
-            return cells
-        cells = cells.as_texts()
-        return RawColumn(Texts([labels.get(text, text) for text in cells.texts.at()]), cells.codes)
+        if labels or cells.are_times:
+            cells = cells.as_texts()
+            return RawColumn(Texts([labels.get(text, text) for text in cells.texts.at()]), cells.codes)
+        if cells.numbers is not None and not len(cells.texts):
+            return RawColumn(Texts([""]), np.isnan(cells.numbers).astype(np.int8) - 1, cells.numbers)
+        return cells
 
     def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
         yield from ((name, self._judged[name]) for name in names if name in self._judged)

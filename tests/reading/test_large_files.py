@@ -138,3 +138,17 @@ def test_a_column_that_is_first_used_later_is_read_then(files, as_if_large):
     path, work = files.write("".join([HEADER, *LINES[:500], "Total,5,6,\n", *LINES[500:]])), Work()
     read_table(path, Reading(), ["time"], work)
     assert list(read_table(path, Reading(), ["time", "cluster"], work).frame["cluster"]) == list(range(15000, 15700))
+
+
+def test_a_wide_table_with_odd_rows_deep_inside(files, as_if_large):
+    def line(first, last):
+        return ",".join([first, *[first and "1"] * 38, last]) + "\n"
+
+    rows = [line(str(n), str(n % 7)) for n in range(1500)]
+    rows[900:900] = [line("", ""), line("", "9")]
+    text = "".join(
+        [",".join(f"q{n}" for n in range(40)) + "\n", *rows, "\nBy region\nregion,calls\nNorth,5\nSouth,6\n"]
+    )
+    last = [n % 7 for n in range(1500)]
+    assert files.values(text, ["q39"], table=1)["q39"] == [*last[:900], 9, *last[900:]]
+    assert files.values(text, ["calls"], table=2)["calls"] == [5, 6]

@@ -152,3 +152,42 @@ def test_rounded_totals_that_share_a_value_are_not_asked_about_again(files):
     frame = with_total(parts().query("area == 'Ash'"), "sex", "Persons").assign(n=lambda each: each["n"].round(-2))
     frame = frame.assign(smokers=frame["n"] // 4)
     assert used(files, frame) == frame.query("sex != 'Persons'")["n"].sum()
+
+
+def test_sections_of_two_columns_each_with_its_total(files):
+    text = "group,n\nNorth,\nPersons,235\nMen,110\nWomen,125\nSouth,\nPersons,167\nMen,90\nWomen,77\n"
+    assert used(files, text) == 402
+
+
+@pytest.mark.parametrize("total", ["", "Total,1000\n\n"])
+def test_sections_that_break_down_the_same_people_stop_until_one_is_chosen(files, total):
+    text = f"group,n\n{total}Sex,\nMen,480\nWomen,520\n\nAge,\n18-44,450\n45+,550\n"
+    with pytest.raises(InputError, match=r"count twice|more than once"):
+        used(files, text)
+    assert used(files, text, only("group", "Men", "Women")) == used(files, text, only("group", "18-44", "45+")) == 1000
+
+
+def test_a_coded_total_to_the_right_of_its_amounts(files):
+    coded = with_total(parts(), "sex", "0").replace({"Men": "1", "Women": "2"})
+    assert used(files, coded[["n", "year", "area", "sex"]]) == parts()["n"].sum()
+
+
+def test_answers_that_only_sound_like_totals_are_records(files):
+    smokers = "".join(f"{20 + n},{'all day' if n == 5 else n % 7},1\n" for n in range(30))
+    assert used(files, "age,cigarettes,n\n" + smokers) == 30
+    incomes = "".join(f"{'Own' if n % 3 else 'Household total'},{'' if n == 9 else 'MF'[n % 2]},1\n" for n in range(30))
+    assert used(files, "income,sex,n\n" + incomes) == 30
+
+
+def test_a_missing_answer_beside_a_large_amount_is_no_total(files):
+    assert used(files, "answer,n\nYes,31\nNo,44\n,100\nYes,52\nNo,18\n") == 245
+
+
+def test_respondents_who_skip_a_question_are_never_taken_for_totals(files):
+    for seed in range(25):
+        random = np.random.default_rng(seed)
+        answers = {
+            f"q{n}": pd.Series(random.choice(["Yes", "No"], 60)).mask(random.random(60) < 0.03) for n in range(6)
+        }
+        frame = pd.DataFrame(answers | {"days": random.geometric(0.3, 60), "n": random.geometric(0.4, 60)})
+        assert used(files, frame) == frame["n"].sum()

@@ -176,6 +176,8 @@ class RawColumn:
     @cached_property
     def levels(self) -> Integers:
         """A number from 0 for each row, equal where the cells are, whatever their case and padding."""
+        if self.numbers is not None and not any(self.texts.examples):  # No need to spell them.
+            return pd.factorize(self.numbers, use_na_sentinel=False)[0]
         texts = self.as_texts()
         return texts.spread(RawColumn.of_texts(pc.utf8_lower(pc.utf8_trim_whitespace(texts.texts.array))).codes, -1)
 

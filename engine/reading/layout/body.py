@@ -18,9 +18,10 @@ from engine.reading.values.dialect import Dialect
 from engine.recipe.reading import DecimalMark
 from engine.text.names import name_key
 from engine.text.shapes import Texts
-from engine.text.vocabulary import mentions_total
+from engine.text.vocabulary import SUMMARY_WORD
 from engine.work import Work
 
+SECTION = "Section title"
 _MOST_MEASURES = 8
 _MOST_SPARSE_CELLS = 2
 
@@ -67,9 +68,9 @@ class Records:
                 if most > 0 and np.count_nonzero(values == most) <= (0.34 if most > 99 else 0.01) * self.size + 10:
                     yield at, values
 
-    def groups(self, columns: list[int], rows: Integers) -> Integers:
-        """A number from 0 for each combination of those columns' cells."""
-        groups = np.zeros(len(rows), np.int64)
+    def groups(self, columns: list[int], rows: Integers, within: Integers | None = None) -> Integers:
+        """A number from 0 for each combination of those columns' cells, `within` any groups so far."""
+        groups = np.zeros(len(rows), np.int64) if within is None else within
         for at in columns:
             levels = self.columns[at].levels[rows]
             groups = pd.factorize(groups * (int(levels.max(initial=0)) + 1) + levels)[0]
@@ -109,7 +110,7 @@ class Body(Records):
 
     def with_sections(self, left_out: Flags) -> Records:
         """Titles and gaps label the rows beneath them as a column would, so they are added as one."""
-        titles = (self.filled == 1) & (self.width > 2)
+        titles = (self.filled == 1) & (self.width > 1)
         titles[titles] = (self.kinds[:, titles] == WORD).any(0)
         breaks = titles | (left_out & (self.filled < 2)) | self.repeated_headers
         starts = np.flatnonzero(breaks[:-1] & ~breaks[1:]) + 1
@@ -118,8 +119,7 @@ class Body(Records):
         # Notes go into exports, so a title is quoted only if it says that it is a total.
         labels = [f"from row {self.table.first + start + 1}" for start in (0, *starts)]
         for at, column in enumerate(self.columns):
-            titled = np.flatnonzero(titles[starts - 1] & (self.kinds[at, starts - 1] == WORD))
-            for section, title in zip(titled + 1, map(text_of, column.at(starts[titled] - 1)), strict=True):
-                labels[section] = title if mentions_total(title) else labels[section]
+            for place in np.flatnonzero((titles & self.words_matching(at, SUMMARY_WORD))[starts - 1]):
+                labels[place + 1] = text_of(column.at(starts[[place]] - 1)[0])
         sections = RawColumn(Texts(labels), starts.searchsorted(np.arange(self.size), "right"))
-        return Records([*self.names, "Section"], [*self.columns, sections], [*self.usual, "word"], self.dialect)
+        return Records([*self.names, SECTION], [*self.columns, sections], [*self.usual, "word"], self.dialect)

@@ -19,6 +19,7 @@ _ONLY_TOTAL = rf"^\PL*(?:{TOTAL_WORDS})\PL*(?:[\[(].*)?$"
 _SUBTOTAL = r"\S (?:sub-?)?totals?\s*$|^\s*(?:sub-?total|total:)"
 _LIKE_A_SENTENCE = r":|.{30}"
 _LABEL_COLUMNS = 4
+_LEAST_BITS = 5  # Smaller sums are often met by chance.
 
 
 def classify_rows(body: Body) -> NDArray[np.int8]:
@@ -76,11 +77,13 @@ def _mark_totals(body: Body, reasons: NDArray[np.int8]) -> None:
         unlabelled, bare = (others <= MARK).all(0), body.words_matching(at, _ONLY_TOTAL)[rows]
         alone = body.columns[at].counts[body.columns[at].codes[rows]] == 1
         if body.valued[at]:  # Among dates or numbers, it cannot be data.
-            sure = unlabelled | (bare & (at <= body.key))
+            sure = (unlabelled | bare) if at <= body.key else unlabelled & (len(others) > 0)
         else:
             kept_for_totals = at == 0 and len(rows) == np.count_nonzero(body.kinds[0, records]) < len(records)
             last = unlabelled & alone & np.isin(rows, records[[0, -1]]) & ("number" in body.usual)
-            sure = (bare & (kept_for_totals | last)) | (body.words_matching(at, _SUBTOTAL)[rows] & (sorts[rows] > 0))
+            levels = body.columns[at].levels[rows]
+            category = np.isin(levels, levels[sorts[rows] == 0])  # Some rows with this label lack no other.
+            sure = (bare & (kept_for_totals | last)) | (body.words_matching(at, _SUBTOTAL)[rows] & ~category)
         reasons[rows[sure]] = TOTAL
         sorts[rows[alone]] |= 256  # One that recurs is a level, which a filter may want.
     rows = np.flatnonzero((sorts > 0) & (reasons == DATA))
@@ -127,7 +130,10 @@ class _RunningSums:
             equal = np.isclose(values, sums, rounding) & (values != 0)
             proven = (equal & (parts > 1)).sum(0) >= needed
             fitting = ((equal | ((missing > 0) & (values > sums))).sum(0) >= needed) | ~values.any(0)
-            if parts.max(0)[proven].sum() >= least_parts and fitting.mean() >= 0.5 and proven.mean() >= 0.1:
+            enough = parts.max(0)[proven].sum() >= least_parts and (
+                plain or np.log2(abs(values[equal])).sum() > _LEAST_BITS
+            )
+            if enough and fitting.mean() >= 0.5 and proven.mean() >= 0.1:
                 return fitting | (fitting.mean() >= 0.8)
         return np.zeros(len(rows), bool)
 

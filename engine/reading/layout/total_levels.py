@@ -10,7 +10,7 @@ import pandas as pd
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.reading.formats.cells import BLANK, text_of
-from engine.reading.layout.body import Records, are_large
+from engine.reading.layout.body import SECTION, Records, are_large
 from engine.reading.source import Totals
 from engine.text.vocabulary import SUMMARY_WORD, mentions_total
 
@@ -34,6 +34,8 @@ def find_totals(body: Records, data: Flags, answers: Mapping[str, bool]) -> tupl
 
 def _total_levels(body: Records, data: Flags) -> Iterator[Totals]:
     """In each column the widest comes first, since its parts may hold subtotals of their own."""
+    if not body.measures:
+        return
     rest, rows = data.copy(), np.flatnonzero(data)
     for at in filter(partial(_levels_differ, body), range(len(body.columns))):
         own = data
@@ -46,16 +48,19 @@ def _total_levels(body: Records, data: Flags) -> Iterator[Totals]:
     while found := _subtotals(body, rest):
         rest &= ~found.rows
         yield found.take(rows)
+    if body.names[-1] == SECTION and (found := _other_breakdowns(body, rest)):
+        yield found.take(rows)
 
 
 def _levels_differ(body: Records, at: int) -> bool:
     """Whether any level's amounts are large beside another's. It spares most columns of records the search."""
-    cells = body.columns[at].as_texts() if body.measures else None
-    if not cells or (at in body.measures and len(cells.texts) > _MOST_LEVELS):
+    cells = body.columns[at]
+    codes, counts = (cells.codes, cells.counts) if cells.numbers is None else (cells.levels, np.bincount(cells.levels))
+    if at in body.measures and len(counts) > _MOST_LEVELS:
         return False
     for amounts in (each for measure, each in body.amounts.items() if measure != at):
-        sums = np.bincount(cells.codes, amounts, len(cells.texts))
-        means = (sums / np.maximum(cells.counts, 1))[sums > 0]
+        sums = np.bincount(codes, amounts, len(counts))
+        means = (sums / np.maximum(counts, 1))[sums > 0]
         if means.max() > 1.2 * means.min():
             return True
     return False
@@ -65,7 +70,7 @@ def _candidates(body: Records, rest: Flags, at: int) -> Iterator[tuple[int, Flag
     """A row of each level that may be a total, and the rows among which its parts would be."""
     column, named = body.columns[at], body.words_matching(at, SUMMARY_WORD)
     rows = np.flatnonzero(rest & ((named | (body.kinds[at] == BLANK)) if at in body.labels else named))
-    coded = body.usual[at] == "number" and at < max(body.measures) and column.levels.max() < min(body.size / 2, 200)
+    coded = body.usual[at] == "number" and at != max(body.measures) and column.levels.max() < min(body.size / 2, 200)
     if body.valued[at] and not len(rows) and not coded:
         return
     # A total says what it is, or holds the largest amount, or is the sum of some neighbouring levels.
@@ -84,21 +89,22 @@ def _candidates(body: Records, rest: Flags, at: int) -> Iterator[tuple[int, Flag
                 yield row, rest & np.isin(column.levels, order[start : ends[start]])
 
 
-def _shares_cells(body: Records, at: int, own: Flags, parts: Flags) -> bool:
-    levels = body.columns[at].levels
-    return bool(np.isin(levels[own], levels[parts]).mean() > 0.5)
+def _mostly_among(codes: Integers, own: Flags, parts: Flags) -> bool:
+    return bool(np.isin(codes[own], codes[parts], kind="table").mean() > 0.5)
 
 
 def _keys(body: Records, column: int, own: Flags, parts: Flags, summed: list[int]) -> list[int] | None:
     """The columns that match each of its rows to their parts. None if its rows cannot be told apart by them."""
-    rows, keys, count = np.flatnonzero(own), list[int](), 1
+    rows, keys = np.flatnonzero(own), list[int]()
+    groups: Integers = np.zeros(len(rows), np.int64)
     for at in sorted(range(len(body.columns)), key=lambda at: (body.usual[at] == "number", not body.valued[at])):
-        dated = body.usual[at] in ("date", "year")
-        if at in (column, *summed) or not (dated or count < len(rows)) or not _shares_cells(body, at, own, parts):
+        dated, count = body.usual[at] in ("date", "year"), groups.max() + 1
+        if at in (column, *summed) or not (dated or count < len(rows)):
             continue
-        if (more := body.groups([*keys, at], rows).max() + 1) > count or dated:
-            keys, count = [*keys, at], more
-    return keys if count >= 0.9 * len(rows) else None
+        finer = body.groups([at], rows, within=groups)
+        if (dated or finer.max() >= count) and _mostly_among(body.columns[at].levels, own, parts):
+            keys, groups = [*keys, at], finer
+    return keys if groups.max() + 1 >= 0.9 * len(rows) else None
 
 
 def _level_total(body: Records, rest: Flags, column: int, row: int, among: Flags) -> Totals | None:
@@ -116,13 +122,12 @@ def _level_total(body: Records, rest: Flags, column: int, row: int, among: Flags
         return None
     # Another label that all its rows share may name the parent of its parts, as a region does its sites.
     shared = [at for at in body.labels if at != column and not np.ptp(body.columns[at].levels[own])]
-    parents = [at for at in shared if at not in keys and _shares_cells(body, at, own, parts)]
+    parents = [at for at in shared if at not in keys and _mostly_among(body.columns[at].levels, own, parts)]
     searched = 0 if among is rest else 2 * np.log2(len(cells.texts) / 2)
-    named = not label or mentions_total(label)
     for more in (parents, []) if parents else ([],):
         groups = np.zeros(body.size, np.intp)
         groups[rest] = body.groups([*keys, *more], np.flatnonzero(rest))
-        bits = {at: _weigh(body.measures[at], groups, own, parts, named, searched) for at in summed}
+        bits = {at: _weigh(body.measures[at], groups, own, parts, label, searched) for at in summed}
         best, sure = max(bits, key=bits.__getitem__), sum(max(each, 0) for each in bits.values()) >= _SURE_BITS
         if sure or (bits[best] >= 0 and not more):
             return Totals(body.names[column], (label,), own, parts, groups, body.measures[best], sure)
@@ -136,7 +141,7 @@ def _bits(matched: Floats, amounts: Floats) -> float:
     return float(np.log2(steps[:1] / 2 + 1).sum() + np.log2(2 * np.sqrt(steps[1:]) + 1).sum())
 
 
-def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bool, searched: float) -> float:
+def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, label: str, searched: float) -> float:
     """The evidence, in bits, that a level is the total of its group. 0 leaves a doubt, and -1 is none at all.
 
     `searched` is the bits that it took to choose these parts among others.
@@ -148,6 +153,9 @@ def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bo
     np.maximum.at(largest, groups[parts], amounts[parts])
     if not (telling := (total > 0) & (count > 1)).any():
         return -1
+    # Among respondents' records, a few rows that share an answer, or lack one, match some others by chance.
+    throughout = telling[groups[own]].mean() > 0.5 and telling[groups[parts]].mean() > 0.5
+    named = mentions_total(label) or (not label and throughout)
     total, added, count, hidden, largest = (each[telling] for each in (total, added, count, hidden, largest))
     times = max(1, np.rint(np.median(added / total)))  # The parts may be several breakdowns.
     excess = added - times * total
@@ -155,15 +163,31 @@ def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, named: bo
     # Parts may be rounded, or lack a small "unknown".
     near = np.mean((excess <= 0.02 * total + 1) & ((excess >= -0.1 * total - 1) | (named & (hidden > 0)))) >= 0.9
     bits = _bits(total[exact], amounts) - searched
-    if named:
-        sure = near and (exact.all() or (len(total) > 2 and total.mean() > 5))
-        possible = np.mean(total >= 1.2 * largest) >= 0.9 and added.sum() > total.sum() / 2
-        return _SURE_BITS if sure else 0 if possible else -1
+    if named and near and ((exact.all() and label and times == 1) or (len(total) > 2 and total.mean() > 5)):
+        return _SURE_BITS
+    if named and (label or len(total) > 2):
+        return 0 if np.mean(total >= 1.2 * largest) >= 0.9 and added.sum() > total.sum() / 2 else -1
     planned = len(total) > 2 and np.ptp(largest / total) < 1e-3  # As when half of each budget goes to television.
     if exact.sum() >= max(0.8 * np.sum(hidden == 0), 0.1 * len(total), 3 * (times > 1)) and count.sum() > 2:
         return -1 if bits < 2.5 or (planned and not np.ptp(total)) else 0 if planned else bits
     close = (np.abs(excess) <= 2e-3 * total).all() or (near and len(total) > 4)
-    return 0 if close and not searched and times == 1 and count.mean() > 2.5 else -1
+    return 0 if close and throughout and not searched and times == 1 and count.mean() > 2.5 else -1
+
+
+def _other_breakdowns(body: Records, rest: Flags) -> Totals | None:
+    """Sections with different labels and the same sum as the next, as "Sex" has before "Age". The last is the parts."""
+    amounts = max(body.amounts.values(), key=np.sum)
+    rows = np.flatnonzero(rest & (amounts > 0))
+    _, firsts, section = np.unique(body.columns[-1].codes[rows], return_index=True, return_inverse=True)
+    sums, words = np.bincount(section, amounts[rows]), np.flatnonzero(body.usual[:-1] == "word").tolist()
+    telling = (np.bincount(section) > 1) & (sums > _LEAST_SUM)
+    tied = np.isclose(sums[:-1], sums[1:], 1e-9) & telling[:-1] & (np.diff(body.groups(words, rows[firsts])) != 0)
+    if not tied.any() or tied.mean() < 1 / 3:  # Among many sections, a few tie by chance.
+        return None
+    own, groups = np.zeros(body.size, bool), np.zeros(body.size, np.intp)
+    own[rows], groups[rows] = np.append(tied, False)[section], np.append(0, np.cumsum(~tied))[section] + 1
+    labels = tuple(dict.fromkeys(map(text_of, body.columns[words[0]].at(np.flatnonzero(own)[:100]))))
+    return Totals(body.names[words[0]], labels, own, rest & ~own, groups, amounts, certain=False)
 
 
 def _subtotals(body: Records, rest: Flags) -> Totals | None:
@@ -172,7 +196,7 @@ def _subtotals(body: Records, rest: Flags) -> Totals | None:
         if tiling := _tile(values[rest]):
             own, groups = np.zeros(body.size, bool), np.zeros(body.size, np.intp)
             own[rest], groups[rest], bits = tiling
-            column = min(body.labels, key=lambda at: _shares_cells(body, at, own, rest & ~own))
+            column = min(body.labels, key=lambda at: _mostly_among(body.columns[at].levels, own, rest & ~own))
             labels = tuple(dict.fromkeys(map(text_of, body.columns[column].at(np.flatnonzero(own)[:100]))))
             return Totals(body.names[column], labels, own, rest & ~own, groups, values, bits >= _SURE_BITS)
     return None

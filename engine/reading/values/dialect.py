@@ -33,7 +33,7 @@ def read_numbers(texts: Texts, mark: DecimalMark) -> Floats:
     for old, new in (("," if mark == "." else ".", ""), (",", ".")):
         digits = pc.replace_substring(digits, old, new) if old in "".join(texts.examples) else digits
     try:
-        values[rows] = pc.utf8_trim_whitespace(digits).cast(pa.float64()).to_numpy()
+        values[rows] = pc.ascii_trim_whitespace(digits).cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:  # Some hold characters that cannot be seen.
         plain[:] = False
     rows = np.flatnonzero((~plain & ~np.isnan(examples)).take(texts.shapes))
