@@ -191,3 +191,9 @@ def test_respondents_who_skip_a_question_are_never_taken_for_totals(files):
         }
         frame = pd.DataFrame(answers | {"days": random.geometric(0.3, 60), "n": random.geometric(0.4, 60)})
         assert used(files, frame) == frame["n"].sum()
+
+
+def test_a_few_sums_among_many_records_raise_no_question(files):
+    alone = "".join(f"English,{n},9\nEnglish,{n + 100},2\nSpanish,{n + 200},{12 + n % 3}\n" for n in range(40))
+    by_chance = "".join(f"English,{n},{n % 5 + 3}\nEnglish,{n},2\nSpanish,{n},{n % 5 + 5}\n" for n in (301, 302))
+    assert not files.table("language,household,n\n" + alone + by_chance).totals

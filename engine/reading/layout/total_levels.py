@@ -169,7 +169,8 @@ def _weigh(values: Floats, groups: Integers, own: Flags, parts: Flags, label: st
         return 0 if np.mean(total >= 1.2 * largest) >= 0.9 and added.sum() > total.sum() / 2 else -1
     planned = len(total) > 2 and np.ptp(largest / total) < 1e-3  # As when half of each budget goes to television.
     if exact.sum() >= max(0.8 * np.sum(hidden == 0), 0.1 * len(total), 3 * (times > 1)) and count.sum() > 2:
-        return -1 if bits < 2.5 or (planned and not np.ptp(total)) else 0 if planned else bits
+        by_chance = bits < (2.5 if throughout else _SURE_BITS)
+        return -1 if by_chance or (planned and not np.ptp(total)) else 0 if planned else bits
     close = (np.abs(excess) <= 2e-3 * total).all() or (near and len(total) > 4)
     return 0 if close and throughout and not searched and times == 1 and count.mean() > 2.5 else -1
 
