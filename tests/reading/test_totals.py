@@ -194,6 +194,6 @@ def test_respondents_who_skip_a_question_are_never_taken_for_totals(files):
 
 
 def test_a_few_sums_among_many_records_raise_no_question(files):
-    alone = "".join(f"English,{n},9\nEnglish,{n + 100},2\nSpanish,{n + 200},{12 + n % 3}\n" for n in range(40))
-    by_chance = "".join(f"English,{n},{n % 5 + 3}\nEnglish,{n},2\nSpanish,{n},{n % 5 + 5}\n" for n in (301, 302))
+    alone = "".join(f"English,{n},9\nEnglish,{n + 100},2\nSpanish,{n},{12 + n % 3}\n" for n in range(20))
+    by_chance = "".join(f"English,{n},{n % 5 + 13}\nEnglish,{n},2\nSpanish,{n},{n % 5 + 15}\n" for n in (301, 302))
     assert not files.table("language,household,n\n" + alone + by_chance).totals
