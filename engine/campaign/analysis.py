@@ -46,7 +46,7 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
         for parts in (
             _answers(placed.series, estimation, impacts, differences, settings, words, work),
             _model(placed, estimation, settings, confidence, work),
-            description_results(placed.series, settings.count),
+            description_results(placed.series, settings.count, words.names),
             _checks(dataset, placed, estimation),
         ):
             for result in parts:

@@ -50,7 +50,7 @@ def test_a_saved_analysis_moves_with_its_folder(analysis, tmp_path):
 
 def test_without_outputs_the_findings_are_printed(analysis, capsys):
     assert main(["run", str(analysis)]) == 0
-    assert capsys.readouterr().out.startswith("In points, there was no clear change")
+    assert capsys.readouterr().out.startswith("Smoker prevalence fell, with no clear change in any gap")
 
 
 @pytest.mark.parametrize(

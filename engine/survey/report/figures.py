@@ -139,6 +139,7 @@ def _movers_figure(answer: Answer, movers: Table) -> Figure:
         reference=overall.value if overall else 0,
         reference_label="Everyone" if overall else "",
         key=True,
+        zero=True,
         subtitle=f"Change since {since}, in percentage points",
     )
 
