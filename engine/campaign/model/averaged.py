@@ -174,7 +174,7 @@ def fit_averaged(working: Working, noises: Mapping[Noise, float], work: Work) ->
     covariance = found.within + found.between
     robust = covariance + inverse @ (middle - dispersion * information) @ inverse
     predictions = np.maximum(working.counts - innovations * deviations * working.carrier, 0.2 * working.means)
-    misfit = df * np.log(innovations @ innovations / df + 1e-300) + 2 * np.log(deviations).sum()
+    misfit = len(matrix) * np.log(innovations @ innovations / df + 1e-300) + 2 * np.log(deviations).sum()
     return AveragedModel(
         design,
         found.mean,
@@ -202,8 +202,9 @@ def _average(
     fits = {noise: working.whiten(noise, residuals[:, None], work) for noise in noises}
     guesses = {noise: max(float(np.mean(errors**2)), 1e-12) for noise, (errors, _) in fits.items()}
     df = max(count - sum(term.block.least_rank for term in design.terms), 2.0)
+    # Each guess scales the whole covariance, so it enters the determinant once for every period.
     log_chances = {
-        noise: np.log(noises[noise]) - np.log(deviations).sum() - df / 2 * np.log(guesses[noise])
+        noise: np.log(noises[noise]) - np.log(deviations).sum() - count / 2 * np.log(guesses[noise])
         for noise, (_, deviations) in fits.items()
     }
     columns = working.columns()

@@ -30,7 +30,7 @@ class Candidates:
         self.cycles = [values for _, values in cycle_indicators(series, specification.cycles, rows)]
         self.background = [*self._adjustments(), baseline(series, specification, rows)]
         self.background += [
-            *calendar_terms(series, specification),
+            *calendar_terms(series),
             *demand_terms(series),
             *cycle_drift(series, specification, rows),
         ]

@@ -51,9 +51,10 @@ def cycle_drift(series: Series, specification: Specification, rows: Flags) -> It
     yield Term("Daily pattern", "cycle", (waves[:, :, None] * drifts[:, None]).reshape(len(series), -1), priors=priors)
 
 
-def calendar_terms(series: Series, specification: Specification) -> Iterator[Term]:
+def calendar_terms(series: Series) -> Iterator[Term]:
+    """Whatever the recipe's cycles: a real season that was left out would pass for a wandering trend."""
     calendar = series.calendar
-    if not specification.seasonal:
+    if not calendar.per_year >= 4:  # Numbered periods have no year.
         return
     harmonics = np.arange(1, min(_HARMONICS, int(calendar.per_year / 2)) + 1)
     angles = np.outer(2 * np.pi * (calendar.first / calendar.step + series.positions) / calendar.per_year, harmonics)

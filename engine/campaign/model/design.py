@@ -31,7 +31,6 @@ class Specification:
     carry_over: Literal["curve", "constant", "none"]
     baseline: Literal["curve", "line", "constant", "none"]
     believed_baseline: Literal["curve", "line", "constant"]  # in the headline
-    seasonal: bool  # The headline allows for the season and the turn of the year.
     policies: Mapping[str, PolicyEffect]
     cycles: tuple[str, ...]
     lags: Mapping[str, int]

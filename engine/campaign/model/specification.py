@@ -30,7 +30,6 @@ def specify(series: Series, settings: Counts, form: Form) -> Specification:
         settings.carry_over,
         settings.baseline or ("constant" if form == "additive" and settings.carry_over != "none" else "curve"),
         "constant" if rigid == "none" else rigid,
-        series.calendar.per_year >= 4 and (settings.cycles is None or "season" in settings.cycles),
         settings.policies,
         _cycles(series, settings),
         {

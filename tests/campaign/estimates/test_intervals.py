@@ -143,3 +143,18 @@ def test_the_carry_over_curves_bands_hold_their_share_of_posterior_draws():
     assert ((curve["band_lower"] < draws) & (draws < curve["band_upper"])).all(axis=1).mean() == pytest.approx(
         0.91, abs=0.03
     )
+
+
+def test_mildly_persistent_noise_is_not_taken_for_a_random_walk():
+    """The reference is the exact error of the least-squares step, under the covariance that made the data."""
+    periods, persistence, spread = np.arange(60), 0.5, 0.06
+    step = (periods >= 36) * 1.0
+    solver = np.linalg.pinv(np.column_stack([np.ones(60), periods, step]))[-1]
+    covariance = spread**2 * persistence ** np.abs(periods - periods[:, None]) + np.eye(60) / 5000
+    textbook = {"form": "multiplicative", "carry_over": "none", "baseline": "line", "cycles": (), "exposure_lags": 0}
+    errors = []
+    for random in map(np.random.default_rng, range(11)):
+        calls = random.poisson(5000 * truths.hidden_noise(random, 60, persistence) ** (spread / 0.2))
+        frame = pd.DataFrame({"date": pd.date_range("2021", periods=60, freq="7D"), "calls": calls, "points": step})
+        errors.append(row(report_of(frame, **textbook), "effects", term="points")["se"])
+    assert np.median(errors) == pytest.approx(np.sqrt(solver @ covariance @ solver), rel=0.3)
