@@ -1,5 +1,6 @@
 """Which gaps between groups changed, and which of them leads? Every verdict allows for how many were compared."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,3 +60,22 @@ def ranked_gaps(factors: Iterable[Prevalence], confidence: float) -> list[Ranked
                 changes.append(change.swapped() if max(gap.start.value, gap.end.value, key=abs) < 0 else change)
     gaps = [RankedGap(change, 1 - (1 - confidence) / len(changes)) for change in changes]
     return sorted(gaps, key=lambda gap: gap.rank, reverse=True)
+
+
+def widest_gap(factors: Iterable[Prevalence], confidence: float) -> Change | None:
+    """A factor's highest group against its lowest at the end of the window, for the factor where that is surely widest.
+
+    Gaps from the reference will not do: the widest of them may pass over the group that is worst off.
+    """
+    extremes, pairs = [], 0
+    for each in factors:
+        ends = {
+            level: change.prevalence[0, 1]
+            for level, change in enumerate(each.changes)
+            if change and can_be_named(each, level)
+        }
+        if len(order := sorted(ends, key=ends.__getitem__)) > 1:
+            extremes.append(each.change(order[-1], order[0], np.array(each.window)))
+            pairs += math.comb(len(order), 2)
+    least = {change: change.gap().end.interval(1 - (1 - confidence) / pairs).lower for change in extremes}
+    return max((change for change in extremes if least[change] > 0), key=least.__getitem__, default=None)

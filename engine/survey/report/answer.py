@@ -11,7 +11,7 @@ from engine.results.intervals import Interval
 from engine.results.names import capitalised
 from engine.results.report import KeyNumber
 from engine.survey.estimates.changes import Change
-from engine.survey.estimates.gap_ranking import RankedGap, ranked_gaps
+from engine.survey.estimates.gap_ranking import RankedGap, ranked_gaps, widest_gap
 from engine.survey.estimates.percentages import Percentages
 from engine.survey.estimates.turning_points import stretches
 from engine.survey.inputs.predictors import ALL
@@ -127,14 +127,10 @@ class Answer:
 
     @cached_property
     def widest(self) -> Change | None:
-        """At the end of the window, the gap that is most surely wide, with the higher group first."""
-        wanted = self.words.names.words.gap
-        gaps = [gap for gap in self.gaps if wanted and name_key(gap.observed.variable) == name_key(wanted)] or self.gaps
-        limits = {gap: gap.observed.gap().end.interval(gap.confidence) for gap in gaps}
-        if not (clear := [gap for gap in gaps if limits[gap].clear]):
-            return None
-        gap = max(clear, key=lambda gap: min(abs(limits[gap].lower), abs(limits[gap].upper)))
-        return gap.observed.swapped() if limits[gap].value < 0 else gap.observed
+        """Within the variable that the user cares about, if there is one."""
+        wanted, factors = self.words.names.words.gap, self.found.observed
+        own = [each for name, each in factors.items() if wanted and name_key(name) == name_key(wanted)]
+        return widest_gap(own or factors.values(), self.words.confidence)
 
     @property
     def shown_gap(self) -> Change | None:
@@ -172,7 +168,9 @@ class Answer:
                 )
             else:
                 value, lower, upper = now.magnitude.map(words.points)
-                yield KeyNumber(label, f"{value} points", f"{lower} to {upper}; no clear change")
+                yield KeyNumber(
+                    label, f"{value} points", "{} to {}; {} against {}".format(lower, upper, *words.groups(gap))
+                )
 
     def _moved(self, label: str, moved: Interval, verb: str, context: str) -> KeyNumber:
         if not verb:

@@ -142,3 +142,8 @@ def test_the_whole_interaction_has_walds_p_value():
     found, dense = report(frame, varying=(), shape="line", interactions=(("age", "sex"),)), Logistic(frame, rows, {})
     statistic = dense.beta[5:] @ np.linalg.solve(dense.covariance[5:, 5:], dense.beta[5:])
     assert found.table("interactions")["joint_p"] == pytest.approx(np.exp(-statistic / 2), rel=1e-3)
+
+
+def test_a_steady_headline_names_the_highest_and_lowest_groups_whatever_the_reference():
+    headline = findings({"A": 0.3 * STEADY, "B": 0.38 * STEADY, "C": 0.2 * STEADY})[0]
+    assert "18.0 points higher for B than C" in headline
