@@ -51,6 +51,9 @@ class Column:
         )
         return lower, upper
 
+    def with_limits(self, confidence: float, prefix: str = "") -> tuple["Column", "Column", "Column"]:
+        return self, *self.limits(confidence, prefix)
+
 
 P_VALUE = Column("p_value", "p", "p_value")
 

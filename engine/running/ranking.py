@@ -12,9 +12,7 @@ from engine.results.intervals import Interval
 from engine.results.names import Names, capitalised
 from engine.results.report import KeyNumber
 from engine.results.tables import Table
-from engine.text.phrases import confidence_label
-
-_MOST_WORDS = 25
+from engine.text.phrases import confidence_label, fullest_headline
 
 
 def parts_noun(analysis: Analysis) -> str:
@@ -101,8 +99,7 @@ class Ranking:
         (top, highest), *_, (bottom, lowest) = self.estimates.items()
         measure = "the change" if self.analysis.survey else "its share"
         span = f"{measure} ran from {self._amount(lowest)} in {bottom} to {self._amount(highest)} in {top}"
-        whole = f"{self.tally()}; {span}."
-        return whole if len(whole.split()) <= _MOST_WORDS else f"{self.tally()}, and they clearly differ."
+        return fullest_headline(f"{self.tally()}; {span}.", f"{self.tally()}, and they clearly differ.")
 
     def key_numbers(self) -> tuple[KeyNumber, ...]:
         (most, way), (fewer, other) = self._clear_moves()

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+_MOST_HEADLINE_WORDS = 25
+
 
 def listed(items: Iterable[object], most: int = 5) -> str:
     """As in "a, b and c", or "a, b and 7 more"."""
@@ -18,6 +20,11 @@ def quoted(items: Iterable[object], most: int = 5) -> str:
 def counted(number: float, noun: str, plural: str = "") -> str:
     """As in "1 row" or "1,200 rows"."""
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def fullest_headline(*wordings: str) -> str:
+    """The first that is short enough, or else the last."""
+    return next((each for each in wordings if len(each.split()) <= _MOST_HEADLINE_WORDS), wordings[-1])
 
 
 def confidence_label(confidence: float) -> str:

@@ -23,7 +23,7 @@ from engine.work import Work
 _PARTICLES, _PILOT_PARTICLES = 36, 2
 _MOST_PASSES = 6
 _SETTLED = 0.05  # the root mean square change in the log means
-_WILD = 5.5  # robust standard deviations, on the scale of square roots
+WILD = 5.5  # robust standard deviations, on the scale of square roots
 _MOST_NOISE_WORK = 4e8  # settings times periods times columns squared
 
 
@@ -153,7 +153,7 @@ def rough_evidence(working: Working, work: Work) -> float:
 def _winsorised(counts: Floats, means: Floats) -> Floats:
     """Square roots have about one variance at any level. 1.645 is the 90% point of a normal's absolute value."""
     roots, centres = np.sqrt(counts + 0.25), np.sqrt(means + 0.25)
-    reach = _WILD * max(float(np.quantile(np.abs(roots - centres), 0.9)) / 1.645, 0.5)
+    reach = WILD * max(float(np.quantile(np.abs(roots - centres), 0.9)) / 1.645, 0.5)
     return np.where(np.abs(roots - centres) > reach, roots.clip(centres - reach, centres + reach) ** 2 - 0.25, counts)
 
 

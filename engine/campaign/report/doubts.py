@@ -18,6 +18,7 @@ from engine.results.tables import Column, Table
 from engine.work import Work
 
 _LEAST_CHANCE = 0.02
+_BOTH = "Both, weighed by fit"
 
 
 class ConfounderWords(NamedTuple):
@@ -57,18 +58,17 @@ _CHOICES: dict[tuple[Part, Shape], str] = {
 
 
 def by_model_results(headline: Headline, impacts: list[Impact], words: Wording, work: Work) -> Iterator[Table | Figure]:
-    views = {"Both, weighed by fit": np.ones(len(headline.models), bool)}
+    views = {_BOTH: np.ones(len(headline.models), bool)}
     views |= {"Carry-over model": headline.carry_overs, "Adstock model": ~headline.carry_overs}
+    weights = {model: headline.weights_among(chosen) for model, chosen in views.items() if chosen.any()}
     rows = []
     for target in (impact.target for impact in impacts):
-        for model, chosen in views.items():
-            if not chosen.any():
-                continue
+        for model in weights:
             row: Row = {"exposure": target.label, "model": model}
-            row["weight"] = np.nan if chosen is views["Both, weighed by fit"] else headline.weights @ chosen
+            row["weight"] = np.nan if model == _BOTH else headline.weights @ views[model]
             for key, at_once in (("extra", False), ("same_period", True)):
                 scenario = Scenario.scaled(headline.series, target.names, same_period=at_once)
-                sums = sums_of(headline, scenario, work, weights=headline.weights_among(chosen))
+                sums = sums_of(headline, scenario, work, weights=weights[model])
                 row |= sums.mixture().intervals(words.confidence)[0].cells(key, None if at_once else "")
             rows.append(row)
     columns = [

@@ -37,8 +37,7 @@ def headline_tables(series: Series, targets: list[Target], impacts: list[Impact]
         titles = {"at_first": "Change at first", "at_last": "Change by the end"}
         columns = [EXPOSURE]
         for key, title in titles.items():
-            column = Column(key, title, "percent", 1)
-            columns += [column, *column.limits(words.confidence, f"{key}_")]
+            columns += words.with_limits(Column(key, title, "percent", 1), f"{key}_")
         lines = [
             {"exposure": name} | policy.at_first.cells("at_first") | policy.at_last.cells("at_last")
             for name, policy in policies.items()

@@ -7,7 +7,7 @@ import numpy as np
 from engine import __version__
 from engine.campaign.estimates.estimation import Estimation
 from engine.campaign.estimates.headline import Headline
-from engine.campaign.model.averaged import AveragedModel
+from engine.campaign.model.averaged import WILD, AveragedModel
 from engine.campaign.model.design import Part
 from engine.campaign.model.families import Additive
 from engine.recipe.counts import Counts
@@ -92,7 +92,7 @@ def _kind(model: AveragedModel) -> str:
 
 def _wild(headline: Headline) -> Iterator[str]:
     if wild := np.count_nonzero(headline.pilot.counts != headline.pilot.design.counts):
-        yield f"We winsorised {counted(int(wild), 'wild count')} at 5.5 robust standard deviations."
+        yield f"We winsorised {counted(int(wild), 'wild count')} at {WILD} robust standard deviations."
 
 
 def _paper(estimation: Estimation) -> Iterator[str]:

@@ -22,10 +22,6 @@ from engine.results.tables import P_VALUE, Column, Table
 _MOST_CURVE_POINTS = 500
 
 
-def _with_limits(confidence: float, like: Column, prefix: str = "") -> tuple[Column, Column, Column]:
-    return like, *like.limits(confidence, prefix)
-
-
 def fit_table(regression: Regression, specification: Specification, always_zero: int) -> Table:
     counts = regression.design.counts
     columns = [
@@ -64,7 +60,7 @@ def effects_table(model: Model, regression: Regression, confidence: float) -> Ta
     decimals = decimals_for(errors, 3)
     columns = [
         Column("term", "Term", "text"),
-        *_with_limits(confidence, Column("estimate", "Estimate", decimals=decimals)),
+        *Column("estimate", "Estimate", decimals=decimals).with_limits(confidence),
         Column("se", "Standard error", decimals=decimals),
         Column("z", "z"),
         P_VALUE,
@@ -72,7 +68,7 @@ def effects_table(model: Model, regression: Regression, confidence: float) -> Ta
     block = Interval.around(estimates, reach).cells("estimate", "") | {"term": [term.name for term in terms]}
     block |= {"se": errors, "z": z, "p_value": two_sided_p(z, model.uncertainty.df)}
     if not additive:
-        columns += _with_limits(confidence, Column("rate_ratio", "Rate ratio", decimals=decimals), "ratio_")
+        columns += Column("rate_ratio", "Rate ratio", decimals=decimals).with_limits(confidence, "ratio_")
         is_ratio = np.where([term.part not in ("baseline", "carry_over") for term in terms], 1, np.nan)
         block |= Interval.around(is_ratio * estimates, reach).exp().cells("rate_ratio", "ratio_")
     footnotes = [
@@ -220,7 +216,7 @@ def _curve_table(
     decimals = decimals_for([np.abs(np.asarray(block["estimate"])).max() / 10 for block in blocks], 3)
     columns = [
         design.series.calendar.column(),
-        *_with_limits(confidence, Column("estimate", "Estimate", decimals=decimals)),
+        *Column("estimate", "Estimate", decimals=decimals).with_limits(confidence),
         Column("band_lower", "Whole-curve band, lower", decimals=decimals),
         Column("band_upper", "Whole-curve band, upper", decimals=decimals),
         *extra,

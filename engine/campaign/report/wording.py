@@ -59,7 +59,7 @@ class Wording:
         return value, f"{lower} or more" if np.isnan(cost.upper) else f"{lower} to {upper}"
 
     def with_limits(self, like: Column, prefix: str = "") -> tuple[Column, Column, Column]:
-        return like, *like.limits(self.confidence, prefix)
+        return like.with_limits(self.confidence, prefix)
 
     def extra_columns(self) -> tuple[Column, Column, Column]:
         return self.with_limits(Column("extra", f"Extra {self.noun}", decimals=0))

@@ -68,7 +68,7 @@ def steps_table(inference: Inference) -> Table:
     trend = inference.contrast(np.zeros(0), np.eye(len(model.curves))[0])
     cells = ratio_cells(inference, *trend.at(np.eye(len(trend.coefficients))[model.time.columns("jump")]))
     block = {"time": timeline.times[timeline.times.searchsorted(model.time.steps)], **cells}
-    ratio = (odds := Column("odds_ratio", "Odds ratio"), *odds.limits(inference.confidence))
+    ratio = Column("odds_ratio", "Odds ratio").with_limits(inference.confidence)
     columns = (timeline.column(title="New method from"), *ratio, P_VALUE, *LOG_ODDS_RATIO)
     footnote = "A real change at the same moment cannot be told from the change of method."
     return Table.of("steps", "Changes of survey method", "model", columns, [block], [footnote])

@@ -65,7 +65,7 @@ def _odds_ratio_columns(inference: Inference) -> tuple[Column, ...]:
     widest = max((each.scale for each in inference.model.records.predictors.values()), default=1)
     decimals = 2 + max(0, round(np.log10(widest)))
     ratio = Column("odds_ratio", "Odds ratio", decimals=decimals)
-    return ratio, *ratio.limits(inference.confidence)
+    return ratio.with_limits(inference.confidence)
 
 
 def ratio_cells(inference: Inference, estimate: Floats, se: Floats) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def effects_table(inference: Inference, tests: Mapping[str, DriftScore], names: 
                 row |= curve.interval(waves[-1] - waves[0], each.inference.critical).exp().cells("change")
         rows.append({**row, SMALL_GROUP.name: each.small})
     ratio = Column("change", "Last odds ratio over first")
-    change = (ratio, *ratio.limits(inference.confidence, "change_"))
+    change = ratio.with_limits(inference.confidence, "change_")
     columns = (
         *(VARIABLE, LEVEL, REFERENCE, *_odds_ratio_columns(inference), P_VALUE),
         *(Column("varies", "Varies over time", "flag"), DRIFT_P),

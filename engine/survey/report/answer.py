@@ -17,11 +17,10 @@ from engine.survey.estimates.turning_points import stretches
 from engine.survey.inputs.predictors import ALL
 from engine.survey.report.wording import Wording
 from engine.text.names import name_key
-from engine.text.phrases import confidence_label
+from engine.text.phrases import confidence_label, fullest_headline
 
 MOVES = {1: "rose", -1: "fell", 0: "showed no clear change"}
 MOST_STRETCHES = 3
-_MOST_WORDS = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +61,16 @@ class Answer:
         everyone = self.found.observed[ALL]
         if (change := everyone.changes[0]) is None:
             return None
-        times = everyone.within_window(0) if change.smoothed else np.array(change.times)
-        (values,), covariance = everyone.over_time([0], times, everyone.window[1])
-        if not change.smoothed:
-            (values,), covariance = change.prevalence, change.covariance
+        if change.smoothed:
+            times = everyone.within_window(0)
+            (values,), covariance = everyone.over_time([0], times, everyone.window[1])
+        else:
+            times, (values,), covariance = np.array(change.times), change.prevalence, change.covariance
         parts = stretches(values, covariance[0, :, 0], self.words.confidence, everyone.df[0])
         return Course(change, times, values, covariance[0, :, 0], parts)
 
     def headline(self) -> str:
-        """The fullest wording that is short enough."""
-        wordings = list(self._headlines())
-        return next((each for each in wordings if len(each.split()) <= _MOST_WORDS), wordings[-1])
+        return fullest_headline(*self._headlines())
 
     def _headlines(self) -> Iterator[str]:
         course, words = self.course, self.words

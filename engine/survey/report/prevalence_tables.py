@@ -54,7 +54,7 @@ class PrevalenceTables:
             limits = Interval.around(logit, self._critical(each, level) * se / LINK.inverse_derivative(logit))
             blocks.append({**names, "time": each.times, **limits.map(LINK.inverse).cells("estimate", ""), "se": se})
         estimate = Column("estimate", f"{self.kind.capitalize()} prevalence", "percent", 1)
-        columns = [VARIABLE, LEVEL, self._time(), estimate, *estimate.limits(self.confidence)]
+        columns = [VARIABLE, LEVEL, self._time(), *estimate.with_limits(self.confidence)]
         columns += [Column("se", "Standard error", "points", 2), SMALL_GROUP]
         return Table.of(self.names[0], estimate.title, "description", columns, blocks, [self.footnote])
 
@@ -149,8 +149,7 @@ class PrevalenceTables:
         return self._any.waves.column(name, title)
 
     def _with_limits(self, name: str, title: str, kind: Kind = "number", decimals: int = 2) -> tuple[Column, ...]:
-        column = Column(name, title, kind, decimals)
-        return column, *column.limits(self.confidence, f"{name}_")
+        return Column(name, title, kind, decimals).with_limits(self.confidence, f"{name}_")
 
 
 def _difference(values: Floats, slopes: Floats, covariance: Floats, critical: float) -> Interval:
