@@ -51,6 +51,7 @@ class Dataset:
     withheld: Mapping[str, str] = field(default_factory=dict)  # Stray cells' text, and what to say instead.
     totals: tuple[Totals, ...] = ()  # See totals.py.
     time_clues: Mapping[str, ColumnReading] = field(default_factory=dict)  # By the name_key of a column.
+    period_names: Mapping[float, str] = field(default_factory=dict)  # See period_names.py.
     _remembered: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -177,7 +178,7 @@ class Dataset:
         """The user's own words for times that are used as numbers, such as "2011-12" for 2011.5."""
         name = time if isinstance(time, str) else time.year
         if self.kind(name) != "text" or self.times(time, "", strict=False).dtype.kind == "M":
-            return {}
+            return dict(self.period_names)
         times = self._time_table(name, False).tolist()
         return {time: text for time, text in zip(times, self.variable(name).texts, strict=True) if time == time}
 

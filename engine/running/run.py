@@ -9,6 +9,7 @@ from engine.common.problems import InputError, Note
 from engine.data.checks.stray_text import has_contact_details, without_contact_details
 from engine.data.dataset import Dataset
 from engine.data.loading import load_dataset
+from engine.data.period_names import with_period_names
 from engine.data.totals import without_totals
 from engine.recipe.analysis import Analysis, Repeat
 from engine.results.names import Names
@@ -29,6 +30,8 @@ def run(analysis: Analysis, work: Work) -> Results:
     notes = tuple(dict.fromkeys((*dataset.notes, *role_notes(analysis, dataset))))
     stop_on_doubts(notes, analysis)
     dataset = without_contact_details(dataset, analysis.survey.factors if analysis.survey else ())
+    if analysis.survey:
+        dataset = with_period_names(dataset, analysis.data, analysis.survey.time, work)
     parts: dict[str, Report] = {}
     # Small systems solve faster on one thread, and results then never depend on the number of cores.
     with _LIBRARIES.limit(limits=1):

@@ -13,6 +13,8 @@ from engine.survey.estimates.prevalence import Prevalence
 from engine.survey.estimates.reliability import too_wide
 from engine.survey.inputs.predictors import is_unknown
 
+_MOST_PAIRS = 30  # of one factor, that are judged in full
+
 
 @dataclass(frozen=True, eq=False)
 class RankedGap:
@@ -20,6 +22,7 @@ class RankedGap:
 
     observed: Change
     confidence: float
+    compared: int  # How many gaps there were to choose from, in all factors.
 
     @cached_property
     def in_points(self) -> Verdict | None:
@@ -28,14 +31,6 @@ class RankedGap:
     @cached_property
     def as_ratio(self) -> Verdict | None:
         return self.observed.gap(log=True).verdict(self.confidence)
-
-    @property
-    def rank(self) -> tuple[bool, bool, bool, float]:
-        """A clear change leads, a widening one first, and then the one that is most surely large."""
-        if self.in_points:
-            limits = self.observed.gap().change.interval(self.confidence)
-            return True, self.in_points == "widened", True, min(abs(limits.lower), abs(limits.upper))
-        return False, False, bool(self.as_ratio), abs(self.observed.gap(log=bool(self.as_ratio)).change.z)
 
 
 def can_be_named(each: Prevalence, level: int) -> bool:
@@ -50,30 +45,57 @@ def can_be_named(each: Prevalence, level: int) -> bool:
     return bool(((widths > 0) & ~too_wide(ends, widths)).all())
 
 
-def ranked_gaps(factors: Iterable[Prevalence], confidence: float) -> list[RankedGap]:
-    """Each group against its reference, the leading one first. The correction is Bonferroni's."""
-    changes = []
-    for each in (each for each in factors if each.reference is not None and can_be_named(each, each.reference)):
-        for level, change in enumerate(each.changes):
-            if change and change.has_reference and can_be_named(each, level):
-                gap = change.gap()
-                changes.append(change.swapped() if max(gap.start.value, gap.end.value, key=abs) < 0 else change)
-    gaps = [RankedGap(change, 1 - (1 - confidence) / len(changes)) for change in changes]
-    return sorted(gaps, key=lambda gap: gap.rank, reverse=True)
+def leading_gaps(factors: Iterable[Prevalence], confidence: float) -> list[RankedGap]:
+    """Of every pair of a factor's groups, the one that leads; and of the factors, the leading one first.
+
+    The correction is Bonferroni's. A factor's share of the error rate grows with its groups and not with its pairs,
+    so that fifty counties do not drown the gap between the sexes.
+    """
+    named = [(each, levels) for each in factors if len(levels := _named_levels(each)) > 1]
+    shares, compared = sum(len(levels) - 1 for _, levels in named), sum(math.comb(len(at), 2) for _, at in named)
+    leaders = []
+    for each, levels in named:
+        own = 1 - (1 - confidence) * (len(levels) - 1) / shares / math.comb(len(levels), 2)
+        changes = (each.change(*pair, np.array(each.window)) for pair in _surest_pairs(each, levels))
+        leaders.append(max((RankedGap(_higher_first(change), own, compared) for change in changes), key=_rank))
+    return sorted(leaders, key=_rank, reverse=True)
+
+
+def _named_levels(each: Prevalence) -> list[int]:
+    return [level for level in range(len(each.changes)) if can_be_named(each, level)]
+
+
+def _surest_pairs(each: Prevalence, levels: list[int]) -> list[tuple[int, int]]:
+    """Those whose changes differ by most standard errors, in points and as a ratio."""
+    ends, covariance = each.over_time(levels, np.array(each.window), each.window[1])
+    first, second = np.triu_indices(len(levels), 1)
+    surest: set[int] = set()
+    for values, slopes in ((ends, np.ones_like(ends)), (np.log(ends), 1 / ends)):
+        gradient, moved = slopes * [-1, 1], values[:, 1] - values[:, 0]
+        shared = np.einsum("gs,gsht,ht->gh", gradient, covariance, gradient)
+        variance = shared[first, first] + shared[second, second] - 2 * shared[first, second]
+        surest.update(np.argsort(np.maximum(variance, 0) / ((moved[first] - moved[second]) ** 2 + 1e-30))[:_MOST_PAIRS])
+    return [(levels[first[pair]], levels[second[pair]]) for pair in sorted(surest)]
+
+
+def _higher_first(change: Change) -> Change:
+    gap = change.gap()
+    return change.swapped() if max(gap.start.value, gap.end.value, key=abs) < 0 else change
+
+
+def _rank(gap: RankedGap) -> tuple[bool, bool, bool, float]:
+    """A clear change leads, a widening one first, and then the one that is most surely large."""
+    if gap.in_points:
+        limits = gap.observed.gap().change.interval(gap.confidence)
+        return True, gap.in_points == "widened", True, min(abs(limits.lower), abs(limits.upper))
+    return False, False, bool(gap.as_ratio), abs(gap.observed.gap(log=bool(gap.as_ratio)).change.z)
 
 
 def widest_gap(factors: Iterable[Prevalence], confidence: float) -> Change | None:
-    """A factor's highest group against its lowest at the end of the window, for the factor where that is surely widest.
-
-    Gaps from the reference will not do: the widest of them may pass over the group that is worst off.
-    """
+    """A factor's highest group against its lowest at the end of the window, for the factor where that is surest."""
     extremes, pairs = [], 0
     for each in factors:
-        ends = {
-            level: change.prevalence[0, 1]
-            for level, change in enumerate(each.changes)
-            if change and can_be_named(each, level)
-        }
+        ends = {level: change.prevalence[0, 1] for level in _named_levels(each) if (change := each.changes[level])}
         if len(order := sorted(ends, key=ends.__getitem__)) > 1:
             extremes.append(each.change(order[-1], order[0], np.array(each.window)))
             pairs += math.comb(len(order), 2)

@@ -106,6 +106,11 @@ class Prevalence:
             change = replace(change, direct=direct)
         return change.unless_contradicted()
 
+    def like(self, other: Change) -> Change | None:
+        """Of the same groups between the same times, if all have curves then."""
+        ends, levels = np.array(other.times), [self.smoothed.levels.index(label) for label in other.labels]
+        return self.change(levels[0], levels[-1], ends) if self.covered(ends, *levels).all() else None
+
     def jumps(self) -> Iterator[Change]:
         """Across each clear jump in the window: everyone's, or a group's against the largest of the other groups.
 

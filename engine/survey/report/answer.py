@@ -11,7 +11,7 @@ from engine.results.intervals import Interval
 from engine.results.names import capitalised
 from engine.results.report import KeyNumber
 from engine.survey.estimates.changes import Change
-from engine.survey.estimates.gap_ranking import RankedGap, ranked_gaps, widest_gap
+from engine.survey.estimates.gap_ranking import RankedGap, leading_gaps, widest_gap
 from engine.survey.estimates.percentages import Percentages
 from engine.survey.estimates.turning_points import stretches
 from engine.survey.inputs.predictors import ALL
@@ -51,8 +51,8 @@ class Answer:
 
     @cached_property
     def gaps(self) -> list[RankedGap]:
-        """The leading one first, which is the leader of the variable that the user cares about, if there is one."""
-        gaps, wanted = ranked_gaps(self.found.observed.values(), self.words.confidence), self.words.names.words.gap
+        """One for each variable, the leading one first. That is the variable that the user cares about, if any."""
+        gaps, wanted = leading_gaps(self.found.observed.values(), self.words.confidence), self.words.names.words.gap
         own = [gap for gap in gaps if wanted and name_key(gap.observed.variable) == name_key(wanted)][:1]
         return [*own, *(gap for gap in gaps if gap not in own)]
 

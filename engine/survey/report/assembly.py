@@ -72,6 +72,7 @@ def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel, na
         table.name: table
         for table in (
             *(observed.changes(), adjusted.changes(), *([observed.jumps(found.jumps)] if found.jumps else [])),
+            *([observed.leading_gaps(answer.gaps)] if answer.gaps else []),
             *_model_tables(survey, selection, odds, names),
             *(observed.levels(), observed.gaps(), adjusted.levels(), adjusted.gaps()),
             *_sample_tables(found, odds.fitted),
@@ -102,7 +103,7 @@ def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel, na
         ),
         notes=tuple(sorted(notes, key=lambda note: not note.caveat)),
         methods=" ".join(methods(inference, settings, variance, odds.resampled)),
-        key_tables=tuple(name for name in ("by_time", "observed_changes") if name in tables),
+        key_tables=tuple(name for name in ("by_time", "leading_gaps", "observed_changes") if name in tables),
         comparison=comparison_figure(answer),
         compared="changes",
         scope=answer.scope(),
@@ -120,7 +121,7 @@ def _topics(
         title = "Everyone" if name == ALL else f"By {answer.words.variable(name)}"
         own = tuple(sentence for variable, sentence in sentences if variable == name)
         yield Topic(title, (f"prevalence:{name}", f"gaps:{name}"), ("jumps",) if name == ALL else (), own)
-    yield Topic("Tables", (), ("by_time", "observed_changes", "changes"))
+    yield Topic("Tables", (), ("by_time", "leading_gaps", "observed_changes", "changes"))
     curves = tuple(figure.name for figure in figures if figure.log)
     yield Topic("Odds ratios", curves, ("tests", "effects", "interactions", "periods"), of_odds)
 

@@ -24,7 +24,8 @@ def disclosed(
 ) -> tuple[Report, dict[str, Report]]:
     """Puts the recipe's disclosures just after the headline and its numbers, and so on every output's first page."""
     assert analysis.survey
-    said = [withholding(each, withheld) for each in _of_the_recipe(analysis.data, analysis.survey, analysis.repeat.by)]
+    told = _of_the_recipe(analysis.data, analysis.survey, analysis.repeat.by, Names(analysis.words))
+    said = [withholding(each, withheld) for each in told]
 
     def with_them(each: Report) -> Report:
         return replace(
@@ -36,7 +37,7 @@ def disclosed(
     return with_them(report), {name: with_them(each) for name, each in parts.items()}
 
 
-def _of_the_recipe(data: Data, survey: Survey, region: str | None) -> Iterator[str]:
+def _of_the_recipe(data: Data, survey: Survey, region: str | None, names: Names) -> Iterator[str]:
     if not survey.weight:
         yield "These results are unweighted: they describe the respondents, who may differ from the population."
     groups = {name_key(name) for name in (*survey.factors, region) if name}
@@ -46,13 +47,15 @@ def _of_the_recipe(data: Data, survey: Survey, region: str | None) -> Iterator[s
         if isinstance(step, ColumnStep) and name_key(step.output()) in groups:
             groups.add(name_key(step.column))
             if isinstance(step, Recode):
-                merged += _merges(step.column, step.labels, step.keep_others)
-                cleared += _cleared(step.column, [code for code, label in step.labels.items() if label is None])
+                merged += _merges(names.within(step.column), step.labels, step.keep_others)
+                cleared += _cleared(
+                    names.within(step.column), [code for code, label in step.labels.items() if label is None]
+                )
             elif isinstance(step, MarkMissing):
-                cleared += _cleared(step.column, list(step.codes))
+                cleared += _cleared(names.within(step.column), list(step.codes))
     for column, labels in (pair for file in data.files for pair in file.recode.items() if name_key(pair[0]) in groups):
-        merged += _merges(column, labels, keeps_others=False)
-        cleared += _cleared(column, [code for code, label in labels.items() if label is None])
+        merged += _merges(names.within(column), labels, keeps_others=False)
+        cleared += _cleared(names.within(column), [code for code, label in labels.items() if label is None])
     if merged:
         yield f"Groups were merged: {'; '.join(dict.fromkeys(merged))}."
     if cleared:

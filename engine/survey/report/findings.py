@@ -21,10 +21,8 @@ class Findings:
 
     def by_variable(self) -> Iterator[tuple[str | None, str]]:
         """Each sentence with the variable that it is read under, if any. The numbers behind the headline come first."""
-        words = self.words
-        leading = list({gap.observed.variable: gap for gap in reversed(self.gaps)}.values())
-        leading.sort(key=self.gaps.index)
-        yield from ((gap.observed.variable, self._gap(gap, leads=True)) for gap in leading[:1])
+        words, leading = self.words, self.gaps
+        yield from ((gap.observed.variable, each) for gap in leading[:1] for each in self._gap(gap))
         yield ALL, self._overall()
         judged = {ALL, *(gap.observed.variable for gap in self.gaps)}
         if unjudged := [name for name in self.found.observed if name not in judged]:
@@ -34,7 +32,7 @@ class Findings:
             )
         yield from ((None, self._jump(jump)) for jump in self.found.jumps[:_MOST_JUMPS])
         told = max(_ALWAYS_TOLD, min(sum(bool(gap.in_points or gap.as_ratio) for gap in leading), _MOST_TOLD))
-        yield from ((gap.observed.variable, self._gap(gap)) for gap in leading[1:told])
+        yield from ((gap.observed.variable, each) for gap in leading[1:told] for each in self._gap(gap))
         if changed := [gap.observed.variable for gap in leading[1:] if gap.in_points or gap.as_ratio]:
             yield None, f"Gaps also changed by {words.variables(changed)}, in points or as a ratio."
         if unclear := [gap.observed.variable for gap in leading[1:] if not (gap.in_points or gap.as_ratio)]:
@@ -47,41 +45,35 @@ class Findings:
 
     def _adjusted(self, observed: Change) -> Change | None:
         """The same groups between the same times, if there is anything to adjust for."""
-        changes = self.found.adjusted[observed.variable].changes if self._others(observed.variable) else []
-        for change in (each for each in changes if each and each.times == observed.times):
-            if {*change.labels} == {*observed.labels}:
-                return change if change.labels == observed.labels else change.swapped()
-        return None
+        return self.found.adjusted[observed.variable].like(observed) if self._others(observed.variable) else None
 
     def _others(self, variable: str) -> str:
         return self.words.variables(name for name in self.records.predictors if name != variable)
 
-    def _gap(self, gap: RankedGap, leads: bool = False) -> str:
+    def _gap(self, gap: RankedGap) -> Iterator[str]:
         change, words = gap.observed, self.words
         own, other = (f"from {words.percent(start)} to {words.percent(end)}" for start, end in change.prevalence)
-        ratio = change.gap(log=True)
+        ratio, by, (first, second) = change.gap(log=True), words.variable(change.variable), words.groups(change)
         ratios = f"from {ratio_text(np.exp(ratio.start.value))} to {ratio_text(np.exp(ratio.end.value))}"
-        sentence = (
-            f"By {words.variable(change.variable)}, {'smoothed' if change.smoothed else 'direct'} "
-            f"{self._measure(change.variable)} "
-            f"went {own} for {words.groups(change)[0]}, and {other} for {words.groups(change)[1]}. "
-            f"The gap {self._moved(change, gap.in_points)}. As a ratio it {_verb(gap.as_ratio)}, {ratios}"
+        yield (
+            f"By {by}, {'smoothed' if change.smoothed else 'direct'} {self._measure(change.variable)} "
+            f"went {own} for {first}, and {other} for {second}. The gap {self._moved(gap, change)}. "
+            f"As a ratio it {_verb(gap.as_ratio)}, {ratios}"
+            f"{'' if gap.in_points == gap.as_ratio else ', so the two measures disagree'}."
         )
-        sentence += "." if gap.in_points == gap.as_ratio else ", so the two measures disagree."
         if adjusted := self._adjusted(change):
             left = adjusted.gap()
             ends = f"from {words.points(left.start.value)} to {words.points(left.end.value)} points"
-            moved = self._moved(adjusted, left.verdict(gap.confidence))
-            sentence += f" Adjusted for {self._others(change.variable)}, the gap went {ends} and {moved}."
-        if leads and len(self.gaps) > 1:
-            sentence += f" The verdicts allow for having compared {len(self.gaps)} gaps."
-        return sentence
+            yield (
+                f"Adjusted for {self._others(change.variable)}, the gap between {first} and {second} went {ends} and "
+                f"{self._moved(gap, adjusted)}."
+            )
 
-    def _moved(self, change: Change, verdict: Verdict | None) -> str:
-        moved = change.gap().change
+    def _moved(self, gap: RankedGap, change: Change) -> str:
+        moved, verdict = change.gap().change, change.gap().verdict(gap.confidence)
         text = f"{_verb(verdict)}: {self.words.change(moved)}"
         if not verdict and moved.interval(self.words.confidence).clear:
-            text += f", which could be chance among {len(self.gaps)} gaps"
+            text += f", which could be chance among {gap.compared} gaps"
         return text
 
     def _overall(self) -> str:

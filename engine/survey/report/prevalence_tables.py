@@ -14,13 +14,16 @@ from engine.fitting.bands import critical_value
 from engine.results.intervals import Interval
 from engine.results.tables import Column, Kind, Table
 from engine.survey.estimates.changes import Change
+from engine.survey.estimates.gap_ranking import RankedGap
 from engine.survey.estimates.group_curves import LINK
 from engine.survey.estimates.odds_ratios import LEVEL, REFERENCE, SMALL_GROUP, VARIABLE
 from engine.survey.estimates.prevalence import Prevalence, Smoothed
+from engine.text.phrases import counted
 
 _OBSERVED = "Smoothed over time from the direct estimates, and not adjusted for the other variables."
 _STANDARDISED = "Smoothed over time from the direct estimates, and standardised for age except in the age groups."
 _ADJUSTED = "Adjusted to one fixed population, the pooled sample, so a changing mix of respondents is not a trend."
+_UNCLEAR = "no clear change"
 _UNSMOOTHED = Column("unsmoothed", "From the two waves alone", "flag")
 
 
@@ -83,11 +86,7 @@ class PrevalenceTables:
         in_years = self._any.waves.unit == "year"
         yearly = "Average annual percent change" if in_years else "Percent change per unit of time"
         detail = (
-            *(
-                REFERENCE,
-                Column("gap_start", "Gap at start", "points", 1),
-                Column("gap_end", "Gap at end", "points", 1),
-            ),
+            *(REFERENCE, *self._gap_ends()),
             *(Column("ratio_start", "Ratio at start"), Column("ratio_end", "Ratio at end")),
             *(*self._with_limits("ratio_change", "Last ratio over first"), SMALL_GROUP, _UNSMOOTHED),
         )
@@ -102,6 +101,24 @@ class PrevalenceTables:
         if any(row.get(_UNSMOOTHED.name) for row in rows):
             footnotes.append("Where the two waves clearly contradict the curve, their own estimates are given.")
         return Table.of(self.names[2], f"Change in {self.kind} prevalence", "answers", columns, rows, footnotes)
+
+    def leading_gaps(self, gaps: list[RankedGap]) -> Table:
+        rows = [
+            {"variable": gap.observed.variable, "level": gap.observed.labels[0], **self._gap_cells(gap.observed)}
+            | {"in_points": gap.in_points or _UNCLEAR, "as_ratio": gap.as_ratio or _UNCLEAR}
+            for gap in gaps
+        ]
+        columns = (
+            *(VARIABLE, LEVEL, replace(REFERENCE, title="Against"), *self._gap_ends()),
+            *self._with_limits("gap_change", "Change in gap, points", "points", 1),
+            *(Column("in_points", "In points", "text"), Column("as_ratio", "As a ratio", "text")),
+        )
+        footnote = (
+            f"Every pair of groups was compared, {counted(gaps[0].compared, 'gap')} in all. The verdicts allow for "
+            "that, and the intervals do not. Changes are worked out before rounding."
+        )
+        title = "The gap that changed most, by each variable"
+        return Table.of("leading_gaps", title, "answers", columns, rows, [self.footnote, footnote])
 
     def jumps(self, jumps: list[Change]) -> Table:
         rows = [{"variable": each.variable, "level": each.labels[0], **self._own_cells(each)} for each in jumps]
@@ -119,6 +136,9 @@ class PrevalenceTables:
             *self._with_limits("change", "Change, points", "points", 1),
         )
 
+    def _gap_ends(self) -> tuple[Column, Column]:
+        return Column("gap_start", "Gap at start", "points", 1), Column("gap_end", "Gap at end", "points", 1)
+
     def _own_cells(self, change: Change) -> dict[str, Any]:
         limits = change.own().interval(self.confidence).map(lambda each: np.clip(each, -1, 1))
         ends = zip(("from", "to", "start", "end"), (*change.times, *change.prevalence[0]), strict=True)
@@ -130,12 +150,15 @@ class PrevalenceTables:
         cells = {**self._own_cells(change), _UNSMOOTHED.name: not change.smoothed}
         cells |= change.yearly(self.confidence).cells("aapc")
         if change.has_reference:
-            gap, ratio = change.gap(), change.gap(log=True)
-            cells |= {"reference": change.labels[1], "gap_start": gap.start.value, "gap_end": gap.end.value}
+            ratio = change.gap(log=True)
             cells |= {"ratio_start": np.exp(ratio.start.value), "ratio_end": np.exp(ratio.end.value)}
-            cells |= gap.change.interval(self.confidence).map(lambda each: np.clip(each, -2, 2)).cells("gap_change")
-            cells |= ratio.change.interval(self.confidence).exp().cells("ratio_change")
+            cells |= self._gap_cells(change) | ratio.change.interval(self.confidence).exp().cells("ratio_change")
         return cells
+
+    def _gap_cells(self, change: Change) -> dict[str, Any]:
+        gap = change.gap()
+        moved = gap.change.interval(self.confidence).map(lambda each: np.clip(each, -2, 2)).cells("gap_change")
+        return {"reference": change.labels[1], "gap_start": gap.start.value, "gap_end": gap.end.value, **moved}
 
     def _groups(self) -> Iterator[tuple[Prevalence, int, dict[str, Any]]]:
         for name, each in self.variables.items():

@@ -80,7 +80,22 @@ def test_a_change_that_is_clear_alone_is_not_when_picked_from_many():
     assert "widened" in findings(pair, 1700)[0]
     first, second, *_ = findings(pair | {f"C{each}": 0.2 * STEADY for each in range(19)}, 1700)
     assert "no clear change" in first
-    assert "could be chance among 20 gaps" in second
+    assert "could be chance among 210 gaps" in second
+
+
+def test_a_gap_between_two_groups_is_found_though_neither_clearly_left_the_reference():
+    truths = {"A": 0.3 * STEADY, "B": line(0.2, 0.225), "C": line(0.4, 0.375)}
+    found = counted_report(counted(truths, 3000, exact=True))
+    changes = found.table("observed_changes").where(variable="group")
+    assert not (np.abs(changes["gap_change"]) > 1.2 * (changes["gap_change_upper"] - changes["gap_change"])).any()
+    assert "between C and B (group) narrowed from 20.0 to 15.0" in found.findings[0]
+    (row,) = found.table("leading_gaps").rows()
+    assert (row["level"], row["reference"], row["in_points"]) == ("C", "B", "narrowed")
+
+
+def test_the_pair_that_changed_is_found_among_sixty_groups():
+    truths = {"A" + "x" * each: 0.3 * STEADY for each in range(58)} | {"Up": line(0.3, 0.4), "Down": line(0.3, 0.2)}
+    assert re.search("Up.* Down.* widened", findings(truths, 3000)[0])
 
 
 def test_a_fall_and_then_a_rise_is_not_a_yearly_rate():
