@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from engine.common.arrays import Floats
-from engine.fitting.links import Identity, Log, Logit
+from engine.fitting.links import Identity, Link, Log
 from engine.results.intervals import Interval
+from engine.survey.inputs.measure import SHARE, Measure
 from engine.survey.model.estimate import Estimate
 
 Verdict = Literal["widened", "narrowed", "reversed"]
@@ -43,16 +44,23 @@ class Change:
     df: tuple[float, ...]  # of each group
     direct: "Change | None" = None  # The same from the two waves alone, if they may be shown.
     smoothed: bool = True
+    measure: Measure = SHARE
 
     @property
     def has_reference(self) -> bool:
         return len(self.labels) > 1
 
+    @property
+    def has_ratios(self) -> bool:
+        """Without them, whatever is asked for on the log scale is NaN."""
+        return self.measure.has_ratios and bool((self.prevalence > 0).all())
+
     def own(self, log: bool = False, group: int = 0) -> Estimate:
         return self._of((1 - group, group), (-1, 1), Log() if log else Identity())
 
     def at_end(self, confidence: float) -> Interval:
-        return self._of((1, 0), (0, 1), Logit()).interval(confidence).map(Logit().inverse)
+        link = self.measure.link
+        return self._of((1, 0), (0, 1), link).interval(confidence).map(link.inverse)
 
     def yearly(self, confidence: float) -> Interval:
         """The constant rate per unit of time that leads from the first prevalence to the last."""
@@ -62,13 +70,15 @@ class Change:
     def gap(self, log: bool = False) -> Gap:
         return Gap(*(self._of((1, -1), times, Log() if log else Identity()) for times in ((1, 0), (0, 1), (-1, 1))))
 
-    def log_odds_ratio_change(self) -> Estimate:
-        return self._of((1, -1), (-1, 1), Logit())
+    def effect_change(self) -> Estimate:
+        """That of the gap on the link scale, which for a share is the log odds ratio."""
+        return self._of((1, -1), (-1, 1), self.measure.link)
 
     def swapped(self) -> "Change":
         """With the group and its reference the other way round."""
         numbers = self.prevalence[::-1], self.covariance[::-1, :, ::-1]
-        return Change(self.variable, self.labels[::-1], self.times, *numbers, self.df[::-1], None, self.smoothed)
+        labels, df = self.labels[::-1], self.df[::-1]
+        return Change(self.variable, labels, self.times, *numbers, df, None, self.smoothed, self.measure)
 
     def unless_contradicted(self) -> "Change":
         """A curve can smooth over what really happened between two waves. Where it clearly has, they speak instead."""
@@ -79,10 +89,12 @@ class Change:
                 return replace(direct, direct=direct, smoothed=False)
         return self
 
-    def _of(self, groups: tuple[int, int], times: tuple[int, int], scale: Identity | Log | Logit) -> Estimate:
+    def _of(self, groups: tuple[int, int], times: tuple[int, int], scale: Link) -> Estimate:
         """A weighted sum of the prevalences on that scale."""
+        df = min(df for df, used in zip(self.df, groups, strict=False) if used)
+        if isinstance(scale, Log) and not self.has_ratios:
+            return Estimate(np.nan, np.nan, df)
         weights, values = np.outer(groups[: len(self.labels)], times).ravel(), scale.link(self.prevalence.ravel())
         gradient = weights / scale.inverse_derivative(values)
         variance = float(gradient @ self.covariance.reshape(len(gradient), -1) @ gradient)
-        df = min(df for df, used in zip(self.df, groups, strict=False) if used)
         return Estimate(float(weights @ values), max(variance, 0) ** 0.5, df)

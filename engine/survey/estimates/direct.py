@@ -10,6 +10,7 @@ from engine.data.dataset import Dataset
 from engine.recipe.survey import AgeStandard, Factor
 from engine.survey.inputs.age_standard import standard_shares
 from engine.survey.inputs.grouping import combined_code
+from engine.survey.inputs.measure import SHARE, Measure
 from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.sample import Sample
 from engine.survey.inputs.spans import Spans
@@ -33,6 +34,7 @@ class Direct:
     events: Floats
     size: Floats  # Kish's effective sample
     covariance: Callable[[], Floats]
+    measure: Measure = SHARE
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,7 @@ def estimate_directly(
     shape = (factor.size, len(periods), len(shares), 2)
     units, domains = int(np.prod(shape)), factor.size * len(periods)
     period = sample.wave if periods is sample.timeline else period_of_wave[sample.wave]
-    unit = combined_code([factor.codes, period, age, sample.event], shape)
+    unit = combined_code([factor.codes, period, age, sample.response], shape)
     unit[~among | (factor.codes < 0) | (age < 0)] = units
     totals, domain = design.totals(unit, units), np.arange(units) // (2 * len(shares))
     counts, squares = (
@@ -91,7 +93,7 @@ def estimate_directly(
 
     numbers = (n, estimate, se, df, headcount, headcount_se, events, size)
     starts = sample.timeline.times[np.unique(period_of_wave, return_index=True)[1]]
-    return Direct(factor.name, factor.levels, periods, starts, *numbers, covariance)
+    return Direct(factor.name, factor.levels, periods, starts, *numbers, covariance, sample.measure)
 
 
 def everyone(rows: int) -> Predictor:
@@ -99,4 +101,4 @@ def everyone(rows: int) -> Predictor:
 
 
 def estimate_overall(sample: Sample, among: Flags | None = None) -> Direct:
-    return estimate_directly(sample, sample.usable if among is None else among, everyone(len(sample.event)))
+    return estimate_directly(sample, sample.usable if among is None else among, everyone(len(sample.response)))

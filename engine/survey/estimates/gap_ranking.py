@@ -10,7 +10,6 @@ import numpy as np
 from engine.fitting.bands import critical_value
 from engine.survey.estimates.changes import Change, Verdict
 from engine.survey.estimates.prevalence import Prevalence
-from engine.survey.estimates.reliability import too_wide
 from engine.survey.inputs.predictors import is_unknown
 
 _MOST_PAIRS = 30  # of one factor, that are judged in full
@@ -42,7 +41,7 @@ def can_be_named(each: Prevalence, level: int) -> bool:
         return False
     (ends,), covariance = each.over_time([level], np.array(each.window))
     widths = 2 * critical_value(0.95, each.df[level]) * np.sqrt(covariance[0, :, 0].diagonal())
-    return bool(((widths > 0) & ~too_wide(ends, widths)).all())
+    return bool(((widths > 0) & ~each.measure.too_wide(ends, widths)).all())
 
 
 def leading_gaps(factors: Iterable[Prevalence], confidence: float) -> list[RankedGap]:
@@ -70,7 +69,10 @@ def _surest_pairs(each: Prevalence, levels: list[int]) -> list[tuple[int, int]]:
     ends, covariance = each.over_time(levels, np.array(each.window), each.window[1])
     first, second = np.triu_indices(len(levels), 1)
     surest: set[int] = set()
-    for values, slopes in ((ends, np.ones_like(ends)), (np.log(ends), 1 / ends)):
+    scales = [(ends, np.ones_like(ends))]
+    if each.measure.has_ratios and (ends > 0).all():
+        scales.append((np.log(ends), 1 / ends))
+    for values, slopes in scales:
         gradient, moved = slopes * [-1, 1], values[:, 1] - values[:, 0]
         shared = np.einsum("gs,gsht,ht->gh", gradient, covariance, gradient)
         variance = shared[first, first] + shared[second, second] - 2 * shared[first, second]

@@ -1,19 +1,18 @@
 """Each group's prevalence over time, smoothed from an estimate for each wave. Every group is free to go its own way.
 
-On the logit scale, a group's curve is the groups' weighted mean plus its own distance from that mean. Each of those
+On the link scale, a group's curve is the groups' weighted mean plus its own distance from that mean. Each of those
 is a SmoothedSeries, so a bend or a jump that all share is found with all of the data.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.common.arrays import Flags, Floats
 from engine.fitting.jumps import VAGUE_SIZE, Jump, SmoothedSeries, error_map, excess_covariance, working_precision
-from engine.fitting.links import Logit
+from engine.survey.inputs.measure import SHARE, Measure
 from engine.survey.inputs.spans import Spans
 
-LINK = Logit()
 _ENOUGH_EVENTS = 5  # With this information, an estimate's own design effect counts as much as its group's usual one.
 _OWN_STEP_SIZE = 0.25  # in log odds: how differently a change of method is expected to move one group
 _START_EVENTS = 10
@@ -28,42 +27,43 @@ class WaveEstimates:
     estimate: Floats
     size: Floats  # Kish's effective sample, which is zero where there is no estimate.
     covariance: Floats
+    measure: Measure = SHARE
 
     def without(self, unused: Flags) -> "WaveEstimates":
         kept = (self.size > 0) & ~unused
         covariance = self.covariance * kept * kept[..., None, None]
-        return WaveEstimates(self.spans, np.where(kept, self.estimate, 0), self.size * kept, covariance)
+        return replace(self, estimate=np.where(kept, self.estimate, 0), size=self.size * kept, covariance=covariance)
 
 
 @dataclass(frozen=True, eq=False)
 class GroupCurves:
-    """For each level, a logit for each span and a size for each change of method, as `Spans.rows` takes them."""
+    """For each level, a linked value for each span and a size for each change of method, as `Spans.rows` takes them."""
 
     raw: WaveEstimates
-    logits: Floats
+    linked: Floats
     covariance: Floats  # levels by values by levels by values
     jumps: list[list[Jump]]  # For each level, the clear ones in its distance from the rest; if alone, in its curve.
 
     @classmethod
     def of(cls, raw: WaveEstimates) -> "GroupCurves":
-        """Iterates on the working response, logit + (estimate - p) / (p (1 - p)), which allows estimates of 0%."""
-        spans, levels = raw.spans, len(raw.size)
-        logits, methods = _start(raw), spans.methods(spans.times)
-        offsets = _weighted_mean(logits - _weighted_mean(logits, raw.size, 0), raw.size, 1)
+        """Iterates on the working response, g(p) + (estimate - p) g'(p), which allows estimates of 0%."""
+        spans, levels, link = raw.spans, len(raw.size), raw.measure.link
+        linked, methods = _start(raw), spans.methods(spans.times)
+        offsets = _weighted_mean(linked - _weighted_mean(linked, raw.size, 0), raw.size, 1)
         for passes in range(1, _MOST_PASSES + 1):
-            slope = LINK.inverse_derivative(logits)
-            working = logits + (raw.estimate - LINK.inverse(logits)) / slope
-            values, shapes, actual = _separated(working, offsets, *_logit_errors(raw, slope))
+            slope = link.inverse_derivative(linked)
+            working = linked + (raw.estimate - link.inverse(linked)) / slope
+            values, shapes, actual = _separated(working, offsets, *_working_errors(raw, linked))
             precisions = [working_precision(actual[at, :, at], shape) for at, shape in enumerate(shapes)]
             series = [
                 SmoothedSeries(spans.times, own, precision, methods, _OWN_STEP_SIZE if at else VAGUE_SIZE)
                 for at, (own, precision) in enumerate(zip(values, precisions, strict=True))
             ]
             means = _joined(np.array([each.mean for each in series]))
-            step = means[:, : len(spans)] - logits
+            step = means[:, : len(spans)] - linked
             if np.abs(step[raw.size > 0]).max(initial=0) < _CLOSE_ENOUGH or passes == _MOST_PASSES:
                 break
-            logits = logits + np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
+            linked = linked + np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
         posteriors = np.array([each.moments()[1] for each in series])
         errors = np.array([error_map(*each) for each in zip(posteriors, precisions, strict=True)])
         for at, precision in enumerate(precisions):
@@ -75,10 +75,10 @@ class GroupCurves:
 
     def at(self, levels: list[int], rows: Floats) -> tuple[Floats, Floats]:
         """Prevalences, as levels by rows, and their covariance by the delta method, which is that twice over."""
-        logits = np.clip(self.logits[levels] @ rows.T, -30, 30)
-        gradients = LINK.inverse_derivative(logits)[..., None] * rows
+        linked, link = np.clip(self.linked[levels] @ rows.T, -30, 30), self.raw.measure.link
+        gradients = link.inverse_derivative(linked)[..., None] * rows
         blocks = gradients[:, None] @ self.covariance[levels][:, :, levels].transpose(0, 2, 1, 3) @ gradients.mT
-        return LINK.inverse(logits), blocks.transpose(0, 2, 1, 3)
+        return link.inverse(linked), blocks.transpose(0, 2, 1, 3)
 
 
 def _weighted_mean(values: Floats, weights: Floats, axis: int | None) -> Floats:
@@ -86,25 +86,27 @@ def _weighted_mean(values: Floats, weights: Floats, axis: int | None) -> Floats:
 
 
 def _start(raw: WaveEstimates) -> Floats:
-    """Each estimate's logit, drawn towards what its wave and its group suggest as far as it has few events."""
+    """Each estimate on the link scale, drawn towards what its wave and its group suggest as far as it is vague."""
+    measure, link = raw.measure, raw.measure.link
 
     def shrunk(prior: Floats, axis: int | tuple[()]) -> Floats:
-        strength = _START_EVENTS / LINK.inverse_derivative(prior)
-        events = (np.clip(raw.estimate, 0, 1) * raw.size).sum(axis, keepdims=True)
-        return LINK.link((events + strength * LINK.inverse(prior)) / (raw.size.sum(axis, keepdims=True) + strength))
+        strength = _START_EVENTS / measure.information(prior)
+        events = (np.clip(raw.estimate, *measure.bounds) * raw.size).sum(axis, keepdims=True)
+        return link.link((events + strength * link.inverse(prior)) / (raw.size.sum(axis, keepdims=True) + strength))
 
-    overall = LINK.link(np.clip(_weighted_mean(raw.estimate, raw.size, None), 1e-6, 1 - 1e-6))
+    overall = link.link(measure.inside(_weighted_mean(raw.estimate, raw.size, None), 1e-6))
     return shrunk(shrunk(overall, 0) + shrunk(overall, 1) - overall, ())
 
 
-def _logit_errors(raw: WaveEstimates, slope: Floats) -> tuple[Floats, Floats]:
+def _working_errors(raw: WaveEstimates, linked: Floats) -> tuple[Floats, Floats]:
     """The working responses' usual precision, and their covariance.
 
     An estimate with few events says little of its own error, and so takes its group's mean design effect.
     """
-    information, cells = raw.size * slope, raw.size.size
+    slope = raw.measure.link.inverse_derivative(linked)
+    information, cells = raw.size * raw.measure.information(linked), raw.size.size
     trust, covariance = information / (information + _ENOUGH_EVENTS), raw.covariance.reshape(cells, cells)
-    effects = covariance.diagonal().reshape(slope.shape) * raw.size / slope
+    effects = covariance.diagonal().reshape(slope.shape) * information / slope**2
     usual = ((trust * effects).sum(axis=1, keepdims=True) + 0.5) / (trust.sum(axis=1, keepdims=True) + 0.5)
     scale, precision = (np.sqrt(trust) / slope).ravel(), information / usual
     rest = np.divide(1 - trust, precision, out=np.zeros_like(trust), where=precision > 0)

@@ -30,7 +30,9 @@ class Percentages:
     @cached_property
     def factors(self) -> dict[str, Predictor]:
         records = self.survey.records
-        return {each.name: each for each in (everyone(len(records.event)), *records.predictors.values()) if each.levels}
+        return {
+            each.name: each for each in (everyone(len(records.response)), *records.predictors.values()) if each.levels
+        }
 
     @cached_property
     def directs(self) -> dict[str, Direct]:
@@ -105,7 +107,8 @@ class Percentages:
         if len(spans) != len(direct.periods):
             direct = self._direct(name, self._ages if name in self.standardised else None, spans)
         rows = [direct.levels.index(level) for level in levels]
-        raw = WaveEstimates(spans, direct.estimate[rows], direct.size[rows], direct.covariance()[rows][:, :, rows])
+        covariance = direct.covariance()[rows][:, :, rows]
+        raw = WaveEstimates(spans, direct.estimate[rows], direct.size[rows], covariance, direct.measure)
         return Smoothed.of(raw, levels, direct, survey.settings.reliability, timeline)
 
     def smooth_adjusted(
@@ -122,9 +125,8 @@ class Percentages:
         gradient = np.vstack([each.gradient for each in each_level])
         size = records.by_wave(factor, records.weight) @ found.spans.indicators(records.timeline.times)
         estimate = np.array([each.prevalence for each in each_level]) + (gradient @ found.step).reshape(size.shape)
-        raw = WaveEstimates(
-            found.spans, estimate, size, (gradient @ found.covariance @ gradient.T).reshape(size.shape * 2)
-        )
+        covariance = (gradient @ found.covariance @ gradient.T).reshape(size.shape * 2)
+        raw = WaveEstimates(found.spans, estimate, size, covariance, records.measure)
         return Smoothed.of(raw, factor.levels, directs[name], self.survey.settings.reliability, records.timeline)
 
     def prevalence(self, smoothed: Smoothed) -> Prevalence:
@@ -145,5 +147,5 @@ class Percentages:
     def _direct(self, name: str, ages: Ages | None = None, spans: Spans | None = None) -> Direct:
         self.survey.work.progress()
         sample = self.survey.records.sample
-        factor = next((each for each in sample.predictors if each.name == name), None) or everyone(len(sample.event))
+        factor = next((each for each in sample.predictors if each.name == name), None) or everyone(len(sample.response))
         return estimate_directly(sample, sample.usable, factor, ages, spans)

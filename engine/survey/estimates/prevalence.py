@@ -12,6 +12,7 @@ from engine.survey.estimates.changes import Change
 from engine.survey.estimates.direct import Direct
 from engine.survey.estimates.group_curves import GroupCurves, WaveEstimates
 from engine.survey.estimates.reliability import FEW_PERIODS, suppression, withheld
+from engine.survey.inputs.measure import Measure
 from engine.survey.inputs.timeline import Timeline
 from engine.survey.model.support import USELESS_ERROR, Support, present_at
 
@@ -63,6 +64,10 @@ class Prevalence:
     def variable(self) -> str:
         return self.smoothed.variable
 
+    @property
+    def measure(self) -> Measure:
+        return self.smoothed.curves.raw.measure
+
     @cached_property
     def times(self) -> Floats:
         waves = self.smoothed.waves
@@ -97,11 +102,11 @@ class Prevalence:
         levels = [level] if other is None or other == level or not self.covered(ends, other).all() else [level, other]
         labels, raw = tuple(self.smoothed.levels[each] for each in levels), self.smoothed.curves.raw
         numbers, df = self.over_time(levels, ends, self.window[1]), tuple(self.df[each] for each in levels)
-        change = Change(self.variable, labels, (float(ends[0]), float(ends[1])), *numbers, df)
+        change = Change(self.variable, labels, (float(ends[0]), float(ends[1])), *numbers, df, measure=raw.measure)
         cells = np.ix_(np.array(levels), spans := raw.spans.holding(ends))
         one_method = not np.ptp(raw.spans.methods(np.append(ends, self.window[1])), axis=0).any()
         if one_method and spans[0] < spans[1] and self.smoothed.shown[cells].all():
-            estimate = np.clip(raw.estimate[cells], 1e-9, 1 - 1e-9)
+            estimate = raw.measure.inside(raw.estimate[cells])
             direct = replace(change, prevalence=estimate, covariance=raw.covariance[cells][(..., *cells)])
             change = replace(change, direct=direct)
         return change.unless_contradicted()

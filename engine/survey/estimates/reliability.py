@@ -14,11 +14,12 @@ from scipy import special
 from engine.common.arrays import Flags, Floats
 from engine.common.problems import InputError
 from engine.survey.estimates.direct import Direct
+from engine.survey.inputs.measure import Mean, Measure, Share
 from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.sample import FEWEST_DISCLOSED
 from engine.survey.model.inference import Inference
 
-RULES = {
+_RULES = {
     "nchs": "NCHS rule: suppressed if the effective sample size is under 30, or the 95% interval is 30 points wide or "
     "more, or it is wider than both 5 points and 130% of the estimate.",
     "brfss": "BRFSS rule: suppressed if there are under 50 respondents or the relative standard error is over 30%.",
@@ -30,14 +31,25 @@ _FEW_DF = 8
 _SAFE_IN_A_CURVE = 30  # people in all of a group's small cells together
 
 
+def rule_text(rule: str, measure: Measure) -> str:
+    if rule != "nchs" or isinstance(measure, Share):
+        return _RULES[rule]
+    width = "0.72 standard deviations" if isinstance(measure, Mean) else "160% of the estimate"
+    return f"Suppressed if the effective sample size is under 30, or the 95% interval is wider than {width}."
+
+
+def limits_name(measure: Measure) -> str:
+    return "Korn-Graubard" if isinstance(measure, Share) else "Student's t"
+
+
 def _all_or_none(direct: Direct) -> Flags:
-    return direct.estimate * (1 - direct.estimate) < 1e-14
+    return isinstance(direct.measure, Share) & (direct.estimate * (1 - direct.estimate) < 1e-14)
 
 
 def effective_size(direct: Direct) -> Floats:
     """The simple random sample that would be as precise: p (1 - p) / se^2, or n itself at 0% and 100%."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return np.where(_all_or_none(direct), direct.n, direct.estimate * (1 - direct.estimate) / direct.se**2)
+        return np.where(_all_or_none(direct), direct.n, direct.measure.variance(direct.estimate) / direct.se**2)
 
 
 def korn_graubard(direct: Direct, confidence: float) -> tuple[Floats, Floats]:
@@ -50,13 +62,21 @@ def korn_graubard(direct: Direct, confidence: float) -> tuple[Floats, Floats]:
     return lower, np.where(others == 0, 1, special.betaincinv(events + 1, others, 1 - tail))
 
 
-def too_wide(estimate: Any, width: Any) -> Any:
-    """By the NCHS rule, for a 95% interval."""
-    return (width >= 0.3) | ((width > 0.05) & (width > 1.3 * estimate))
+def direct_limits(direct: Direct, confidence: float) -> tuple[Floats, Floats]:
+    """Korn and Graubard's for a share. Otherwise Student's, on the link scale."""
+    if isinstance(direct.measure, Share):
+        return korn_graubard(direct, confidence)
+    link = direct.measure.link
+    linked = link.link(direct.measure.inside(direct.estimate))
+    reach = (
+        special.stdtrit(np.maximum(direct.df, 1), 0.5 + confidence / 2) * direct.se / link.inverse_derivative(linked)
+    )
+    lower, upper = np.clip(link.inverse(np.array([linked - reach, linked + reach])), *direct.measure.bounds)
+    return lower, upper
 
 
 def _width(direct: Direct) -> Floats:
-    lower, upper = korn_graubard(direct, 0.95)
+    lower, upper = direct_limits(direct, 0.95)
     return upper - lower
 
 
@@ -67,10 +87,10 @@ def suppression(direct: Direct, rule: str) -> NDArray[Any]:
         tests["Too few clusters"] = (direct.df < 1) & (direct.n > 1)
     if rule == "nchs":
         tests["Effective sample under 30"] = np.minimum(effective_size(direct), direct.n) < 30
-        tests["Interval too wide"] = too_wide(direct.estimate, _width(direct))
+        tests["Interval too wide"] = direct.measure.too_wide(direct.estimate, _width(direct))
     elif rule == "brfss":
         tests["Fewer than 50 respondents"] = direct.n < 50
-        tests["Relative standard error over 30%"] = ~(direct.se < 0.3 * direct.estimate)
+        tests["Relative standard error over 30%"] = ~(direct.se < 0.3 * direct.estimate) & direct.measure.has_ratios
     reasons = np.full(direct.n.shape, None, object)
     for reason, failed in reversed(tests.items()):
         reasons[failed] = reason
@@ -86,8 +106,9 @@ def cautions(direct: Direct, hidden: Flags) -> NDArray[Any]:
     tests = {
         "Review: 0% or 100%": _all_or_none(direct),
         f"Review: under {_FEW_DF} degrees of freedom": direct.df < _FEW_DF,
-        "Its complement is unreliable": too_wide(1 - direct.estimate, _width(direct)),
     }
+    if isinstance(direct.measure, Share):
+        tests["Its complement is unreliable"] = direct.measure.too_wide(1 - direct.estimate, _width(direct))
     words = np.full(direct.n.shape, "", object)
     for caution, holds in tests.items():
         words[holds & ~hidden] += f"{caution}. "

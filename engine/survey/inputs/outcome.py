@@ -1,8 +1,10 @@
 """Reads the outcome, for respondents' own rows and for aggregated ones."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.common.arrays import Flags, Floats
 from engine.common.problems import InputError, Note
@@ -11,20 +13,26 @@ from engine.data.levels import level_key
 from engine.data.variable import by_code
 from engine.recipe.analysis import Outcome
 from engine.recipe.survey import Survey
+from engine.survey.inputs.measure import Measure, Share
 from engine.survey.inputs.predictors import finite_numbers
 from engine.text.phrases import counted, listed, quoted
 from engine.text.vocabulary import is_non_answer
+
+Responses = NDArray[Any]  # For a share, whether each is an event. For a mean, its number.
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
     """A row of events and totals counts twice: all rows' events come first, then all rows' other respondents."""
 
-    event: Flags
+    response: Responses
     frequency: Floats  # NaN if it is missing
     known: Flags  # per row of the table
     description: str
     notes: tuple[Note, ...] = ()
+
+    def measure(self, weight: Floats) -> Measure:
+        return Share(float(weight @ self.response / weight.sum()))
 
 
 def read_outcomes(dataset: Dataset, settings: Survey) -> Outcomes:

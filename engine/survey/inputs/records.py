@@ -10,6 +10,8 @@ import numpy as np
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError
 from engine.survey.inputs.grouping import combined_code, occurring
+from engine.survey.inputs.measure import Measure
+from engine.survey.inputs.outcome import Responses
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.sample import FEWEST_DISCLOSED, Sample
 from engine.survey.inputs.sample_design import DesignTotals
@@ -36,7 +38,7 @@ class Records:
 
     sample: Sample
     record_of_row: Integers  # One past the last record, for a row of the sample that is not used.
-    event: Flags
+    response: Responses
     wave: Integers
     timeline: Timeline
     predictors: dict[str, Predictor]
@@ -58,13 +60,13 @@ class Records:
         record_of_row: Integers = np.arange(len(rows))
         sizes = [len(sample.timeline), 2, *(predictor.size for predictor in sample.predictors)]
         if math.prod(sizes) <= _MERGING_PAYS * len(rows):
-            codes: list[Integers | Flags] = [sample.wave, sample.event, *(each.codes for each in sample.predictors)]
+            codes: list[Integers | Flags] = [sample.wave, sample.response, *(each.codes for each in sample.predictors)]
             record_of_row, example = occurring([code[pick] for code in codes], sizes)
             sums = (np.bincount(record_of_row, each).astype(float) for each in (respondents, weight, squares))
             respondents, weight, squares = sums
             pick = rows[example]
         wave, timeline = _waves_in_use(sample.wave[pick], sample.timeline)
-        event = sample.event[pick]
+        event = sample.response[pick]
         if event.all() or not event.any():
             raise InputError(
                 "one_outcome",
@@ -78,6 +80,10 @@ class Records:
             record_of_row[rows] = of_used
         return cls(sample, record_of_row, event, wave, timeline, predictors, respondents, weight, squares, scale)
 
+    @property
+    def measure(self) -> Measure:
+        return self.sample.measure
+
     def rescaled(self, factor: float) -> "Records":
         rescaled = replace(
             self, weight=self.weight * factor, squares=self.squares * factor**2, scale=self.scale * factor
@@ -88,11 +94,11 @@ class Records:
     @cached_property
     def sign(self) -> Floats:
         """Minus one for an event, and one otherwise."""
-        return 1 - 2.0 * self.event
+        return 1 - 2.0 * self.response
 
     @cached_property
     def totals(self) -> DesignTotals:
-        return self.sample.design.totals(self.record_of_row, len(self.event))
+        return self.sample.design.totals(self.record_of_row, len(self.response))
 
     @cached_property
     def period_of_wave(self) -> Integers:

@@ -11,7 +11,8 @@ from engine.recipe.base import time_columns
 from engine.recipe.survey import Survey
 from engine.survey.inputs import nhanes
 from engine.survey.inputs.grouping import occurring
-from engine.survey.inputs.outcome import read_outcomes
+from engine.survey.inputs.measure import Measure
+from engine.survey.inputs.outcome import Responses, read_outcomes
 from engine.survey.inputs.predictors import Predictor, finite_numbers
 from engine.survey.inputs.sample_design import SampleDesign
 from engine.survey.inputs.timeline import Timeline
@@ -30,7 +31,8 @@ class Sample:
     """
 
     outcome: str
-    event: Flags
+    measure: Measure
+    response: Responses
     wave: Integers
     timeline: Timeline
     predictors: tuple[Predictor, ...]
@@ -50,7 +52,7 @@ class Sample:
         A handful of people go too, and so does a group with one of either, or going would disclose everyone's answer.
         """
         for factor in (each for each in self.predictors if each.is_factor):
-            cell = 2 * factor.codes[self.complete].astype(np.intp) + self.event[self.complete]
+            cell = 2 * factor.codes[self.complete].astype(np.intp) + self.response[self.complete]
             seen = np.bincount(cell, self.design.frequency[self.complete], 2 * factor.size).reshape(-1, 2)
             one_sided = seen.any(axis=1) & ((seen.min(axis=1) < 2) | (seen.sum(axis=1) < FEWEST_DISCLOSED))
             gone = self.complete & one_sided[factor.codes]
@@ -117,16 +119,19 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     timeline, wave = Timeline.of(moments if timed.all() else np.where(timed, moments, moments[timed.argmax()]))
     labels = nhanes.RELEASES.values() if in_releases else dataset.time_labels(settings.time).items()
     timeline = replace(timeline, labels=tuple(labels))
+    design = SampleDesign(weight[source], frequency, stratum[source], None if cluster is None else cluster[source])
+    complete = sieve.kept[source] & (frequency > 0)
     return Sample(
         outcome=outcomes.description,
-        event=outcomes.event,
+        measure=outcomes.measure(design.total * complete),
+        response=outcomes.response,
         wave=wave[source],
         timeline=timeline,
         predictors=tuple(predictor.at(source) for predictor in predictors),
-        design=SampleDesign(weight[source], frequency, stratum[source], None if cluster is None else cluster[source]),
+        design=design,
         has_design=bool(settings.weight or settings.strata or settings.cluster),
         usable=usable[source] & (frequency > 0),
-        complete=sieve.kept[source] & (frequency > 0),
+        complete=complete,
         source=source,
         rows_used=sieve.count,
         dropped=tuple(sieve.dropped),

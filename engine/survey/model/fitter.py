@@ -77,7 +77,7 @@ class Fitter:
         """Frees the trend if there are few waves, unless one of them has only one outcome and so no finite value."""
         if len(self.records.timeline) > FEW_WAVES:
             return form
-        seen = np.bincount(2 * self.records.wave + self.records.event, minlength=2 * len(self.records.timeline))
+        seen = np.bincount(2 * self.records.wave + self.records.response, minlength=2 * len(self.records.timeline))
         return replace(form, trend="free") if seen.all() else form
 
     def model(self, form: ModelForm, matrix: ModelMatrix | None = None) -> LogisticModel:
@@ -97,7 +97,7 @@ class Fitter:
         if near and near.model.time is model.time:
             start = near.carried_to(model)
         else:
-            share = self.records.weight @ self.records.event / self.records.weight.sum()
+            share = self.records.weight @ self.records.response / self.records.weight.sum()
             start = np.zeros(model.size)
             start[model.curve_columns[0].start] = model.link.link(share)
         first = model.evaluate(start)

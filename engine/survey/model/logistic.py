@@ -156,7 +156,7 @@ class LogisticModel:
 
     def residuals(self, coefficients: Floats) -> Floats:
         """Each record's outcome less its fitted probability."""
-        return self.records.event - self.link.inverse(self.matrix.predict(coefficients, self.bases))
+        return self.records.response - self.link.inverse(self.matrix.predict(coefficients, self.bases))
 
     def evaluate(self, coefficients: Floats, weight: Floats | None = None) -> Evaluation:
         """With o the odds against a record's own outcome: the deviance is the sum of 2 w log(1 + o), the score

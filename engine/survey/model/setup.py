@@ -73,7 +73,7 @@ def prepare_fitter(dataset: Dataset, settings: Survey, is_region: bool = False) 
     for pair in settings.interactions:
         first, second = (records.predictors[name] for name in pair)
         cell = combined_code([first.codes, second.codes], [first.size, second.size])
-        outcomes = outcomes_by_code(cell, first.size * second.size, records.event, records.weight)
+        outcomes = outcomes_by_code(cell, first.size * second.size, records.response, records.weight)
         groups = [" with ".join(levels) for levels in product(first.levels, second.levels)]
         refuse_one_sided(term_title(pair), groups, outcomes, "survey.interactions")
     timeline = records.timeline

@@ -33,7 +33,7 @@ class TaylorVariance(Variance):
     resampled = "clusters within strata (Rao-Wu)"
 
     def __init__(self, records: Records) -> None:
-        clusters, strata = records.totals.clusters_and_strata(np.zeros(len(records.event), np.int32), 1)
+        clusters, strata = records.totals.clusters_and_strata(np.zeros(len(records.response), np.int32), 1)
         self.records, self.df = records, float(clusters[0] - strata[0])
         if self.df < 2:
             raise InputError(
@@ -56,7 +56,7 @@ class TaylorVariance(Variance):
         draw = _rao_wu(design.cluster_stratum, design.cluster_copies)
         cluster = slice(None) if design.cluster is None else design.cluster
         total, row = records.scale * design.total, records.record_of_row
-        return lambda random: np.bincount(row, total * draw(random)[cluster])[: len(records.event)].astype(float)
+        return lambda random: np.bincount(row, total * draw(random)[cluster])[: len(records.response)].astype(float)
 
 
 def _rao_wu(stratum: Integers, copies: Floats) -> Callable[[np.random.Generator], Floats]:

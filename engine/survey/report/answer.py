@@ -87,9 +87,8 @@ class Answer:
         change, points, words = gap.observed, gap.observed.gap(), self.words
         own, other = words.groups(change)
         but = f", but {gap.as_ratio} as a ratio" if gap.as_ratio not in (None, gap.in_points) else ""
-        moved = (
-            f"{gap.in_points} from {words.points(points.start.value)} to {words.points(points.end.value)} points{but}"
-        )
+        start, end = words.points(points.start.value), words.points(points.end.value)
+        moved = f"{gap.in_points} from {start} to {end}{words.unit}{but}"
         between = f"gap between {own} and {other} ({words.variable(change.variable)})"
         if gap.in_points == "widened" and self.course and self.course.direction < 0 and change.own(group=1).value < 0:
             moved_itself = change.own().interval(words.confidence)
@@ -111,14 +110,13 @@ class Answer:
         if self.course and not any(direction for *_, direction in self.course.parts):
             steady = f"There was no clear change in {which}, or in {words.measure} overall"
         if gap.as_ratio:
-            yield (
-                f"{steady} in points, though that by {words.variable(gap.observed.variable)} {gap.as_ratio} as a ratio."
-            )
-            yield f"There was no clear change in {which} in points, though one {gap.as_ratio} as a ratio."
+            variable = words.variable(gap.observed.variable)
+            yield f"{steady} {words.in_points}, though that by {variable} {gap.as_ratio} as a ratio."
+            yield f"There was no clear change in {which} {words.in_points}, though one {gap.as_ratio} as a ratio."
             return
         if widest := self.widest:
             own, other = words.groups(widest)
-            standing = f"{words.points(widest.gap().end.value)} points higher for {own} than {other}"
+            standing = f"{words.points(widest.gap().end.value)}{words.unit} higher for {own} than {other}"
             yield f"{steady}; it is {standing} ({words.variable(widest.variable)})."
             yield f"{steady}; it is {standing}."
         yield f"{steady}."
@@ -152,9 +150,9 @@ class Answer:
         words = self.words
         if course := self.course:
             change, (first, last) = course.change, map(words.timeline.label, course.change.times)
-            value, lower, upper = change.at_end(words.confidence).map(words.percent)
+            value, lower, upper = change.at_end(words.confidence).map(words.value)
             yield KeyNumber(f"{capitalised(words.outcome)} in {last}", value, f"{lower} to {upper}")
-            moved, was = change.own().interval(words.confidence), f"from {words.percent(course.values[0])}"
+            moved, was = change.own().interval(words.confidence), f"from {words.value(course.values[0])}"
             yield self._moved(f"Since {first}", moved, ("Up" if moved.value > 0 else "Down") * moved.clear, was)
         if gap := self.shown_gap:
             label, points = f"Gap by {words.variable(gap.variable)}", gap.gap()
@@ -162,17 +160,17 @@ class Answer:
             if verdict:
                 moved = points.change.interval(words.confidence)
                 yield self._moved(
-                    label, moved, f"{verdict.capitalize()} by", f"now {words.points(abs(now.value))} points"
+                    label, moved, f"{verdict.capitalize()} by", f"now {words.points(abs(now.value))}{words.unit}"
                 )
             else:
                 value, lower, upper = now.magnitude.map(words.points)
                 yield KeyNumber(
-                    label, f"{value} points", "{} to {}; {} against {}".format(lower, upper, *words.groups(gap))
+                    label, f"{value}{words.unit}", "{} to {}; {} against {}".format(lower, upper, *words.groups(gap))
                 )
 
     def _moved(self, label: str, moved: Interval, verb: str, context: str) -> KeyNumber:
         if not verb:
             _, lower, upper = moved.map(lambda each: self.words.points(each, "+"))
-            return KeyNumber(label, "No clear change", f"{lower} to {upper} points; {context}")
+            return KeyNumber(label, "No clear change", f"{lower} to {upper}{self.words.unit}; {context}")
         value, lower, upper = moved.magnitude.map(self.words.points)
-        return KeyNumber(label, f"{verb} {value} points", f"{lower} to {upper}; {context}")
+        return KeyNumber(label, f"{verb} {value}{self.words.unit}", f"{lower} to {upper}; {context}")

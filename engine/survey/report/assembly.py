@@ -15,7 +15,7 @@ from engine.survey.estimates.coefficient_curves import coefficient_curves_table,
 from engine.survey.estimates.direct import estimate_overall
 from engine.survey.estimates.odds_ratios import curves_table, effects_table, interactions_table, periods_table
 from engine.survey.estimates.percentages import Percentages
-from engine.survey.estimates.reliability import RULES
+from engine.survey.estimates.reliability import rule_text
 from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.coded import CodedSurvey
@@ -151,8 +151,9 @@ def _sample_tables(found: Percentages, fitted: LogisticFit) -> Iterator[Table]:
     yield sample_table(records, settings, hide_outcomes=bool(revealing.any()))
     yield (direct := direct_table(directs, records, settings, confidence))
     if len(directs[0].periods) <= _MOST_PERIODS_ACROSS:
-        wide = direct.widened("by_time", "Prevalence in each survey", ["variable", "level"], "time", "estimate")
-        yield replace(wide, section="answers", footnotes=(_DIRECT, RULES[settings.reliability]))
+        title = f"{records.measure.noun.capitalize()} in each survey"
+        wide = direct.widened("by_time", title, ["variable", "level"], "time", "estimate")
+        yield replace(wide, section="answers", footnotes=(_DIRECT, rule_text(settings.reliability, records.measure)))
     if found.standardised:
         yield direct_table(list(found.standardised.values()), records, settings, confidence, standardised=True)
     yield waves_table(fitted, complete, revealing, settings.reliability, confidence)

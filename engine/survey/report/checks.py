@@ -10,7 +10,7 @@ from engine.fitting.bands import two_sided_p
 from engine.recipe.survey import Survey
 from engine.results.tables import Column, Table
 from engine.survey.estimates.direct import Direct
-from engine.survey.estimates.reliability import PROTECTS, korn_graubard, suppression
+from engine.survey.estimates.reliability import PROTECTS, direct_limits, suppression
 from engine.survey.inputs.records import Records, outcomes_by_code
 from engine.survey.inputs.sample import NO_RESPONDENTS, ZERO_WEIGHT
 from engine.survey.model.fitter import LogisticFit
@@ -31,7 +31,7 @@ def waves_table(fitted: LogisticFit, observed: Direct, revealing: Flags, rule: s
     """`observed` is the direct estimate among the model's own respondents."""
     records = fitted.model.records
     periods, period = observed.periods, records.period_of_wave[records.wave]
-    chance = records.event - fitted.model.residuals(fitted.fit.coefficients)
+    chance = records.response - fitted.model.residuals(fitted.fit.coefficients)
     used = observed.n[0] > 0
     total = np.bincount(period, records.weight, len(periods))[used]
     expected = np.bincount(period, records.weight * chance, len(periods))[used] / total
@@ -39,7 +39,7 @@ def waves_table(fitted: LogisticFit, observed: Direct, revealing: Flags, rule: s
     reasons[revealing[used] & ~reasons.astype(bool)] = PROTECTS
     estimate, lower, upper = (
         np.where(reasons.astype(bool), np.nan, values[0, used])
-        for values in (observed.estimate, *korn_graubard(observed, confidence))
+        for values in (observed.estimate, *direct_limits(observed, confidence))
     )
     # An observed error is too small just when the observed prevalence is, so the model's own is its floor.
     design, complete = records.sample.design, records.sample.complete
@@ -118,7 +118,7 @@ def sample_notes(records: Records, df: float) -> Iterator[Note]:
 
 def _one_sided_wave_notes(records: Records) -> Iterator[Note]:
     periods, period = records.sample.timeline.periods()[0], records.period_of_wave[records.wave]
-    outcomes = outcomes_by_code(period, len(periods), records.event, records.respondents)
+    outcomes = outcomes_by_code(period, len(periods), records.response, records.respondents)
     expected = np.outer(outcomes.sum(axis=1), outcomes.sum(axis=0)) / outcomes.sum()
     if (odd := ((outcomes == 0) & (expected > _SURELY_SOME)).sum(axis=1) > 0).any():
         message = (

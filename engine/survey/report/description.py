@@ -10,7 +10,16 @@ from engine.recipe.survey import Survey
 from engine.results.tables import Column, Table
 from engine.survey.estimates.direct import Direct
 from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE
-from engine.survey.estimates.reliability import PROTECTS, RULES, cautions, korn_graubard, small_cells, suppression
+from engine.survey.estimates.reliability import (
+    PROTECTS,
+    cautions,
+    direct_limits,
+    limits_name,
+    rule_text,
+    small_cells,
+    suppression,
+)
+from engine.survey.inputs.measure import Share
 from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.records import Records
 from engine.survey.inputs.sample import FEWEST_DISCLOSED
@@ -18,7 +27,6 @@ from engine.survey.inputs.sample import FEWEST_DISCLOSED
 RESPONDENTS = Column("n", "Respondents", "integer")
 SUPPRESSED = Column("suppressed", "Suppressed because", "text")
 _REMARKS = (SUPPRESSED, Column("caution", "Caution", "text"), SMALL_GROUP)
-_PREVALENCE = Column("estimate", "Prevalence", "percent", 1)
 _MOST_WAVES_LISTED = 30
 
 
@@ -42,7 +50,7 @@ def sample_table(records: Records, settings: Survey, hide_outcomes: bool) -> Tab
         return {"variable": variable, "level": levels, "n": n, "share": n / n.sum(), **weighted}
 
     def blocks() -> Iterator[dict[str, Any]]:
-        outcomes = counted(records.sample.outcome, ["Yes", "No"], (~records.event).astype(np.int8))
+        outcomes = counted(records.sample.outcome, ["Yes", "No"], (~records.response).astype(np.int8))
         yield {key: outcomes[key] for key in ("variable", "level")} if hide_outcomes else outcomes
         for name, each in records.predictors.items():
             if each.is_factor:
@@ -71,12 +79,13 @@ def direct_table(
     estimates: list[Direct], records: Records, settings: Survey, confidence: float, standardised: bool = False
 ) -> Table:
     """A suppressed estimate is blanked here, at its source, so that no plot or export can show it."""
-    blocks = []
+    blocks, measure = [], estimates[0].measure
+    has_headcounts = settings.weight and isinstance(measure, Share) and not standardised
     for direct in estimates:
-        reasons, (lower, upper) = suppression(direct, settings.reliability), korn_graubard(direct, confidence)
+        reasons, (lower, upper) = suppression(direct, settings.reliability), direct_limits(direct, confidence)
         hidden = reasons.astype(bool)
         numbers = {"estimate": direct.estimate, "se": direct.se, "lower": lower, "upper": upper}
-        if settings.weight and not standardised:
+        if has_headcounts:
             numbers |= {"headcount": direct.headcount, "headcount_se": direct.headcount_se}
         level, period = np.nonzero(direct.n)
         shown = {key: np.where(hidden, np.nan, values)[level, period] for key, values in numbers.items()}
@@ -86,19 +95,21 @@ def direct_table(
             counts["caution"] = cautions(direct, hidden)[level, period]
         counts[SMALL_GROUP.name] = ~np.isin(place["level"], _large_levels(records, direct.variable))
         blocks.append({"variable": direct.variable, **place, **shown, **counts})
-    columns = [VARIABLE, LEVEL, estimates[0].periods.column(), RESPONDENTS, _PREVALENCE]
-    columns += [*_PREVALENCE.limits(confidence), Column("se", "Standard error", "points", 2)]
-    footnotes = ["Korn-Graubard intervals.", RULES[settings.reliability]]
+    estimate = measure.column("estimate", measure.noun.capitalize())
+    columns = [VARIABLE, LEVEL, estimates[0].periods.column(), RESPONDENTS]
+    columns += [*estimate.with_limits(confidence), measure.error_column()]
+    footnotes = [f"{limits_name(measure)} intervals.", rule_text(settings.reliability, measure)]
     if any(PROTECTS in block["suppressed"] for block in blocks):
         footnotes.append(
             f"A reliable estimate is hidden too where it would reveal the answers of under {FEWEST_DISCLOSED} people."
         )
     if standardised:
-        title = "Age-standardised prevalence by time and group"
+        title = f"Age-standardised {measure.noun} by time and group"
         return Table.of("standardised", title, "description", [*columns, *_REMARKS], blocks, footnotes)
-    if settings.weight:
+    if has_headcounts:
         columns += [Column("headcount", "Weighted headcount", "integer")]
         columns += [Column("headcount_se", "Headcount's standard error", "integer")]
         footnotes.append("A headcount adds up the weights of that period's respondents who have the outcome.")
     footnotes.append("Uses every respondent who has the outcome, the time and that variable.")
-    return Table.of("direct", "Prevalence by time and group", "description", [*columns, *_REMARKS], blocks, footnotes)
+    title = f"{estimate.title} by time and group"
+    return Table.of("direct", title, "description", [*columns, *_REMARKS], blocks, footnotes)

@@ -65,7 +65,7 @@ def _finding(answer: Answer, name: str) -> str:
         return f"{capitalised(words.measure)} by {words.variable(name)}"
     if gap.in_points:
         return "The gap between {} and {} {}".format(*words.groups(gap.observed), gap.in_points)
-    in_ratio = f" in points, but one {gap.as_ratio} as a ratio" if gap.as_ratio else ""
+    in_ratio = f" {words.in_points}, but one {gap.as_ratio} as a ratio" if gap.as_ratio else ""
     return f"No clear change in the gaps by {words.variable(name)}{in_ratio}"
 
 
@@ -78,21 +78,21 @@ def _prevalence_figures(answer: Answer, name: str) -> Iterator[Figure]:
     line = Layer("line", "observed_prevalence", "time", "estimate", limits=_LIMITS)
     caption = "Dots are each survey's own estimate, less unreliable ones. A line smooths them."
     figure = _over_time("prevalence", name, _finding(answer, name), measure, caption, "answers", dots, line)
-    yield replace(_on_one_chart(figure, groups), zero=True)
+    yield replace(_on_one_chart(figure, groups), zero=words.kind.from_zero)
 
     others = listed((words.variable(other) for other in found.survey.records.predictors if other != name), 10)
     if others:
         caption, line = f"As if everyone were alike in {others}.", replace(line, table="prevalence")
         figure = _over_time(
-            "adjusted", name, f"Adjusted prevalence{by}", capitalised(words.measure), caption, "model", line
+            "adjusted", name, f"Adjusted {words.kind.noun}{by}", capitalised(words.measure), caption, "model", line
         )
-        yield replace(_on_one_chart(figure, groups), zero=True)
+        yield replace(_on_one_chart(figure, groups), zero=words.kind.from_zero)
     if (reference := found.observed[name].reference) is not None:
         against = words.names.group(name, found.observed[name].smoothed.levels[reference])
         layers = [Layer("line", "observed_gaps", "time", "gap", "Observed", ("gap_lower", "gap_upper"))]
         layers += [Layer("dashed", "gaps", "time", "gap", "Adjusted")] * bool(others)
         caption = f"The dashed line is what remains among people alike in {others}." if others else "0 is no gap."
-        title, subtitle = f"Each group's gap with {against}", f"Difference in {words.measure}, in percentage points"
+        title, subtitle = f"Each group's gap with {against}", f"Difference in {words.measure}{words.kind.unit_in_full}"
         yield replace(_over_time("gaps", name, title, subtitle, caption, "answers", *layers), reference=0)
 
 
@@ -111,7 +111,7 @@ def movers_table(answer: Answer) -> Table:
     rows.sort(key=lambda row: row["change"], reverse=not rising)
     rest = [row for row in rows if not row["in_headline"]]
     between = rest[_MOST_MOVERS - _FURTHEST_MOVERS - (len(rows) - len(rest)) : -_FURTHEST_MOVERS]
-    moved = Column("change", "Change, points", "points", 1)
+    moved = words.kind.difference_column("change", "Change")
     columns = [VARIABLE, LEVEL, Column("label", "Comparison", "text", detail=True), moved]
     columns += [
         *moved.limits(words.confidence, "change_"),
@@ -140,7 +140,7 @@ def _movers_figure(answer: Answer, movers: Table) -> Figure:
         reference_label="Everyone" if overall else "",
         key=True,
         zero=True,
-        subtitle=f"Change since {since}, in percentage points",
+        subtitle=f"Change since {since}{words.kind.unit_in_full}",
     )
 
 
@@ -148,7 +148,8 @@ def comparison_figure(answer: Answer) -> Figure:
     layer = Layer(
         "forest", "comparison", "change", "part", limits=("change_lower", "change_upper"), where={"variable": ALL}
     )
-    title, subtitle = "Change in prevalence, compared", "Change in adjusted prevalence, in percentage points"
+    kind = answer.words.kind
+    title, subtitle = f"Change in {kind.noun}, compared", f"Change in adjusted {kind.noun}{kind.unit_in_full}"
     caption = "Each row is analysed on its own."
     return Figure("comparison", title, "answers", caption, "", "", (layer,), reference=0, key=True, subtitle=subtitle)
 
@@ -185,4 +186,5 @@ def all_figures(answer: Answer, inference: Inference, effects: Table, movers: Ta
         Layer("points", "waves", "time", "observed", "Observed", _LIMITS),
         Layer("line", "waves", "time", "fitted", "Fitted"),
     )
-    yield Figure("waves", "Observed and fitted prevalence", "checks", caption, "", "Prevalence", layers)
+    noun = answer.words.kind.noun
+    yield Figure("waves", f"Observed and fitted {noun}", "checks", caption, "", capitalised(noun), layers)

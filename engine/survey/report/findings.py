@@ -34,14 +34,14 @@ class Findings:
         told = max(_ALWAYS_TOLD, min(sum(bool(gap.in_points or gap.as_ratio) for gap in leading), _MOST_TOLD))
         yield from ((gap.observed.variable, each) for gap in leading[1:told] for each in self._gap(gap))
         if changed := [gap.observed.variable for gap in leading[1:] if gap.in_points or gap.as_ratio]:
-            yield None, f"Gaps also changed by {words.variables(changed)}, in points or as a ratio."
+            yield None, f"Gaps also changed by {words.variables(changed)}, {words.in_points} or as a ratio."
         if unclear := [gap.observed.variable for gap in leading[1:] if not (gap.in_points or gap.as_ratio)]:
             yield None, f"There was no clear change in the gaps by {words.variables(unclear)}."
         if widest := self.answer.widest:
             yield widest.variable, self._widest_gap(widest)
 
     def _measure(self, variable: str) -> str:
-        return "age-standardised prevalence" if variable in self.found.standardised else "prevalence"
+        return "age-standardised " * (variable in self.found.standardised) + self.words.kind.noun
 
     def _adjusted(self, observed: Change) -> Change | None:
         """The same groups between the same times, if there is anything to adjust for."""
@@ -52,18 +52,19 @@ class Findings:
 
     def _gap(self, gap: RankedGap) -> Iterator[str]:
         change, words = gap.observed, self.words
-        own, other = (f"from {words.percent(start)} to {words.percent(end)}" for start, end in change.prevalence)
-        ratio, by, (first, second) = change.gap(log=True), words.variable(change.variable), words.groups(change)
-        ratios = f"from {ratio_text(np.exp(ratio.start.value))} to {ratio_text(np.exp(ratio.end.value))}"
+        own, other = (f"from {words.value(start)} to {words.value(end)}" for start, end in change.prevalence)
+        by, (first, second), as_ratio = words.variable(change.variable), words.groups(change), ""
+        if change.has_ratios:
+            start, end = (ratio_text(ratio) for ratio in change.prevalence[0] / change.prevalence[1])
+            disagree = ", so the two measures disagree" * (gap.in_points != gap.as_ratio)
+            as_ratio = f" As a ratio it {_verb(gap.as_ratio)}, from {start} to {end}{disagree}."
         yield (
             f"By {by}, {'smoothed' if change.smoothed else 'direct'} {self._measure(change.variable)} "
-            f"went {own} for {first}, and {other} for {second}. The gap {self._moved(gap, change)}. "
-            f"As a ratio it {_verb(gap.as_ratio)}, {ratios}"
-            f"{'' if gap.in_points == gap.as_ratio else ', so the two measures disagree'}."
+            f"went {own} for {first}, and {other} for {second}. The gap {self._moved(gap, change)}.{as_ratio}"
         )
         if adjusted := self._adjusted(change):
             left = adjusted.gap()
-            ends = f"from {words.points(left.start.value)} to {words.points(left.end.value)} points"
+            ends = f"from {words.points(left.start.value)} to {words.points(left.end.value)}{words.unit}"
             yield (
                 f"Adjusted for {self._others(change.variable)}, the gap between {first} and {second} went {ends} and "
                 f"{self._moved(gap, adjusted)}."
@@ -79,7 +80,7 @@ class Findings:
     def _overall(self) -> str:
         everyone, words = self.found.observed[ALL], self.words
         if (course := self.answer.course) is None:
-            return "There are too few respondents in some age group to say how age-standardised prevalence changed."
+            return f"There are too few respondents in some age group to say how {self._measure(ALL)} changed."
         change, times, values, parts = course.change, course.times, course.values, course.parts
 
         def at(place: int) -> str:
@@ -93,10 +94,10 @@ class Findings:
         method = ", on the later survey method" if len(everyone.smoothed.curves.raw.spans.steps) else ""
         sentence = f"Overall {self._measure(ALL)} of {words.outcome} {story}{method}: "
         sentence += f"a {'net ' * (len(parts) > 1)}change of {words.change(change.own())}"
-        steady = values[0] * (values[-1] / values[0]) ** ((times - times[0]) / np.ptp(times))
-        at_one_rate = (np.abs(values - steady) < 2 * np.sqrt(course.covariance.diagonal())).all()
-        if len(parts) == 1 and parts[0][2] and at_one_rate and words.timeline.unit == "year" and np.ptp(times) >= 1:
-            sentence += ", or {:+z.1%} a year ({:+z.1%} to {:+z.1%})".format(*change.yearly(words.confidence))
+        if course.direction and change.has_ratios and words.timeline.unit == "year" and np.ptp(times) >= 1:
+            steady = values[0] * (values[-1] / values[0]) ** ((times - times[0]) / np.ptp(times))
+            if (np.abs(values - steady) < 2 * np.sqrt(course.covariance.diagonal())).all():
+                sentence += ", or {:+z.1%} a year ({:+z.1%} to {:+z.1%})".format(*change.yearly(words.confidence))
         if adjusted := self._adjusted(change):
             sentence += f". Adjusted for {self._others(ALL)}, the change was {words.change(adjusted.own())}"
         return sentence + "."
@@ -110,7 +111,7 @@ class Findings:
         )
         sentence = (
             f"There was a sudden {'rise' if end > start else 'fall'} {who} {words.between(change.times)}, from "
-            f"{words.percent(start)} to {words.percent(end)}: a jump of {words.change(change.own())}"
+            f"{words.value(start)} to {words.value(end)}: a jump of {words.change(change.own())}"
         )
         if change.has_reference:
             sentence += f", against {words.points(change.own(group=1).value, '+')} for {words.groups(change)[1]}"
@@ -118,7 +119,7 @@ class Findings:
 
     def _widest_gap(self, change: Change) -> str:
         words, (higher, lower) = self.words, self.words.groups(change)
-        own, other = map(words.percent, change.prevalence[:, 1])
+        own, other = map(words.value, change.prevalence[:, 1])
         sentence = (
             f"In {words.timeline.label(change.times[1])}, {self._measure(change.variable)} was {own} for {higher} and "
             f"{other} for {lower} ({words.variable(change.variable)}), a gap of {words.change(change.gap().end)}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from engine import __version__
 from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.survey import Survey
-from engine.survey.estimates.reliability import RULES
+from engine.survey.estimates.reliability import limits_name, rule_text
 from engine.survey.model.inference import Inference
 from engine.survey.model.variance import Variance
 from engine.text.phrases import confidence_label, counted, listed
@@ -60,8 +60,8 @@ def methods(inference: Inference, settings: Survey, variance: Variance, resample
         "and over whether and when a curve jumped. Adjusted prevalence was smoothed likewise, from each wave's "
         "predictive margins over the pooled sample, taken as fixed. Statements that a gap changed allow for the number "
         f"of gaps compared (Bonferroni). Intervals are at {confidence_label(inference.confidence)}; simultaneous bands "
-        f"were simulated with seed {settings.seed}. Direct estimates have Korn-Graubard intervals. "
-        f"{RULES[settings.reliability]}"
+        f"were simulated with seed {settings.seed}. Direct estimates have {limits_name(records.measure)} intervals. "
+        f"{rule_text(settings.reliability, records.measure)}"
     )
     if standard := settings.age_standard:
         population = "the 2000 US standard" if standard.population == "us_2000" else "the analyst's standard"

@@ -113,7 +113,7 @@ class OddsFindings:
         found = self.found.adjusted[each.variable].changes[each.level] if each.levels else None
         if not (found and found.direct and found.has_reference):
             return False
-        direct = found.direct.log_odds_ratio_change()
+        direct = found.direct.effect_change()
         return direct.value * change < 0 and direct.interval(0.95).clear
 
     def _interaction(self, first: str, second: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
-"""Answers in percentages: prevalence, gaps between groups, and change between two times.
+"""Prevalence, or a mean or rate; its gaps between groups, and change between two times.
 
-Intervals are on the logit scale for a prevalence and the log scale for a ratio.
+Intervals are on the measure's link scale for an estimate, and the log scale for a ratio.
 """
 
 from collections.abc import Iterator, Mapping
@@ -15,9 +15,9 @@ from engine.results.intervals import Interval
 from engine.results.tables import Column, Kind, Table
 from engine.survey.estimates.changes import Change
 from engine.survey.estimates.gap_ranking import RankedGap
-from engine.survey.estimates.group_curves import LINK
 from engine.survey.estimates.odds_ratios import LEVEL, REFERENCE, SMALL_GROUP, VARIABLE
 from engine.survey.estimates.prevalence import Prevalence, Smoothed
+from engine.survey.inputs.measure import Measure
 from engine.text.phrases import counted
 
 _OBSERVED = "Smoothed over time from the direct estimates, and not adjusted for the other variables."
@@ -49,16 +49,17 @@ class PrevalenceTables:
         return cls(variables, ("prevalence", "gaps", "changes"), "adjusted", _ADJUSTED, confidence)
 
     def levels(self) -> Table:
-        blocks = []
+        blocks, measure, link = [], self.measure, self.measure.link
         for each, level, names in self._groups():
             (estimate,), covariance = each.over_time([level], each.times)
             estimate = np.where(each.covered(each.times, level), estimate, np.nan)
-            se, logit = np.sqrt(covariance[0, :, 0].diagonal()) + 0 * estimate, LINK.link(estimate)
-            limits = Interval.around(logit, self._critical(each, level) * se / LINK.inverse_derivative(logit))
-            blocks.append({**names, "time": each.times, **limits.map(LINK.inverse).cells("estimate", ""), "se": se})
-        estimate = Column("estimate", f"{self.kind.capitalize()} prevalence", "percent", 1)
+            se, linked = np.sqrt(covariance[0, :, 0].diagonal()) + 0 * estimate, link.link(estimate)
+            limits = Interval.around(linked, self._critical(each, level) * se / link.inverse_derivative(linked))
+            limits = limits.map(lambda end: np.clip(link.inverse(end), *measure.bounds))
+            blocks.append({**names, "time": each.times, **limits.cells("estimate", ""), "se": se})
+        estimate = measure.column("estimate", self._noun.capitalize())
         columns = [VARIABLE, LEVEL, self._time(), *estimate.with_limits(self.confidence)]
-        columns += [Column("se", "Standard error", "points", 2), SMALL_GROUP]
+        columns += [measure.error_column(), SMALL_GROUP]
         return Table.of(self.names[0], estimate.title, "description", columns, blocks, [self.footnote])
 
     def gaps(self) -> Table:
@@ -70,16 +71,15 @@ class PrevalenceTables:
                 prevalence = np.where(each.covered(each.times, *pair), prevalence, np.nan)
                 critical = self._critical(each, *pair)
                 gap = _difference(prevalence, np.ones_like(prevalence), covariance, critical)
-                ratio = _difference(np.log(prevalence), 1 / prevalence, covariance, critical).exp()
-                cells = {**gap.map(lambda gap: np.clip(gap, -1, 1)).cells("gap"), **ratio.cells("ratio")}
+                positive = np.where((prevalence > 0) & self.measure.has_ratios, prevalence, np.nan)
+                ratio = _difference(np.log(positive), 1 / positive, covariance, critical).exp()
+                cells = {**self._possible(gap).cells("gap"), **ratio.cells("ratio")}
                 blocks.append({**names, "reference": each.smoothed.levels[pair[1]], "time": each.times, **cells})
         columns = (
-            *(VARIABLE, LEVEL, REFERENCE, self._time(), *self._with_limits("gap", "Gap, points", "points", 1)),
-            *(*self._with_limits("ratio", "Prevalence ratio"), SMALL_GROUP),
+            *(VARIABLE, LEVEL, REFERENCE, self._time(), *self._difference_columns("gap", "Gap")),
+            *(*self._with_limits("ratio", f"{self.measure.noun.capitalize()} ratio"), SMALL_GROUP),
         )
-        return Table.of(
-            self.names[1], f"Gaps in {self.kind} prevalence", "description", columns, blocks, [self.footnote]
-        )
+        return Table.of(self.names[1], f"Gaps in {self._noun}", "description", columns, blocks, [self.footnote])
 
     def changes(self) -> Table:
         rows = [{**names, **self._cells(each.changes[level])} for each, level, names in self._groups()]
@@ -92,15 +92,15 @@ class PrevalenceTables:
         )
         columns = (
             *(*self._change_columns(), *self._with_limits("aapc", yearly, "percent", 1)),
-            *self._with_limits("gap_change", "Change in gap, points", "points", 1),
+            *self._difference_columns("gap_change", "Change in gap"),
             *(replace(each, detail=True) for each in detail),
         )
-        footnotes = [self.footnote, "A gap is a group's prevalence less its reference group's."]
+        footnotes = [self.footnote, f"A gap is a group's {self.measure.noun} less its reference group's."]
         if len(self._any.curves.raw.spans.steps):
             footnotes.append("Both times are put on the later survey method, so its step is not counted as change.")
         if any(row.get(_UNSMOOTHED.name) for row in rows):
             footnotes.append("Where the two waves clearly contradict the curve, their own estimates are given.")
-        return Table.of(self.names[2], f"Change in {self.kind} prevalence", "answers", columns, rows, footnotes)
+        return Table.of(self.names[2], f"Change in {self._noun}", "answers", columns, rows, footnotes)
 
     def leading_gaps(self, gaps: list[RankedGap]) -> Table:
         rows = [
@@ -110,8 +110,11 @@ class PrevalenceTables:
         ]
         columns = (
             *(VARIABLE, LEVEL, replace(REFERENCE, title="Against"), *self._gap_ends()),
-            *self._with_limits("gap_change", "Change in gap, points", "points", 1),
-            *(Column("in_points", "In points", "text"), Column("as_ratio", "As a ratio", "text")),
+            *self._difference_columns("gap_change", "Change in gap"),
+            *(
+                Column("in_points", self.measure.absolutely.capitalize(), "text"),
+                Column("as_ratio", "As a ratio", "text"),
+            ),
         )
         footnote = (
             f"Every pair of groups was compared, {counted(gaps[0].compared, 'gap')} in all. The verdicts allow for "
@@ -129,18 +132,34 @@ class PrevalenceTables:
     def _any(self) -> Smoothed:
         return next(iter(self.variables.values())).smoothed
 
+    @property
+    def measure(self) -> Measure:
+        return self._any.curves.raw.measure
+
+    @property
+    def _noun(self) -> str:
+        return f"{self.kind} {self.measure.noun}"
+
+    def _possible(self, interval: Interval, differences: int = 1) -> Interval:
+        most = differences * self.measure.widest_difference
+        return interval.map(lambda each: np.clip(each, -most, most))
+
+    def _difference_columns(self, name: str, title: str) -> tuple[Column, ...]:
+        return self.measure.difference_column(name, title).with_limits(self.confidence, f"{name}_")
+
     def _change_columns(self) -> tuple[Column, ...]:
         return (
             *(VARIABLE, LEVEL, self._time("from", "From"), self._time("to", "To")),
-            *(Column("start", "At start", "percent", 1), Column("end", "At end", "percent", 1)),
-            *self._with_limits("change", "Change, points", "points", 1),
+            *(self.measure.column("start", "At start"), self.measure.column("end", "At end")),
+            *self._difference_columns("change", "Change"),
         )
 
     def _gap_ends(self) -> tuple[Column, Column]:
-        return Column("gap_start", "Gap at start", "points", 1), Column("gap_end", "Gap at end", "points", 1)
+        gap = self.measure.difference_column("gap_start", "")
+        return replace(gap, title="Gap at start"), replace(gap, name="gap_end", title="Gap at end")
 
     def _own_cells(self, change: Change) -> dict[str, Any]:
-        limits = change.own().interval(self.confidence).map(lambda each: np.clip(each, -1, 1))
+        limits = self._possible(change.own().interval(self.confidence))
         ends = zip(("from", "to", "start", "end"), (*change.times, *change.prevalence[0]), strict=True)
         return {**dict(ends), **limits.cells("change")}
 
@@ -157,7 +176,7 @@ class PrevalenceTables:
 
     def _gap_cells(self, change: Change) -> dict[str, Any]:
         gap = change.gap()
-        moved = gap.change.interval(self.confidence).map(lambda each: np.clip(each, -2, 2)).cells("gap_change")
+        moved = self._possible(gap.change.interval(self.confidence), differences=2).cells("gap_change")
         return {"reference": change.labels[1], "gap_start": gap.start.value, "gap_end": gap.end.value, **moved}
 
     def _groups(self) -> Iterator[tuple[Prevalence, int, dict[str, Any]]]:

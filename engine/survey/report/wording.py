@@ -1,15 +1,13 @@
 """How the survey's findings write their numbers, times and names."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
 
 from engine.data.levels import level_key, level_text
 from engine.results.intervals import Interval
 from engine.results.names import TIDIED, Names
 from engine.survey.estimates.changes import Change
+from engine.survey.inputs.measure import Measure
 from engine.survey.inputs.timeline import Timeline
 from engine.survey.model.coded import CodedSurvey
 from engine.survey.model.estimate import Estimate
@@ -20,22 +18,31 @@ from engine.text.phrases import confidence_label, listed
 class Wording:
     timeline: Timeline
     confidence: float
-    typical: float  # A prevalence, which sets the number of decimals.
+    kind: Measure
     outcome: str  # for the middle of a sentence
     names: Names
 
     @classmethod
     def of(cls, survey: CodedSurvey, names: Names = TIDIED) -> "Wording":
         records = survey.records
-        typical = float(np.average(records.event, weights=records.weight))
         column, event = survey.settings.outcome, survey.settings.event
         says_itself = column in names.words.columns or event is None or level_key(event) in ("yes", "y", "true", "1")
         outcome = names.within(column) if says_itself else f"{names.within(column)} ({level_text(event or 0)})"
-        return cls(records.timeline, survey.confidence, typical, outcome, names)
+        return cls(records.timeline, survey.confidence, records.measure, outcome, names)
 
     @property
     def measure(self) -> str:
-        return f"{self.outcome} prevalence"
+        return self.kind.of(self.outcome)
+
+    @property
+    def unit(self) -> str:
+        """Follows `points`: " points" for a share, and otherwise nothing."""
+        return self.kind.unit
+
+    @property
+    def in_points(self) -> str:
+        """As opposed to "as a ratio"."""
+        return self.kind.absolutely
 
     def variable(self, name: str) -> str:
         return self.names.within(name)
@@ -46,23 +53,19 @@ class Wording:
     def groups(self, change: Change) -> list[str]:
         return [self.names.group(change.variable, label) for label in change.labels]
 
-    def at(self, share: float, time: float) -> str:
-        return f"{self.percent(share)} in {self.timeline.label(time)}"
+    def at(self, estimate: float, time: float) -> str:
+        return f"{self.value(estimate)} in {self.timeline.label(time)}"
 
-    @property
-    def decimals(self) -> int:
-        return max(1, 1 - math.floor(math.log10(100 * self.typical)))
-
-    def percent(self, share: float) -> str:
-        return f"{share:.{self.decimals}%}"
+    def value(self, estimate: float) -> str:
+        return self.kind.text(estimate)
 
     def points(self, difference: float, sign: str = "") -> str:
-        return f"{100 * difference:{sign}z.{self.decimals}f}"
+        return self.kind.difference_text(difference, sign)
 
     def change(self, estimate: Estimate) -> str:
         """As in "+1.2 points (95% interval -0.3 to +2.7)"."""
         value, lower, upper = estimate.interval(self.confidence).map(lambda each: self.points(each, "+"))
-        return f"{value} points ({confidence_label(self.confidence)} interval {lower} to {upper})"
+        return f"{value}{self.unit} ({confidence_label(self.confidence)} interval {lower} to {upper})"
 
     def between(self, times: tuple[float, float]) -> str:
         return f"between {self.timeline.label(times[0])} and {self.timeline.label(times[1])}"

@@ -15,7 +15,7 @@ def test_replicate_weights_have_the_linearised_variance_of_a_total(design):
     frame = survey(300, 2).assign(stratum=lambda f: f.index // 3, psu=lambda f: f.index % 3 // 2)
     fitter = prepare_fitter(Dataset.from_frame(frame), replace(SETTINGS, **design))
     replicator, random, records = fitter.variance.replicator(), np.random.default_rng(1), fitter.records
-    totals = np.array([replicator(random) @ records.event for _ in range(1000)]) / records.scale
+    totals = np.array([replicator(random) @ records.response for _ in range(1000)]) / records.scale
     values = frame.weight * (frame.smoker == "Yes")
     clusters = values.groupby([frame.stratum, frame.psu if "cluster" in design else frame.index]).sum().groupby(level=0)
     assert totals.mean() == pytest.approx(values.sum(), rel=0.015)
