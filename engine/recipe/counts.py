@@ -24,6 +24,7 @@ class Event(Record, frozen=True):
     end: str | None = None
     lasting: bool = False
     exposure: bool = False  # Its impact is wanted; otherwise it is only adjusted for.
+    markets: tuple[str, ...] = ()  # Those that it applied to, if not all.
 
 
 class Counts(Record, frozen=True):
@@ -45,6 +46,7 @@ class Counts(Record, frozen=True):
     carry_over: Literal["curve", "constant", "none"] = "curve"
     baseline: Literal["curve", "line", "constant", "none"] | None = None
     cycles: tuple[Literal["weekday", "hour", "season"], ...] | None = None
+    markets: str | None = None  # A column whose values are fitted in one model.
     population: str | None = None
     basis_size: BasisSize | None = None
     bootstrap: Replicates = 5000
@@ -55,4 +57,4 @@ class Counts(Record, frozen=True):
         """The columns in use, each once."""
         spend = (column for column in self.spend.values() if isinstance(column, str))
         named = (self.count, *time_columns(self.time), *self.exposures, *self.controls, *spend, self.population)
-        return tuple(dict.fromkeys(filter(None, named)))
+        return tuple(dict.fromkeys(filter(None, (*named, self.markets))))

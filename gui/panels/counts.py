@@ -9,7 +9,7 @@ from engine.recipe.analysis import Analysis
 from engine.recipe.base import time_columns
 from engine.recipe.counts import Event, Span
 from gui.panels import shared
-from gui.panels.context import Context, columns, fixed, is_number, is_quantity
+from gui.panels.context import Context, columns, fixed, is_category, is_number, is_quantity
 from gui.panels.editors.base import Editor
 from gui.panels.editors.choice import Choice, Ticks, column_choice
 from gui.panels.editors.compound import Converted, Either, Part, Parts
@@ -70,12 +70,21 @@ def _spans(name_prompt: str) -> Editor:
     return Rows(row, "+ Add a period", lambda *_: Span(""))
 
 
+def _markets(context: Context) -> Mapping[Any, str]:
+    return {name: name for name in context.levels(context.counts.markets)}
+
+
 def _event_row() -> Editor:
+    def unchosen(context: Context) -> Mapping[Any, str]:
+        return {name: name for name in _markets(context) if name not in places.value}
+
+    places = Rows(lambda: Name(lambda _, name: name), "Only in the market…", lambda _, name: name, unchosen)
     return Parts(
         [Part("name", "name", Text("Name"))],
         _dates(has_end=lambda context: not context.whole.lasting or context.whole.end),
         [Part("lasting", "lasting", Check("Lasts from then on"))],
         [Part("exposure", "impact wanted", Check("Estimate its impact too"))],
+        [Part("markets", "markets", places, shown=lambda context: context.counts.markets or context.whole.markets)],
     )
 
 
@@ -127,6 +136,7 @@ def counts_sections(worker: Worker) -> list[Section]:
     main = [
         Field("counts.count", lambda: column_choice(is_quantity)),
         Field("counts.time", shared.time_editor),
+        Field("counts.markets", lambda: column_choice(is_category, "Only one")),
         Field("counts.exposures", lambda: column_list(is_quantity), then=_forget_removed),
         Field("counts.controls", lambda: column_list(is_number), then=_forget_removed),
         Field("counts.spend", _spend_editor),

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.impact import Impact
 from engine.campaign.estimates.scenarios import Scenario
-from engine.campaign.estimates.sums import sums_of
+from engine.campaign.estimates.sums import Fit, sums_of
 from engine.results.intervals import Interval
 from engine.text.vocabulary import unit_named
 from engine.work import Work
@@ -33,9 +32,7 @@ def shared_unit(*exposures: str) -> str:
     return "spent" if unit == "money" else unit
 
 
-def compare_channels(
-    headline: Headline, impacts: list[Impact], confidence: float, work: Work
-) -> list[ChannelDifference]:
+def compare_channels(headline: Fit, impacts: list[Impact], confidence: float, work: Work) -> list[ChannelDifference]:
     """By cost if both have one. Pairs with neither a cost nor a unit in common are not compared."""
     series, found = headline.series, []
     singles = [each for each in impacts if len(each.target.names) == 1 and (each.points > 0 or each.spent > 0)]

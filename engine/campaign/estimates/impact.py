@@ -67,12 +67,12 @@ def find_impacts(series: Series, estimation: Estimation, confidence: float, work
         sums = sums_of(headline, Scenario.scaled(series, target.names), work)
         total, (points, spent) = sums.mixture(), amounts(series, target)
         (extra,), observed = total.intervals(confidence), float(series.counts[series.credited(target.names)].sum())
-        _refuse_impossible(target, extra, observed)
+        refuse_impossible(target, extra, observed)
         is_step = len(target.names) == 1 and series.exposures[target.names[0]].is_step
         impacts.append(
             Impact(
                 *(target, sums, extra, float(total.p_value[0]), observed, points, spent),
-                confounder=None if target.versus(series) == 0 else _confounder(sums, extra),
+                confounder=None if target.versus(series) == 0 else main_confounder(sums, extra),
                 wild=_wild_excess(headline, estimation.diagnostics.outliers, target, extra),
                 response=response_curve(headline, target.names[0], sums, confidence, work) if points > 0 else None,
                 policy=policy_change(headline, target.names[0], confidence, work) if is_step else None,
@@ -81,7 +81,7 @@ def find_impacts(series: Series, estimation: Estimation, confidence: float, work
     return impacts
 
 
-def _refuse_impossible(target: Target, extra: Interval, observed: float) -> None:
+def refuse_impossible(target: Target, extra: Interval, observed: float) -> None:
     if not (np.isfinite(extra.reach) and abs(extra.value) < _ABSURD_MULTIPLE * max(observed, 1)):
         raise InputError(
             "no_finite_impact",
@@ -91,7 +91,7 @@ def _refuse_impossible(target: Target, extra: Interval, observed: float) -> None
         )
 
 
-def _confounder(sums: Sums, extra: Interval) -> Confounder | None:
+def main_confounder(sums: Sums, extra: Interval) -> Confounder | None:
     """The term whose true size, if it were known, would narrow the interval most: Cov(T, b) Cov(b)^+ Cov(b, T)."""
     if extra.reach < _PRECISE * abs(extra.value):
         return None

@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.scenarios import Scenario
-from engine.campaign.estimates.sums import Window, sums_of, takes
+from engine.campaign.estimates.sums import Fit, Window, sums_of, takes
 from engine.campaign.inputs.series import Series
 from engine.results.intervals import Interval
 from engine.work import Work
@@ -29,7 +28,7 @@ class PolicyChange:
         return next((each for each in (self.in_force, self.first_year) if each and each.clear), None)
 
 
-def policy_change(headline: Headline, name: str, confidence: float, work: Work) -> PolicyChange | None:
+def policy_change(headline: Fit, name: str, confidence: float, work: Work) -> PolicyChange | None:
     """At first and at last are each about a month."""
     series = headline.series
     periods = series.positions[series.credited([name]) & (series.exposures[name].values[series.positions] != 0)]

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.scenarios import Scenario
-from engine.campaign.estimates.sums import Sums, sums_of
+from engine.campaign.estimates.sums import Fit, Sums, sums_of
 from engine.results.intervals import Interval
 from engine.work import Work
 
@@ -22,7 +21,7 @@ class Response:
     diminishes: bool  # The slope is clearly less than the average.
 
 
-def response_curve(headline: Headline, name: str, total: Sums, confidence: float, work: Work) -> Response:
+def response_curve(headline: Fit, name: str, total: Sums, confidence: float, work: Work) -> Response:
     def lost_at(scale: float) -> Sums:
         return sums_of(headline, Scenario.scaled(headline.series, [name], scale), work)
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.mixture import UNBOUNDED, Mixture
 from engine.campaign.estimates.scenarios import Scenario, effect_of
-from engine.campaign.model.averaged import AveragedModel
+from engine.campaign.inputs.series import Series
+from engine.campaign.model.averaged import MixedModel
 from engine.campaign.model.design import Part
 from engine.campaign.model.families import Additive
 from engine.campaign.model.priors import Shape
@@ -18,6 +20,7 @@ from engine.fitting.bands import standard_errors
 from engine.work import Work
 
 Window = tuple[int, int]  # The first and last position on the calendar.
+Summed = Callable[[Floats, Floats | float], Floats]  # Adds up each window's rows of an array, each times a factor.
 
 _MOST_IN_DETAIL = 100  # Past this many windows, each model's own average is taken to be one t distribution.
 
@@ -26,7 +29,7 @@ _MOST_IN_DETAIL = 100  # Past this many windows, each model's own average is tak
 class ModelSums:
     """For each window: the expected counts, the extra ones among them, and the gradient of the extra."""
 
-    model: AveragedModel
+    model: MixedModel
     weight: float
     expected: Floats
     extra: Floats
@@ -61,7 +64,7 @@ class Sums:
         return self.given(lambda model: True)[1]
 
     @np.errstate(over="ignore", invalid="ignore")  # A runaway echo can overflow. It then has no weight.
-    def given(self, holds: Callable[[AveragedModel], Flags | bool]) -> tuple[float, Mixture]:
+    def given(self, holds: Callable[[MixedModel], Flags | bool]) -> tuple[float, Mixture]:
         """The chance of the particles for which something `holds`, and the sums under those alone."""
         columns = []
         for part in self.parts:
@@ -88,36 +91,55 @@ class Sums:
         )
 
 
-def takes(part: Part, shape: Shape, exposure: str, model: AveragedModel) -> Flags | bool:
+def takes(part: Part, shape: Shape, exposure: str, model: MixedModel) -> Flags | bool:
     """Which of a model's particles give a term this shape."""
     term = next((each for each in model.design.terms if each.part == part and each.exposure in ("", exposure)), None)
     return np.array([prior.shape == shape for prior in model.priors_of(term)]) if term else False
 
 
+class Composite(Protocol):
+    """A fit that is made of several, as for many markets. `series` is their total, which scenarios are stated for."""
+
+    @property
+    def series(self) -> Series: ...
+
+    @property
+    def hidden_counts(self) -> Floats: ...
+
+    def sums(self, scenario: Scenario, summed: Summed) -> Sums: ...
+
+
+Fit = Headline | Composite
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def sums_of(
-    headline: Headline,
+    headline: Fit,
     scenario: Scenario,
     work: Work,
     windows: Sequence[Window] | None = None,
     weights: Floats | None = None,
 ) -> Sums:
     """How far the expected counts exceed the scenario's: over the whole series, and at the headline's own weights."""
-    series, parts = headline.series, []
+    series = headline.series
     ends = np.array([(0, series.calendar.length)] if windows is None else windows) + np.array([0, 1])
     spans = [slice(start, stop) for start, stop in series.positions.searchsorted(ends)]
     credited = series.credited(scenario.exposures).astype(float)
 
-    def summed(values: Floats, scale: Floats | float = 1.0) -> Floats:
+    def summed(values: Floats, scale: Floats | float) -> Floats:
         shares = credited * scale
         return np.array([shares[span] @ values[span] for span in spans])
 
-    for model, weight in zip(headline.models, headline.weights if weights is None else weights, strict=True):
-        if weight:
-            work.progress()
-            effect = effect_of(model, scenario)
-            expected, extra = summed(effect.means), summed(effect.extra)
-            adds = isinstance(model.design.family, Additive)
-            headroom = np.full(len(extra), UNBOUNDED) if adds else np.maximum(expected - extra, 1e-100)
-            parts.append(ModelSums(model, weight, expected, extra, effect.gradients(summed), headroom))
-    return Sums(tuple(parts))
+    work.progress()
+    if not isinstance(headline, Headline):
+        return headline.sums(scenario, summed)
+    weighed = zip(headline.models, headline.weights if weights is None else weights, strict=True)
+    return Sums(tuple(model_sums(model, weight, scenario, summed) for model, weight in weighed if weight))
+
+
+def model_sums(model: MixedModel, weight: float, scenario: Scenario, summed: Summed) -> ModelSums:
+    effect = effect_of(model, scenario)
+    expected, extra = summed(effect.means, 1.0), summed(effect.extra, 1.0)
+    adds = isinstance(model.design.family, Additive)
+    headroom = np.full(len(extra), UNBOUNDED) if adds else np.maximum(expected - extra, 1e-100)
+    return ModelSums(model, weight, expected, extra, effect.gradients(summed), headroom)

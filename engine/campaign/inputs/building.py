@@ -29,7 +29,7 @@ class Placed:
 
 
 @dataclass(frozen=True, eq=False)
-class _Sheet:
+class Sheet:
     """Reads columns onto the calendar."""
 
     dataset: Dataset
@@ -53,10 +53,10 @@ class _Sheet:
 
 
 def place_series(dataset: Dataset, settings: Counts) -> Placed:
-    sheet = _Sheet(dataset, *place_rows(dataset, settings.time))
+    sheet = Sheet(dataset, *place_rows(dataset, settings.time))
     calendar, notes = sheet.calendar, list[Note]()
     present = np.isin(np.arange(calendar.length), sheet.positions)
-    excluded, closed = calendar.covering(settings.exclude, "counts.exclude"), _closed(calendar, settings)
+    excluded, closed = calendar.covering(settings.exclude, "counts.exclude"), closed_periods(calendar, settings)
     counts = _counts(sheet, settings.count, ignored=excluded | closed)
     exposures, controls = _exposures(sheet, settings, counts), _controls(sheet, settings)
     silent = _silent(calendar, np.where(excluded | closed, np.nan, counts), controls, excluded | closed, notes)
@@ -95,7 +95,7 @@ def _refuse_idle_policies(series: Series, settings: Counts) -> None:
             raise InputError("not_a_policy", message, "counts.policies")
 
 
-def _counts(sheet: _Sheet, name: str, ignored: Flags) -> Floats:
+def _counts(sheet: Sheet, name: str, ignored: Flags) -> Floats:
     matters = np.zeros(len(sheet.dataset), bool)
     matters[sheet.rows[~ignored[sheet.positions]]] = True
     sheet.dataset.restricted(matters, "").refuse_suppressed(name, "counts.count")
@@ -107,7 +107,7 @@ def _counts(sheet: _Sheet, name: str, ignored: Flags) -> Floats:
     return counts
 
 
-def _closed(calendar: Calendar, settings: Counts) -> Flags:
+def closed_periods(calendar: Calendar, settings: Counts) -> Flags:
     closed = calendar.covering(settings.closed, "counts.closed")
     if not settings.closed_weekdays:
         return closed
@@ -117,7 +117,7 @@ def _closed(calendar: Calendar, settings: Counts) -> Flags:
     return closed | np.isin(calendar.weekdays, [WEEKDAYS.index(day) for day in settings.closed_weekdays])
 
 
-def _event(calendar: Calendar, event: Event) -> Floats:
+def event_periods(calendar: Calendar, event: Event) -> Floats:
     during = calendar.covering([Span(event.start, event.end)], "counts.events", event.lasting)
     if during.all() or not during.any():
         raise InputError(
@@ -129,15 +129,15 @@ def _event(calendar: Calendar, event: Event) -> Floats:
     return during.astype(float)
 
 
-def _exposures(sheet: _Sheet, settings: Counts, counts: Floats) -> dict[str, Exposure]:
+def _exposures(sheet: Sheet, settings: Counts, counts: Floats) -> dict[str, Exposure]:
     columns = {name: sheet.numbers(name, "counts.exposures") for name in settings.exposures}
     for name, values in columns.items():
-        _refuse_doubtful_blanks(name, values, counts, sheet.calendar)
-    columns |= {event.name: _event(sheet.calendar, event) for event in settings.events if event.exposure}
-    return {name: Exposure.of(each, _spend(sheet, settings.spend.get(name), each)) for name, each in columns.items()}
+        refuse_doubtful_blanks(name, values, counts, sheet.calendar)
+    columns |= {event.name: event_periods(sheet.calendar, event) for event in settings.events if event.exposure}
+    return {name: Exposure.of(each, spending(sheet, settings.spend.get(name), each)) for name, each in columns.items()}
 
 
-def _refuse_doubtful_blanks(name: str, exposure: Floats, counts: Floats, calendar: Calendar) -> None:
+def refuse_doubtful_blanks(name: str, exposure: Floats, counts: Floats, calendar: Calendar) -> None:
     """A media plan often leaves its quiet periods blank. Taken as unknown, they would leave nothing to compare with."""
     blank = np.isnan(exposure[~np.isnan(counts)])
     if blank.mean() > 0.5 and (blank[1:] | blank[:-1]).all():
@@ -155,7 +155,7 @@ def _refuse_doubtful_blanks(name: str, exposure: Floats, counts: Floats, calenda
         )
 
 
-def _spend(sheet: _Sheet, spend: str | float | None, exposure: Floats) -> Floats | None:
+def spending(sheet: Sheet, spend: str | float | None, exposure: Floats) -> Floats | None:
     """Spending in each period."""
     if spend is None:
         return None
@@ -190,10 +190,10 @@ def _spread_bills(spent: Floats, size: Floats) -> Floats:
     return np.where(sizes > 0, totals * size / np.maximum(sizes, 1e-300), bills)
 
 
-def _controls(sheet: _Sheet, settings: Counts) -> dict[str, Floats]:
+def _controls(sheet: Sheet, settings: Counts) -> dict[str, Floats]:
     calendar = sheet.calendar
     controls = {name: sheet.numbers(name, "counts.controls") for name in settings.controls}
-    controls |= {event.name: _event(calendar, event) for event in settings.events if not event.exposure}
+    controls |= {event.name: event_periods(calendar, event) for event in settings.events if not event.exposure}
     if settings.holidays:
         if not calendar.unit:
             raise InputError("no_dates", "Public holidays need a time column of dates.", "counts.holidays")
@@ -204,7 +204,7 @@ def _controls(sheet: _Sheet, settings: Counts) -> dict[str, Floats]:
     return controls
 
 
-def _population(sheet: _Sheet, name: str | None) -> Floats:
+def _population(sheet: Sheet, name: str | None) -> Floats:
     if not name:
         return np.ones(sheet.calendar.length)
     population = sheet.numbers(name, "counts.population")

@@ -18,10 +18,10 @@ _SETTING = "counts.time"
 
 def place_rows(dataset: Dataset, time: Time) -> tuple[Calendar, Integers, Integers]:
     """The calendar, the kept rows that have a time, and each one's period."""
-    times = _read_times(dataset, time)
+    times = read_times(dataset, time)
     rows = np.flatnonzero(dataset.keep & (times == times))
     rows = rows[np.argsort(times[rows], kind="stable")]
-    _refuse_doubles(dataset, rows, times[rows])
+    refuse_doubles(dataset, rows, times[rows])
     if len(rows) < 3:
         raise InputError("too_short", f"Only {counted(len(rows), 'row')} with a time: too few to analyse.", _SETTING)
     # Excel's times of day can fall a moment short of the hour.
@@ -38,12 +38,12 @@ def place_rows(dataset: Dataset, time: Time) -> tuple[Calendar, Integers, Intege
             f"{dataset.describe_rows(rows[astray])} is out of step. Correct it, or sum the rows into equal periods.",
             _SETTING,
         )
-    _refuse_doubles(dataset, rows, positions, name_first=False)
+    refuse_doubles(dataset, rows, positions, name_first=False)
     _refuse_long_calendar(dataset, rows, positions)
     return calendar.ending_on_its_dates() if dataset.dated_by_end(time) else calendar, rows, positions
 
 
-def _read_times(dataset: Dataset, time: Time) -> NDArray[Any]:
+def read_times(dataset: Dataset, time: Time) -> NDArray[Any]:
     times = dataset.times(time, _SETTING, strict=False)
     if times.dtype.kind != "M":
         known = times[dataset.keep & ~np.isnan(times)]
@@ -52,7 +52,7 @@ def _read_times(dataset: Dataset, time: Time) -> NDArray[Any]:
     return dataset.dates(time, _SETTING)
 
 
-def _refuse_doubles(dataset: Dataset, rows: Integers, times: NDArray[Any], name_first: bool = True) -> None:
+def refuse_doubles(dataset: Dataset, rows: Integers, times: NDArray[Any], name_first: bool = True) -> None:
     repeated = times[1:] == times[:-1]
     if repeated.any():
         doubled = np.append(repeated, False) | np.append(False, repeated)
@@ -62,8 +62,9 @@ def _refuse_doubles(dataset: Dataset, rows: Integers, times: NDArray[Any], name_
         raise InputError(
             "doubled_dates",
             f"The same date or period appears more than once{which}, in {where}. "
-            "Each period needs one row. On the Prepare page, resolve doubled dates (sum, keep the last or drop), "
-            "count the rows by period, or filter to one region.",
+            "Each period needs one row. If a column tells markets or regions apart, choose it under Markets. "
+            "Otherwise, on the Prepare page, resolve doubled dates (sum, keep the last or drop) or count the rows by "
+            "period.",
             _SETTING,
         )
 

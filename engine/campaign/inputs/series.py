@@ -59,7 +59,7 @@ class Exposure:
         return bool((self.values[self.known] < 0).mean() > _FEW)
 
     @property
-    def before_start(self) -> float:
+    def before_start(self) -> Floats | float:
         """What is assumed of the periods before the series."""
         return 0.0 if self.comes_in_bursts else float(self.values[0])
 
@@ -137,5 +137,5 @@ def spanned(flags: Flags) -> Flags:
     return (flags.cumsum() > 0) & (flags[::-1].cumsum()[::-1] > 0)
 
 
-def lagged(values: Floats, lag: int, before: float = 0.0) -> Floats:
-    return np.concatenate([np.full(lag, before), values])[: len(values)]
+def lagged(values: Floats, lag: int, before: Floats | float = 0.0) -> Floats:
+    return np.concatenate([np.full((lag, *values.shape[1:]), before), values])[: len(values)]

@@ -80,10 +80,20 @@ class Working:
 
 
 @dataclass(frozen=True, eq=False)
-class AveragedModel(Model):
+class MixedModel(Model):
     """`coefficients` and `uncertainty` are the mean and covariance of the whole `average`."""
 
     average: Average
+
+    def priors_of(self, term: Term) -> list[Prior]:
+        """The one that each particle took."""
+        return [term.priors[pick] for pick in self.average.picks[:, 1 + self.design.terms.index(term)]]
+
+
+@dataclass(frozen=True, eq=False)
+class AveragedModel(MixedModel):
+    """Of one series."""
+
     working: Working
     noise: Noise  # the likeliest
     dispersion: float
@@ -106,10 +116,6 @@ class AveragedModel(Model):
         )
         return counts
 
-    def priors_of(self, term: Term) -> list[Prior]:
-        """The one that each particle took."""
-        return [term.priors[pick] for pick in self.average.picks[:, 1 + self.design.terms.index(term)]]
-
 
 def fit_pilot(design: Design, usual_rates: Floats, work: Work, start: Floats | None = None) -> Working:
     """Iterates the working model with independent errors, under which the baseline follows every real movement.
@@ -122,11 +128,11 @@ def fit_pilot(design: Design, usual_rates: Floats, work: Work, start: Floats | N
     )
     for _ in range(_MOST_PASSES):
         if start is None:
-            working = replace(working, counts=_winsorised(counts, working.means))
+            working = replace(working, counts=winsorised(counts, working.means))
         earlier, working = working, _improved(working, usual_rates, work)
         if np.sqrt(np.average(np.log(working.means / earlier.means) ** 2, weights=working.means)) < _SETTLED:
             break
-    return replace(working, counts=_winsorised(counts, working.means)) if start is None else working
+    return replace(working, counts=winsorised(counts, working.means)) if start is None else working
 
 
 def _rough_start(design: Design, usual_rates: Floats, work: Work) -> Working:
@@ -150,7 +156,7 @@ def rough_evidence(working: Working, work: Work) -> float:
     return _average(working, INDEPENDENT, _PILOT_PARTICLES, work)[0].log_evidence
 
 
-def _winsorised(counts: Floats, means: Floats) -> Floats:
+def winsorised(counts: Floats, means: Floats) -> Floats:
     """Square roots have about one variance at any level. 1.645 is the 90% point of a normal's absolute value."""
     roots, centres = np.sqrt(counts + 0.25), np.sqrt(means + 0.25)
     reach = WILD * max(float(np.quantile(np.abs(roots - centres), 0.9)) / 1.645, 0.5)

@@ -29,9 +29,13 @@ class Noise:
 
     def hidden(self, errors: Floats, periods: Integers, variances: Floats) -> Floats:
         """The expected hidden process given all of the errors: e - diag(own variances) V^-1 e."""
-        solved = lapack.dpttrs(*self._factored(errors[:, None], periods, variances))[0][:, 0]
-        solved[:-1] -= self._carry(periods)[1:] * solved[1:]
-        return errors - (1 - self.share) * variances * solved
+        return errors - (1 - self.share) * variances * self.solve(errors[:, None], periods, variances)[:, 0]
+
+    def solve(self, values: Floats, periods: Integers, variances: Floats) -> Floats:
+        """V^-1 values."""
+        solved: Floats = lapack.dpttrs(*self._factored(values, periods, variances))[0]
+        solved[:-1] -= self._carry(periods)[1:, None] * solved[1:]
+        return solved
 
     def covariance(self, weights: Floats, periods: Integers, variances: Floats) -> Floats:
         """Of the sums of the errors that the columns of `weights` make."""

@@ -46,10 +46,11 @@ def _dose_term(series: Series, name: str, decays: Floats, lags: int) -> Term:
     stocks += [distributed_lag(positions, lag) for lag in range(1, lags + 1)]
     chances = {0.0: 1.0} if exposure.is_switch or exposure.is_signed else _CURVATURES
     curvatures = np.array(list(chances))
-    usual = np.array([usual_dose(stock(exposure, exposure)) for stock in stocks])
+    usual = np.array([usual_dose(stock(exposure, exposure).ravel()) for stock in stocks])
 
     def doses(now: Exposure, earlier: Exposure) -> Floats:
-        return np.column_stack([stock(now, earlier) for stock in stocks]) / usual
+        # With several markets, a stock is periods by markets.
+        return np.column_stack([stock(now, earlier).ravel() for stock in stocks]) / usual
 
     def candidates(doses: Floats) -> Floats:
         return saturation(doses[:, None], curvatures[:, None]).reshape(len(doses), -1)

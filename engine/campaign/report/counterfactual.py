@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.impact import Impact
 from engine.campaign.estimates.scenarios import Scenario
-from engine.campaign.estimates.sums import sums_of
+from engine.campaign.estimates.sums import Fit, sums_of
 from engine.campaign.inputs.series import Series
 from engine.campaign.report.wording import EXPOSURE, Row, Wording
 from engine.common.arrays import Floats, Integers
@@ -29,7 +28,7 @@ _WITHOUT = ("without_lower", "without_upper")
 
 
 def counterfactual_results(
-    headline: Headline, impacts: list[Impact], settings: Counts, words: Wording, work: Work
+    headline: Fit, impacts: list[Impact], settings: Counts, words: Wording, work: Work
 ) -> Iterator[Table | Figure]:
     """`impacts` has the lead first. Figures are by week or longer, since the weekly cycle would hide the impact."""
     series, calendar = headline.series, headline.series.calendar
@@ -125,7 +124,7 @@ def _group_means(values: Floats, groups: Integers) -> Floats:
 
 
 def _counterfactual_table(
-    name: str, headline: Headline, impacts: list[Impact], span: int, words: Wording, work: Work
+    name: str, headline: Fit, impacts: list[Impact], span: int, words: Wording, work: Work
 ) -> Table:
     series, calendar, blocks = headline.series, headline.series.calendar, []
     for target in (impact.target for impact in impacts):
@@ -185,7 +184,7 @@ def _activity_table(series: Series, settings: Counts, span: int) -> Table:
 
 
 def _interrupted_series(
-    headline: Headline, counts: Table, policies: list[str], span: int, settings: Counts, words: Wording
+    headline: Fit, counts: Table, policies: list[str], span: int, settings: Counts, words: Wording
 ) -> Table:
     """As in the classic plot, the lines hold no passing noise, and the one without a policy starts with it."""
     series, blocks, is_rate = headline.series, [], bool(settings.population)

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.campaign.estimates.headline import Headline
 from engine.campaign.estimates.impact import Impact, amounts
 from engine.campaign.estimates.policies import first_year
 from engine.campaign.estimates.scenarios import Scenario
-from engine.campaign.estimates.sums import Window, sums_of
+from engine.campaign.estimates.sums import Fit, Window, sums_of
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.targets import Target
 from engine.campaign.report.doubts import CONFOUNDERS
@@ -103,7 +102,7 @@ def comparison_figure(words: Wording) -> Figure:
 
 
 def period_tables(
-    headline: Headline, series: Series, impacts: list[Impact], chosen: Sequence[Span], words: Wording, work: Work
+    headline: Fit, series: Series, impacts: list[Impact], chosen: Sequence[Span], words: Wording, work: Work
 ) -> Iterator[Table]:
     calendar, rows = series.calendar, list[Row]()
     asked = [
