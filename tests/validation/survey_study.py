@@ -121,7 +121,7 @@ class Trial:
 
     @cached_property
     def _headline(self):
-        return Answer(self.found, Wording.of(self.survey)).headline()
+        return Answer(self.found, Wording.of(self.found)).headline()
 
     def observed(self):
         changes = PrevalenceTables.observed({"group": self._observed}, 0.95).changes()

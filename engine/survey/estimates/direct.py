@@ -1,7 +1,7 @@
 """Direct estimates: weighted prevalence by period and group, with no model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -15,6 +15,11 @@ from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.sample import Sample
 from engine.survey.inputs.spans import Spans
 from engine.survey.inputs.timeline import Timeline
+
+
+class Covariance(Protocol):
+    def __call__(self, misfit: Floats | None = None) -> Floats:
+        """Of the estimates. With `misfit`, each less a model's value m, it is that of sum(w (y - m)) / sum(w)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +38,8 @@ class Direct:
     headcount_se: Floats
     events: Floats
     size: Floats  # Kish's effective sample
-    covariance: Callable[[], Floats]
+    weight: Floats  # the sum of the weights
+    covariance: Covariance
     measure: Measure = SHARE
 
 
@@ -86,12 +92,13 @@ def estimate_directly(
         for values in (influence, np.broadcast_to([0.0, 1.0], shape))
     )
     df = np.subtract(*totals.clusters_and_strata(domain, domains)).reshape(n.shape)
-    estimate, headcount = by_age[..., 0] @ shares, weight[..., 1].sum(axis=2)
+    estimate, headcount, in_all = by_age[..., 0] @ shares, weight[..., 1].sum(axis=2), weight.sum(axis=(2, 3))
 
-    def covariance() -> Floats:
-        return totals.domain_covariance(influence.ravel(), domain, domains).reshape(n.shape * 2)
+    def covariance(misfit: Floats | None = None) -> Floats:
+        values = influence if misfit is None else influence + (misfit / np.maximum(in_all, 1e-300))[..., None, None]
+        return totals.domain_covariance(values.ravel(), domain, domains).reshape(n.shape * 2)
 
-    numbers = (n, estimate, se, df, headcount, headcount_se, events, size)
+    numbers = (n, estimate, se, df, headcount, headcount_se, events, size, in_all)
     starts = sample.timeline.times[np.unique(period_of_wave, return_index=True)[1]]
     return Direct(factor.name, factor.levels, periods, starts, *numbers, covariance, sample.measure)
 

@@ -4,12 +4,14 @@ On the link scale, a group's curve is the groups' weighted mean plus its own dis
 is a SmoothedSeries, so a bend or a jump that all share is found with all of the data.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.common.arrays import Flags, Floats
 from engine.fitting.jumps import VAGUE_SIZE, Jump, SmoothedSeries, error_map, excess_covariance, working_precision
+from engine.survey.estimates.direct import Direct
 from engine.survey.inputs.measure import SHARE, Measure
 from engine.survey.inputs.spans import Spans
 
@@ -28,6 +30,19 @@ class WaveEstimates:
     size: Floats  # Kish's effective sample, which is zero where there is no estimate.
     covariance: Floats
     measure: Measure = SHARE
+    # A model of the records, as in a trend test, weights each wave by the sum of its weights, which has errors too.
+    weight: Floats | None = None
+    covariance_with_misfit: Callable[[Floats], Floats] | None = None
+
+    @classmethod
+    def of(cls, direct: Direct, rows: list[int], spans: Spans, weights_vary: bool) -> "WaveEstimates":
+        """Of those `rows` of `direct`, whose periods are the `spans`."""
+
+        def with_misfit(misfit: Floats) -> Floats:
+            return direct.covariance(np.eye(len(direct.levels))[:, rows] @ misfit)[rows][:, :, rows]
+
+        numbers = direct.estimate[rows], direct.size[rows], direct.covariance()[rows][:, :, rows]
+        return cls(spans, *numbers, direct.measure, direct.weight[rows], with_misfit if weights_vary else None)
 
     def without(self, unused: Flags) -> "WaveEstimates":
         kept = (self.size > 0) & ~unused

@@ -7,25 +7,47 @@ import numpy as np
 
 from engine.common.problems import Note
 from engine.fitting.parallel import side_by_side
+from engine.recipe.survey import Survey
 from engine.survey.estimates.change_window import change_window
-from engine.survey.estimates.changes import Change
 from engine.survey.estimates.direct import Ages, Direct, estimate_directly, estimate_overall, everyone
 from engine.survey.estimates.group_curves import WaveEstimates
+from engine.survey.estimates.observed import Observed
 from engine.survey.estimates.predictive_margins import Margins
 from engine.survey.estimates.prevalence import Prevalence, Smoothed
 from engine.survey.estimates.standard_population import Population
+from engine.survey.inputs.measure import Measure
 from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.spans import Spans
+from engine.survey.inputs.timeline import Timeline
 from engine.survey.model.by_wave import ByWave
 from engine.survey.model.coded import CodedSurvey
 from engine.survey.model.selection import Screening
 
 
 @dataclass(frozen=True, eq=False)
-class Percentages:
+class Percentages(Observed):
     """Each is worked out when first wanted, and cached on what it depends on. Everyone is the first factor."""
 
     survey: CodedSurvey
+
+    @property
+    def settings(self) -> Survey:
+        return self.survey.settings
+
+    @property
+    def confidence(self) -> float:
+        return self.survey.confidence
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.survey.records.timeline
+
+    @property
+    def measure(self) -> Measure:
+        return self.survey.records.measure
+
+    def adjusted_for(self, variable: str) -> list[str]:
+        return [name for name in self.survey.records.predictors if name != variable]
 
     @cached_property
     def factors(self) -> dict[str, Predictor]:
@@ -91,11 +113,6 @@ class Percentages:
         smoothed = work.cache.get("survey adjusted", (self._key, self.survey.settings.reliability), smooth_all)
         return {each.variable: self.prevalence(each) for each in smoothed}
 
-    @cached_property
-    def jumps(self) -> list[Change]:
-        found = (jump for each in self.observed.values() for jump in each.jumps())
-        return [jump for jump in found if jump.own().interval(self.survey.confidence).clear]
-
     def smooth_observed(self, name: str) -> Smoothed:
         """From the direct estimates, standardised for age if they can be."""
         survey, levels, timeline = self.survey, self.factors[name].levels, self.survey.records.sample.timeline
@@ -107,8 +124,8 @@ class Percentages:
         if len(spans) != len(direct.periods):
             direct = self._direct(name, self._ages if name in self.standardised else None, spans)
         rows = [direct.levels.index(level) for level in levels]
-        covariance = direct.covariance()[rows][:, :, rows]
-        raw = WaveEstimates(spans, direct.estimate[rows], direct.size[rows], covariance, direct.measure)
+        weights_vary = survey.records.sample.has_design and name not in self.standardised
+        raw = WaveEstimates.of(direct, rows, spans, weights_vary)
         return Smoothed.of(raw, levels, direct, survey.settings.reliability, timeline)
 
     def smooth_adjusted(

@@ -1,5 +1,6 @@
 """What a director reads first: one sentence, its scope, and three numbers."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +13,12 @@ from engine.results.names import capitalised
 from engine.results.report import KeyNumber
 from engine.survey.estimates.changes import Change
 from engine.survey.estimates.gap_ranking import RankedGap, leading_gaps, widest_gap
-from engine.survey.estimates.percentages import Percentages
+from engine.survey.estimates.observed import Observed
 from engine.survey.estimates.turning_points import stretches
 from engine.survey.inputs.predictors import ALL
 from engine.survey.report.wording import Wording
 from engine.text.names import name_key
-from engine.text.phrases import confidence_label, fullest_headline
+from engine.text.phrases import confidence_label, counted, fullest_headline
 
 MOVES = {1: "rose", -1: "fell", 0: "showed no clear change"}
 MOST_STRETCHES = 3
@@ -46,7 +47,7 @@ class Course:
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    found: Percentages
+    found: Observed
     words: Wording
 
     @cached_property
@@ -58,8 +59,8 @@ class Answer:
 
     @cached_property
     def course(self) -> Course | None:
-        everyone = self.found.observed[ALL]
-        if (change := everyone.changes[0]) is None:
+        everyone = self.found.observed.get(ALL)
+        if everyone is None or (change := everyone.changes[0]) is None:
             return None
         if change.smoothed:
             times = everyone.within_window(0)
@@ -75,13 +76,29 @@ class Answer:
     def _headlines(self) -> Iterator[str]:
         course, words = self.course, self.words
         overall = f"{capitalised(words.measure)} {course.story if course else 'cannot be followed'}"
-        if not self.gaps:
+        if ALL not in self.found.observed:
+            overall = self._tally()
+        if not self.gaps and ALL not in self.found.observed:
+            yield f"{overall}."
+        elif not self.gaps:
             ends = [words.at(course.values[end], course.times[end]) for end in (0, -1)] if course else []
             yield f"{overall}, from {ends[0]} to {ends[1]}." if ends else f"{overall}, for want of respondents."
         elif self.gaps[0].in_points:
             yield from self._changed_gap(self.gaps[0], overall)
         else:
             yield from self._steady_gap(self.gaps[0], overall)
+
+    def _tally(self) -> str:
+        """In place of everyone's course, for a table with no total. It allows for the number of groups."""
+        changes = [change.own() for each in self.found.observed.values() for change in each.changes if change]
+        confidence = 1 - (1 - self.words.confidence) / max(len(changes), 1)
+        clear = Counter(int(np.sign(each.value)) for each in changes if each.interval(confidence).clear).most_common()
+        measure = capitalised(self.words.measure)
+        if not clear:
+            return f"{measure} {MOVES[0]} in any group"
+        (way, most), *others = clear
+        against = "".join(f" and {MOVES[other]} in {fewer}" for other, fewer in others)
+        return f"{measure} {MOVES[way]} in {most} of {counted(len(changes), 'group')}{against}"
 
     def _changed_gap(self, gap: RankedGap, overall: str) -> Iterator[str]:
         change, points, words = gap.observed, gap.observed.gap(), self.words
@@ -95,7 +112,7 @@ class Answer:
             lag = "not clearly" if not moved_itself.clear else "less" if moved_itself.value < 0 else "rose"
             yield f"{overall}, but {lag} for {own} ({words.variable(change.variable)}): their gap with {other} {moved}."
             yield f"{overall}, but {lag} for {own}: their gap with {other} {moved}."
-        yield f"{overall} overall, and the {between} {moved}."
+        yield f"{overall}{' overall' * (ALL in self.found.observed)}, and the {between} {moved}."
         yield f"{overall}, and the gap between {own} and {other} {moved}."
         yield f"The {between} {moved}."
         yield f"The gap by {words.variable(change.variable)} {moved}."
@@ -136,7 +153,7 @@ class Answer:
         return self.widest
 
     def scope(self) -> str:
-        words, settings, (start, end) = self.words, self.found.survey.settings, self.found.window[0]
+        words, settings, (start, end) = self.words, self.found.settings, self.found.window[0]
         how = ("Weighted to the population" if settings.weight else "Unweighted") + (
             ", and standardised for age" * bool(settings.age_standard)
         )

@@ -63,7 +63,7 @@ def preview(inference: Inference) -> Report:
 
 
 def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel, names: Names) -> Report:
-    answer = Answer(found, Wording.of(found.survey, names))
+    answer = Answer(found, Wording.of(found, names))
     survey, inference = found.survey, odds.inference
     records, settings, variance = survey.records, survey.settings, survey.fitter.variance
     observed = PrevalenceTables.observed(found.observed, survey.confidence, bool(found.standardised))
@@ -113,15 +113,19 @@ def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel, na
     )
 
 
-def _topics(
-    answer: Answer, sentences: list[tuple[str | None, str]], of_odds: tuple[str, ...], figures: tuple[Figure, ...]
-) -> Iterator[Topic]:
+def group_topics(answer: Answer, sentences: list[tuple[str | None, str]]) -> Iterator[Topic]:
     factors = shown_factors(answer)
     for name in (*factors[:1], ALL, *factors[1:]):
         title = "Everyone" if name == ALL else f"By {answer.words.variable(name)}"
         own = tuple(sentence for variable, sentence in sentences if variable == name)
         yield Topic(title, (f"prevalence:{name}", f"gaps:{name}"), ("jumps",) if name == ALL else (), own)
     yield Topic("Tables", (), ("by_time", "leading_gaps", "observed_changes", "changes"))
+
+
+def _topics(
+    answer: Answer, sentences: list[tuple[str | None, str]], of_odds: tuple[str, ...], figures: tuple[Figure, ...]
+) -> Iterator[Topic]:
+    yield from group_topics(answer, sentences)
     curves = tuple(figure.name for figure in figures if figure.log)
     yield Topic("Odds ratios", curves, ("tests", "effects", "interactions", "periods"), of_odds)
 

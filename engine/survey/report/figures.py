@@ -14,7 +14,6 @@ from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.inference import Inference
 from engine.survey.report.answer import Answer
-from engine.text.phrases import listed
 
 _LIMITS, _BAND = ("lower", "upper"), ("band_lower", "band_upper")
 _LARGE = {SMALL_GROUP.name: False}  # A tiny group's wide band would flatten all the others.
@@ -80,7 +79,7 @@ def _prevalence_figures(answer: Answer, name: str) -> Iterator[Figure]:
     figure = _over_time("prevalence", name, _finding(answer, name), measure, caption, "answers", dots, line)
     yield replace(_on_one_chart(figure, groups), zero=words.kind.from_zero)
 
-    others = listed((words.variable(other) for other in found.survey.records.predictors if other != name), 10)
+    others = words.variables(found.adjusted_for(name))
     if others:
         caption, line = f"As if everyone were alike in {others}.", replace(line, table="prevalence")
         figure = _over_time(
@@ -160,16 +159,22 @@ def shown_factors(answer: Answer) -> list[str]:
     return sorted(factors, key=lambda name: not (answer.shown_gap and name == answer.shown_gap.variable))
 
 
-def all_figures(answer: Answer, inference: Inference, effects: Table, movers: Table) -> Iterator[Figure]:
-    factors, names = shown_factors(answer), answer.words.names
-    leading = factors[0] if factors and answer.shown_gap else ALL
+def observed_figures(answer: Answer, movers: Table) -> Iterator[Figure]:
+    factors = shown_factors(answer)
+    order = dict.fromkeys((*factors[: bool(answer.shown_gap)], ALL, *factors, *answer.found.observed))
+    drawn = [name for name in order if name in answer.found.observed]
     first, *others = (
-        each for name in dict.fromkeys((leading, ALL, *factors)) for each in _prevalence_figures(answer, name)
+        each for name in drawn if name in (drawn[0], ALL, *factors) for each in _prevalence_figures(answer, name)
     )
     yield replace(first, key=True)
     if len(movers):
         yield _movers_figure(answer, movers)
     yield from others
+
+
+def all_figures(answer: Answer, inference: Inference, effects: Table, movers: Table) -> Iterator[Figure]:
+    factors, names = shown_factors(answer), answer.words.names
+    yield from observed_figures(answer, movers)
     varying = [name for name in inference.model.form.varying if name in factors or name not in answer.found.observed]
     yield from odds_ratio_figures(inference, varying, names)
     if len(effects.where(varies=False, **_LARGE)):

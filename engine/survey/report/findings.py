@@ -17,13 +17,13 @@ _MOST_JUMPS = 3
 class Findings:
     def __init__(self, answer: Answer) -> None:
         self.answer, self.found, self.gaps, self.words = answer, answer.found, answer.gaps, answer.words
-        self.records = answer.found.survey.records
 
     def by_variable(self) -> Iterator[tuple[str | None, str]]:
         """Each sentence with the variable that it is read under, if any. The numbers behind the headline come first."""
         words, leading = self.words, self.gaps
         yield from ((gap.observed.variable, each) for gap in leading[:1] for each in self._gap(gap))
-        yield ALL, self._overall()
+        if ALL in self.found.observed:
+            yield ALL, self._overall()
         judged = {ALL, *(gap.observed.variable for gap in self.gaps)}
         if unjudged := [name for name in self.found.observed if name not in judged]:
             yield (
@@ -48,7 +48,7 @@ class Findings:
         return self.found.adjusted[observed.variable].like(observed) if self._others(observed.variable) else None
 
     def _others(self, variable: str) -> str:
-        return self.words.variables(name for name in self.records.predictors if name != variable)
+        return self.words.variables(self.found.adjusted_for(variable))
 
     def _gap(self, gap: RankedGap) -> Iterator[str]:
         change, words = gap.observed, self.words
@@ -92,7 +92,8 @@ class Findings:
         if len(parts) > MOST_STRETCHES:
             story = f"rose and fell several times, from {at(0)} to {at(-1)}"
         method = ", on the later survey method" if len(everyone.smoothed.curves.raw.spans.steps) else ""
-        sentence = f"Overall {self._measure(ALL)} of {words.outcome} {story}{method}: "
+        of_what = f" of {words.outcome}" * (words.outcome != words.measure)
+        sentence = f"Overall {self._measure(ALL)}{of_what} {story}{method}: "
         sentence += f"a {'net ' * (len(parts) > 1)}change of {words.change(change.own())}"
         if course.direction and change.has_ratios and words.timeline.unit == "year" and np.ptp(times) >= 1:
             steady = values[0] * (values[-1] / values[0]) ** ((times - times[0]) / np.ptp(times))

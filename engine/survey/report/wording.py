@@ -7,9 +7,9 @@ from engine.data.levels import level_key, level_text
 from engine.results.intervals import Interval
 from engine.results.names import TIDIED, Names
 from engine.survey.estimates.changes import Change
+from engine.survey.estimates.observed import Observed
 from engine.survey.inputs.measure import Measure
 from engine.survey.inputs.timeline import Timeline
-from engine.survey.model.coded import CodedSurvey
 from engine.survey.model.estimate import Estimate
 from engine.text.phrases import confidence_label, listed
 
@@ -23,12 +23,11 @@ class Wording:
     names: Names
 
     @classmethod
-    def of(cls, survey: CodedSurvey, names: Names = TIDIED) -> "Wording":
-        records = survey.records
-        column, event = survey.settings.outcome, survey.settings.event
+    def of(cls, found: Observed, names: Names = TIDIED) -> "Wording":
+        column, event = found.settings.outcome, found.settings.event
         says_itself = column in names.words.columns or event is None or level_key(event) in ("yes", "y", "true", "1")
         outcome = names.within(column) if says_itself else f"{names.within(column)} ({level_text(event or 0)})"
-        return cls(records.timeline, survey.confidence, records.measure, outcome, names)
+        return cls(found.timeline, found.confidence, found.measure, outcome, names)
 
     @property
     def measure(self) -> str:
