@@ -13,8 +13,8 @@ from scipy import sparse
 from engine.common.arrays import Floats, Integers
 from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.grouping import occurring
-from engine.survey.model.logistic import LogisticModel, TermName, terms_of
-from engine.survey.model.model_matrix import Coding
+from engine.survey.model.logistic import LogisticModel, terms_of
+from engine.survey.model.patterns import Coding, TermName
 
 _BIN = 0.05  # in log odds, and in standard deviations of a varying number
 _CELLS_AT_ONCE = 100_000

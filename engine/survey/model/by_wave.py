@@ -10,7 +10,8 @@ from engine.fitting.jumps import VAGUE_SIZE, SmoothedSeries, error_map, excess_c
 from engine.fitting.matrices import factorise, invert, solve
 from engine.survey.inputs.spans import Spans
 from engine.survey.model.fitter import Fitter, LogisticFit
-from engine.survey.model.logistic import LogisticModel, TermName
+from engine.survey.model.logistic import LogisticModel, patterns_of
+from engine.survey.model.patterns import TermName
 from engine.survey.model.time_terms import TimeBasis
 
 _NEAR_PILOT = 16.0  # The precision that holds the point of linearisation near the pilot where data are few.
@@ -39,15 +40,16 @@ class ByWave:
         varying = tuple(name for name in records.predictors if name in free + lines)
         form = replace(pilot.model.form, varying=varying, straight=True, trend="wave", by_wave=free)
         spans = Spans.of(records.timeline, fitter.steps, 1 + sum(len(records.predictors[n].levels) or 1 for n in free))
-        matrix = pilot.model.matrix if varying == pilot.model.form.varying else None
+        patterns = fitter.patterns
         if len(spans) < len(records.timeline):  # Taking each span as one wave makes far fewer cells.
             wave, timeline = (
                 spans.holding(records.timeline.times)[records.wave],
                 replace(records.timeline, times=spans.times),
             )
-            records, matrix = replace(records, wave=wave, timeline=timeline), None
+            records = replace(records, wave=wave, timeline=timeline)
+            patterns = patterns_of(records, form.interactions)
         time = TimeBasis(pilot.model.time.splines, spans.times, (), spans)
-        model = LogisticModel(records, form, time, matrix)
+        model = LogisticModel(records, form, time, patterns)
         centre = point = _carried(pilot, model)
         ridge = np.where(time.terms[[column for *_, column in model.labels]] == "wave", _NEAR_PILOT, 1.0)
         for passes in range(1, _MOST_PASSES + 1):
@@ -87,7 +89,7 @@ def _carried(pilot: LogisticFit, model: LogisticModel) -> Floats:
     functions: dict[tuple[TermName, int], Floats] = defaultdict(lambda: np.zeros(len(at_waves)))
     for (name, level, column), coefficient in zip(pilot.model.labels, pilot.fit.coefficients, strict=True):
         functions[name, level] += coefficient * at_waves[:, column]
-    constant = [functions[name, level][0] for name, level, _ in model.labels[: model.matrix.constant_width]]
+    constant = [functions[name, level][0] for name, level, _ in model.labels[: model.constant_width]]
     curves = (  # The time basis is orthogonal, or near enough for a start.
         functions[curve.predictor, curve.level] @ basis / (basis**2).sum(axis=0)
         for curve, basis in zip(model.curves, model.bases, strict=True)

@@ -9,7 +9,7 @@ from engine.common.arrays import Flags, Floats
 from engine.fitting.drift import drift_p_value, efficient_score
 from engine.fitting.matrices import factorise, invert
 from engine.survey.model.fitter import LogisticFit
-from engine.survey.model.logistic import LogisticModel
+from engine.survey.model.logistic import LogisticModel, Pass
 from engine.survey.model.time_terms import CONSTANT
 from engine.survey.model.variance import Variance
 
@@ -26,10 +26,10 @@ class DriftScore:
     df: float
 
     @classmethod
-    def of(cls, null: LogisticFit, probed: LogisticModel, variance: Variance) -> "DriftScore":
+    def of(cls, null: LogisticFit, at_null: Pass, probed: LogisticModel, variance: Variance) -> "DriftScore":
         """`probed` is the null model with the predictor's cosines added."""
         coefficients = null.carried_to(probed)
-        evaluation = probed.evaluate(coefficients)
+        evaluation = probed.evaluation(at_null)
         place = {label: column for column, label in enumerate(probed.labels)}
         old = np.array([place[label] for label in null.model.labels])
         new = np.array([at for (name, _, part), at in place.items() if name == probed.form.probe and part != CONSTANT])

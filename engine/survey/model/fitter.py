@@ -12,8 +12,8 @@ from engine.fitting.aliasing import aliased_columns
 from engine.fitting.basis import CurveBasis
 from engine.fitting.penalised import TOLERANCE, Fit, fit_penalised
 from engine.survey.inputs.records import Records
-from engine.survey.model.logistic import TREND, LogisticModel, ModelForm, TermName
-from engine.survey.model.model_matrix import ModelMatrix
+from engine.survey.model.logistic import TREND, LogisticModel, ModelForm, Pass, patterns_of
+from engine.survey.model.patterns import TermName
 from engine.survey.model.time_terms import CONSTANT, LINE, TimeBasis
 from engine.survey.model.variance import TaylorVariance, Variance
 from engine.text.phrases import listed
@@ -39,6 +39,9 @@ class LogisticFit:
     def aic(self) -> float:
         return self.fit.deviance + 2 * self.edf
 
+    def last_pass(self) -> Pass:
+        return self.model.pass_at(self.fit.coefficients)
+
     def carried_to(self, model: LogisticModel) -> Floats:
         """These coefficients in another model with the same basis. What is new there is zero."""
         known = dict(zip(self.model.labels, self.fit.coefficients.tolist(), strict=True))
@@ -50,6 +53,7 @@ class Fitter:
 
     def __init__(self, records: Records, interactions: tuple[tuple[str, str], ...], steps: tuple[float, ...]) -> None:
         self.records, self.interactions, self.steps = records, interactions, steps
+        self.patterns = patterns_of(records, interactions)
         self._bases: dict[int, TimeBasis] = {}
         self.variance, self.design_effect = Variance(records), 1.0
         if records.sample.has_design:
@@ -80,11 +84,11 @@ class Fitter:
         seen = np.bincount(2 * self.records.wave + self.records.response, minlength=2 * len(self.records.timeline))
         return replace(form, trend="free") if seen.all() else form
 
-    def model(self, form: ModelForm, matrix: ModelMatrix | None = None) -> LogisticModel:
+    def model(self, form: ModelForm) -> LogisticModel:
         if form.basis_size not in self._bases:
             times = self.records.timeline.times
             self._bases[form.basis_size] = TimeBasis(CurveBasis.over(times, form.basis_size), times, self.steps)
-        return LogisticModel(self.records, form, self._bases[form.basis_size], matrix)
+        return LogisticModel(self.records, form, self._bases[form.basis_size], self.patterns)
 
     def fit(
         self,
@@ -92,15 +96,17 @@ class Fitter:
         near: LogisticFit | None = None,
         watch: Callable[[LogisticModel, Floats], None] = lambda *_: None,
         tolerance: float = TOLERANCE,
+        at_near: Pass | None = None,
     ) -> LogisticFit:
-        """`near` is a smaller model's fit to start from."""
+        """`near` is a fit to start from. If its model is part of this one, its pass `at_near` is this one's first."""
         if near and near.model.time is model.time:
             start = near.carried_to(model)
+            at_near = at_near if {*near.model.labels} <= {*model.labels} else None
         else:
             share = self.records.weight @ self.records.response / self.records.weight.sum()
-            start = np.zeros(model.size)
+            start, at_near = np.zeros(model.size), None
             start[model.curve_columns[0].start] = model.link.link(share)
-        first = model.evaluate(start)
+        first = model.evaluation(at_near or model.pass_at(start))
         if idle := _slopes_without_data(model, first.information):
             model, start = model.without(idle), np.delete(start, idle)
             first = model.evaluate(start)
@@ -118,7 +124,7 @@ class Fitter:
     def _design_effect(self) -> float:
         """By how much clustering inflates the effects' variances beyond what unequal weights do, on average."""
         base = self.fit(self.model(self.form(())))
-        effects = np.arange(base.model.matrix.constant_width or base.model.size)
+        effects = np.arange(base.model.constant_width or base.model.size)
         inverse = base.fit.solution.inverse[effects]
         actual = inverse @ self.score_covariance(base) @ inverse.T
         assumed = inverse @ base.fit.solution.system.information @ inverse.T

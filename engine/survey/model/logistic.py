@@ -17,12 +17,11 @@ from engine.fitting.penalised import Evaluation
 from engine.fitting.smoothing import Penalty
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.records import Records
-from engine.survey.model.model_matrix import Coding, ModelMatrix, consecutive_slices
+from engine.survey.model.model_matrix import ModelMatrix, TimedTerm
+from engine.survey.model.patterns import Coding, Patterns, Products, TermName, consecutive_slices
 from engine.survey.model.time_terms import CONSTANT, TimeBasis, TimeTerm
 
 TREND = ""  # The name of the intercept's curve, which no column can have.
-
-TermName = str | tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -68,17 +67,32 @@ def terms_of(predictors: Mapping[str, Predictor], form: ModelForm) -> tuple[dict
     return constant, varying
 
 
+def patterns_of(records: Records, interactions: tuple[tuple[str, str], ...]) -> Patterns:
+    """With a feature for every level, so that they serve whichever predictors vary."""
+    terms, predictors = terms_of(records.predictors, ModelForm(0, tuple(records.predictors), interactions))
+    terms.update(predictors.items())
+    terms[TREND] = Coding(np.zeros(len(records.wave), np.int8), np.ones((1, 1)))
+    return Patterns(records.wave, len(records.timeline), terms)
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """One pass over the records. It serves every model that can give the same fitted values."""
+
+    deviance: float
+    totals: Floats  # of the weighted residuals
+    products: Products  # under the working weights
+
+
 class LogisticModel:
     link = Logit()
 
-    def __init__(self, records: Records, form: ModelForm, time: TimeBasis, matrix: ModelMatrix | None = None) -> None:
-        """`matrix` may be that of another model with the same varying predictors."""
-        self.records, self.form, self.time = records, form, time
+    def __init__(self, records: Records, form: ModelForm, time: TimeBasis, patterns: Patterns) -> None:
+        self.records, self.form, self.time, self.patterns = records, form, time, patterns
         self.constant, self.varying = terms_of(records.predictors, form)
-        terms = [*self.constant.values()], [*self.varying.values()]
-        self.matrix = matrix or ModelMatrix(records.wave, len(records.timeline), *terms)
         widths = [term.features.shape[1] for term in self.constant.values()]
         self.constant_columns = dict(zip(self.constant, consecutive_slices(widths), strict=True))
+        self.constant_width = sum(widths)
         widths = [term.features.shape[1] for term in self.varying.values()]
         self.features_of = dict(zip(self.varying, consecutive_slices(widths, 1), strict=True))
         self.curves = self._curves()
@@ -101,7 +115,7 @@ class LogisticModel:
 
     def without(self, dropped: list[int]) -> "LogisticModel":
         """The same model, less some of its curves' coefficients."""
-        model = LogisticModel(self.records, self.form, self.time, self.matrix)
+        model = LogisticModel(self.records, self.form, self.time, self.patterns)
         model.curves = [
             replace(curve, columns=curve.columns[~np.isin(np.arange(own.start, own.stop), dropped)])
             for curve, own in zip(self.curves, self.curve_columns, strict=True)
@@ -114,7 +128,21 @@ class LogisticModel:
 
     @cached_property
     def curve_columns(self) -> list[slice]:
-        return self.matrix.curve_columns(self.bases)
+        return consecutive_slices([len(curve.columns) for curve in self.curves], self.constant_width)
+
+    @cached_property
+    def matrix(self) -> ModelMatrix:
+        every, places = np.arange(self.patterns.width), self.patterns.features_of
+        # A constant factor goes without its first level's feature.
+        constant = [
+            every[(end := places[name].stop) - term.features.shape[1] : end] for name, term in self.constant.items()
+        ]
+        timed = []
+        for name in (TREND, *self.varying):
+            own = [curve.columns for curve in self.curves if curve.predictor == name]
+            columns = np.unique(np.concatenate(own))
+            timed.append(TimedTerm(name, self.time.at_waves[:, columns], [*map(columns.searchsorted, own)]))
+        return ModelMatrix(self.patterns, np.concatenate([every[:0], *constant]), timed)
 
     @property
     def size(self) -> int:
@@ -156,19 +184,25 @@ class LogisticModel:
 
     def residuals(self, coefficients: Floats) -> Floats:
         """Each record's outcome less its fitted probability."""
-        return self.records.response - self.link.inverse(self.matrix.predict(coefficients, self.bases))
+        return self.records.response - self.link.inverse(self.matrix.predict(coefficients))
 
     def evaluate(self, coefficients: Floats, weight: Floats | None = None) -> Evaluation:
+        return self.evaluation(self.pass_at(coefficients, weight))
+
+    def evaluation(self, passed: Pass) -> Evaluation:
+        return Evaluation(passed.deviance, self.matrix.total(passed.totals), self.matrix.cross(passed.products))
+
+    def pass_at(self, coefficients: Floats, weight: Floats | None = None) -> Pass:
         """With o the odds against a record's own outcome: the deviance is the sum of 2 w log(1 + o), the score
         X' w (y - p), where |y - p| = o / (1 + o), and the information X' diag(w o / (1 + o)^2) X."""
         weight = self.records.weight if weight is None else weight
-        work = self.matrix.predict(coefficients, self.bases)  # Reused in place: memory traffic is most of the time.
+        work = self.matrix.predict(coefficients)  # Reused in place: memory traffic is most of the time.
         work *= self.records.sign
         np.exp(np.minimum(work, 300, out=work), out=work)
         total = work + 1
         deviance = 2 * weight @ np.log(total)
         work /= total
         work *= weight
-        score = -self.matrix.total(work * self.records.sign, self.bases)
+        totals = -self.patterns.totals(work * self.records.sign)
         work /= total
-        return Evaluation(float(deviance), score, self.matrix.cross(work, self.bases))
+        return Pass(float(deviance), totals, Products(self.patterns, work))

@@ -10,6 +10,7 @@ from scipy import special
 
 from engine.fitting.parallel import side_by_side
 from engine.survey.model.fitter import Fitter, LogisticFit
+from engine.survey.model.logistic import Pass
 from engine.survey.model.selection import SIGNIFICANCE, Candidate, Selection, Watcher
 from engine.survey.model.time_terms import LINE
 
@@ -20,9 +21,11 @@ def select_as_published(fitter: Fitter, basis_size: int | None, straight: bool, 
     """Screens each predictor, then adds those that pass, in the order of how much of the residuals they explain."""
     selection = Selection()
 
-    def fit(varying: tuple[str, ...], near: LogisticFit | None, trend: bool = False) -> LogisticFit:
+    def fit(
+        varying: tuple[str, ...], near: LogisticFit | None, at_near: Pass | None = None, trend: bool = False
+    ) -> LogisticFit:
         form = replace(fitter.form(varying, basis_size, straight), trend="curve" if trend else "none")
-        return fitter.fit(fitter.model(form), near)
+        return fitter.fit(fitter.model(form), near, at_near=at_near)
 
     def record(name: str, added: str, fitted: LogisticFit, null_name: str, null: LogisticFit) -> float:
         p_value = _likelihood_ratio_p(fitted, null)
@@ -37,11 +40,12 @@ def select_as_published(fitter: Fitter, basis_size: int | None, straight: bool, 
     logistic = fit((), None)
     selection.candidates.append(Candidate(_LOGISTIC, "Logistic model", aic=logistic.aic, edf=logistic.edf))
     names, screened = list(fitter.records.predictors), {}
-    for name, fitted in zip(names, side_by_side(lambda name: fit((name,), logistic), names), strict=True):
+    at_logistic = logistic.last_pass()
+    for name, fitted in zip(names, side_by_side(lambda name: fit((name,), logistic, at_logistic), names), strict=True):
         selection.p_values[name] = record(f"Model {name}", f"s(t):{name}", fitted, _LOGISTIC, logistic)
         if selection.p_values[name] < SIGNIFICANCE:
             screened[name] = fitted
-    record("Model time", "s(t)", fit((), logistic, trend=True), _LOGISTIC, logistic)
+    record("Model time", "s(t)", fit((), logistic, at_logistic, trend=True), _LOGISTIC, logistic)
     if not screened:
         return selection
     first = min(screened, key=lambda name: (selection.p_values[name], screened[name].aic))
@@ -51,8 +55,8 @@ def select_as_published(fitter: Fitter, basis_size: int | None, straight: bool, 
     while left:
         residuals = current.model.residuals(current.fit.coefficients)
         left.sort(key=lambda name: -_explained(current, residuals, name))
-        null, varying = current, selection.varying
-        for fitted in side_by_side(lambda name: fit((*varying, name), null), list(left)):  # noqa: B023
+        null, varying, at_null = current, selection.varying, current.last_pass()
+        for fitted in side_by_side(lambda name: fit((*varying, name), null, at_null), list(left)):  # noqa: B023
             name, model_name = left.pop(0), f"Step {len(screened) - len(left)}"
             selection.p_values[name] = record(model_name, f"s(t):{name}", fitted, current_name, current)
             if selection.p_values[name] < SIGNIFICANCE:

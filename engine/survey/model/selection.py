@@ -10,6 +10,7 @@ from engine.common.problems import InputError
 from engine.fitting.parallel import side_by_side
 from engine.survey.model.drift_test import DriftScore
 from engine.survey.model.fitter import ROUGHLY, Fitter, LogisticFit
+from engine.survey.model.logistic import Pass
 
 SIGNIFICANCE = 0.05  # Fixed, so that the confidence level of intervals never changes the model.
 
@@ -61,23 +62,30 @@ class DriftTester:
             self._nulls[key] = self.fitter.fit(self.fitter.model(form), near or next(iter(self._nulls.values()), None))
         return self._nulls[key]
 
-    def test(self, null: LogisticFit, name: str, fit_too: bool = False) -> tuple[DriftScore, LogisticFit | None]:
-        """With `fit_too`, also fits the model in which `name` varies, if it can be fitted."""
+    def test(
+        self, null: LogisticFit, name: str, at_null: Pass | None = None, fit_too: bool = False
+    ) -> tuple[DriftScore, LogisticFit | None]:
+        """With `fit_too`, also fits the model in which `name` varies, if it can be fitted.
+
+        All tests against one null can share its pass, `at_null`.
+        """
+        at_null = at_null or null.last_pass()
         form = self.fitter.with_free_trend(self.fitter.form((*null.model.form.varying, name)))
         probed = self.fitter.model(replace(null.model.form, varying=form.varying, probe=name))
-        score = DriftScore.of(null, probed, self.fitter.variance)
+        score = DriftScore.of(null, at_null, probed, self.fitter.variance)
         if not null.model.form.varying:
             self._first_p_values[name] = score.p_value
         try:
-            model = self.fitter.model(form, probed.matrix)
-            return score, self.fitter.fit(model, null, tolerance=ROUGHLY) if fit_too else None
+            model = self.fitter.model(form)
+            return score, self.fitter.fit(model, null, tolerance=ROUGHLY, at_near=at_null) if fit_too else None
         except InputError:
             return score, None
 
     def screen(self, progress: Callable[[], None]) -> Screening:
         null, names = self.null(()), self.fitter.records.predictors
-        for _ in side_by_side(partial(self.test, null), [name for name in names if name not in self._first_p_values]):
-            progress()
+        if untested := [name for name in names if name not in self._first_p_values]:
+            for _ in side_by_side(partial(self.test, null, at_null=null.last_pass()), untested):
+                progress()
         return Screening(null, tuple(name for name in names if self._first_p_values[name] < SIGNIFICANCE))
 
     def select(self, watch: Watcher) -> Selection:
@@ -87,7 +95,7 @@ class DriftTester:
         selection = Selection(candidates=[start])
         while left := [name for name in self.fitter.records.predictors if name not in selection.varying]:
             first, fits = len(selection.candidates), []
-            answers = side_by_side(partial(self.test, null, fit_too=True), left)
+            answers = side_by_side(partial(self.test, null, at_null=null.last_pass(), fit_too=True), left)
             for name, (score, fitted) in zip(left, answers, strict=True):
                 selection.tests[name] = score
                 fits.append(fitted)

@@ -108,7 +108,7 @@ def _separated_levels(fitted: LogisticFit) -> list[tuple[str, int]]:
     model, step = fitted.model, fitted.fit.solution.step
     if fitted.fit.converged and np.abs(step).max() < RUNAWAY_STEP / 10:
         return []
-    running = np.abs(model.matrix.predict(step, model.bases)) > RUNAWAY_STEP
+    running = np.abs(model.matrix.predict(step)) > RUNAWAY_STEP
     separated = []
     for name in model.form.varying:
         predictor = model.records.predictors[name]

@@ -8,6 +8,7 @@ from engine.common.arrays import Floats, Integers
 from engine.common.problems import InputError
 from engine.survey.inputs.records import Records
 from engine.survey.model.logistic import LogisticModel
+from engine.survey.model.patterns import Products
 
 
 class Variance:
@@ -48,8 +49,8 @@ class TaylorVariance(Variance):
         totals, residuals = self.records.totals, self.records.scale * model.residuals(coefficients)
         squares: Floats = np.zeros((model.size, model.size))
         if totals.squares.any():
-            squares = model.matrix.cross(totals.squares * residuals**2, model.bases)
-        return totals.covariance(squares, lambda parts: model.matrix.group_totals(parts, residuals, model.bases))
+            squares = model.matrix.cross(Products(model.patterns, totals.squares * residuals**2))
+        return totals.covariance(squares, lambda parts: model.matrix.group_totals(parts, residuals))
 
     def replicator(self) -> Callable[[np.random.Generator], Floats]:
         records, design = self.records, self.records.sample.design
