@@ -80,7 +80,7 @@ def fit_odds_ratios(survey: CodedSurvey, varying: tuple[str, ...]) -> OddsRatioM
 
     def fit() -> tuple[LogisticFit, Floats]:
         fitted = fitter.fit(fitter.model(form), watch=lambda *so_far: work.progress(None, lambda: unfinished(*so_far)))
-        return fitted, fitted.fit.posterior.covariance(fitter.score_covariance(fitted))
+        return fitted, fitter.covariance(fitted)
 
     def watch(so_far: Bootstrap) -> None:
         shown = (lambda: preview(_with_bootstrap(inference, so_far))) if so_far.usable else None

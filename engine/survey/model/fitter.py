@@ -121,6 +121,11 @@ class Fitter:
         fit = fitted.fit
         return self.variance.score_covariance(fitted.model, fit.coefficients, fit.solution.system.information)
 
+    def covariance(self, fitted: LogisticFit) -> Floats:
+        """Of the coefficients. Where the score's covariance is the information itself, no sandwich is needed."""
+        of_score = self.score_covariance(fitted)
+        return fitted.fit.posterior.covariance(None if of_score is fitted.fit.solution.system.information else of_score)
+
     def _design_effect(self) -> float:
         """By how much clustering inflates the effects' variances beyond what unequal weights do, on average."""
         base = self.fit(self.model(self.form(())))

@@ -139,9 +139,11 @@ class LogisticModel:
         ]
         timed = []
         for name in (TREND, *self.varying):
-            own = [curve.columns for curve in self.curves if curve.predictor == name]
-            columns = np.unique(np.concatenate(own))
-            timed.append(TimedTerm(name, self.time.at_waves[:, columns], [*map(columns.searchsorted, own)]))
+            used = np.zeros((places[name].stop - places[name].start, len(self.time.terms)), bool)
+            for curve in (curve for curve in self.curves if curve.predictor == name):
+                used[curve.level, curve.columns] = True
+            columns = used.any(axis=0)
+            timed.append(TimedTerm(name, places[name], self.time.at_waves[:, columns], used[:, columns]))
         return ModelMatrix(self.patterns, np.concatenate([every[:0], *constant]), timed)
 
     @property

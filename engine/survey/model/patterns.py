@@ -67,8 +67,8 @@ class Block:
             table if self._is_plain else (table.reshape(-1, len(self)) @ self.features).reshape(*table.shape[:-1], -1)
         )
 
-    def times(self, values: Floats) -> Floats:
-        return values if self.multiplier is None else values * self.multiplier
+    def times(self, values: Floats, records: Integers | slice = slice(None)) -> Floats:
+        return values if self.multiplier is None else values * self.multiplier[records]
 
 
 class Patterns:
