@@ -23,6 +23,7 @@ class AgeStandard(Record, frozen=True):
 
 class Survey(Record, frozen=True):
     outcome: str = ""
+    measure: Literal["share", "mean"] = "share"  # A mean is of a numeric outcome, which has no `event`.
     event: Level | None = None
     time: Time = ""
     factors: dict[str, Factor] = {}
@@ -45,6 +46,10 @@ class Survey(Record, frozen=True):
     bootstrap: Replicates = 0
     seed: Count = 1
     answers: dict[str, Answer] = {}  # What the outcome's values other than `event` count as.
+
+    @property
+    def has_event(self) -> bool:
+        return self.measure == "share" and not self.totals
 
     def columns(self) -> tuple[str, ...]:
         """The columns in use, each once."""

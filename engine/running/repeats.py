@@ -43,7 +43,7 @@ def run_repeated(
         dataset = dataset.restricted(regions.codes >= 0, f'No value for "{by}"')
         labels = {int(code): regions.categories[code] for code in np.unique(regions.codes[dataset.keep])}
         labels = {code: dataset.withheld.get(label, label) for code, label in labels.items()}
-    if analysis.survey and not analysis.survey.totals:
+    if analysis.survey and analysis.survey.has_event:
         _refuse_unsettled(analysis, dataset)
     parts = list(_parts(analysis, labels))
     if not parts:

@@ -21,6 +21,7 @@ from gui.panels.outcome_values import OutcomeValues
 from gui.panels.time_points import time_points
 
 _SELECTION = {"auto": "Let Driftline test each one", "as_published": "The published procedure (over-selects)"}
+_MEASURES = {"share": "The percentage with an answer", "mean": "The mean"}
 _RELIABILITY = {"nchs": "By the NCHS rule", "brfss": "By the BRFSS rule", "none": "Never"}
 
 
@@ -67,7 +68,7 @@ def _interaction_row() -> Editor:
 def _outcome_row() -> Editor:
     parts = Parts(
         [Part("0.column", "", Name())],
-        [Part("0", "counts as yes", OutcomeValues(), "Counts as yes", shown=lambda context: not context.survey.totals)],
+        [Part("0", "counts as yes", OutcomeValues(), "Counts as yes", shown=lambda context: context.survey.has_event)],
     )
     return Converted(parts, lambda outcome: (outcome,), lambda whole: whole[0])
 
@@ -135,7 +136,27 @@ def _has_design(context: Context) -> object:
 
 def _ask_for_the_event(before: Context, after: Context) -> Analysis:
     """The code for "yes" differs between columns, so the old one must not carry over unnoticed."""
-    return replace(after.analysis, survey=replace(after.survey, event=None, answers={}))
+    column = after.column(after.survey.outcome)
+    is_amount = column and is_quantity(column) and column.distinct > 2 and not after.survey.totals
+    survey = replace(after.survey, event=None, answers={}, measure="mean" if is_amount else "share")
+    return replace(after.analysis, survey=survey)
+
+
+def _may_be_a_mean(context: Context) -> bool:
+    column = context.column(context.survey.outcome)
+    has_amounts = bool(column and is_number(column) and column.distinct > 2 and not context.survey.totals)
+    return has_amounts or context.survey.measure == "mean"
+
+
+def _forget_events(before: Context, after: Context) -> Analysis:
+    repeat = after.analysis.repeat
+    repeat = replace(repeat, outcomes=tuple(Outcome(each.column) for each in repeat.outcomes))
+    return replace(after.analysis, survey=replace(after.survey, event=None, answers={}), repeat=repeat)
+
+
+def _count_events(before: Context, after: Context) -> Analysis:
+    """With totals, a column of amounts holds numbers of events."""
+    return replace(after.analysis, survey=replace(after.survey, measure="share"))
 
 
 def _forget_removed(before: Context, after: Context) -> Analysis:
@@ -149,7 +170,8 @@ def _forget_removed(before: Context, after: Context) -> Analysis:
 def survey_sections() -> list[Section]:
     main = [
         Field("survey.outcome", lambda: column_choice(lambda column: column.distinct == 2), then=_ask_for_the_event),
-        Field("survey.event", _event_editor, path="survey", shown=lambda context: not context.survey.totals),
+        Field("survey.measure", lambda: Choice(fixed(_MEASURES)), shown=_may_be_a_mean, then=_forget_events),
+        Field("survey.event", _event_editor, path="survey", shown=lambda context: context.survey.has_event),
         Field("survey.time", shared.time_editor),
         Field("survey.factors", _factors_editor, then=_forget_removed),
         Field("survey.numbers", lambda: column_list(is_quantity), then=_forget_removed),
@@ -163,7 +185,7 @@ def survey_sections() -> list[Section]:
     ]
     aggregated = [
         Field("survey.frequency", lambda: column_choice(is_quantity, "None")),
-        Field("survey.totals", lambda: column_choice(is_quantity, "None")),
+        Field("survey.totals", lambda: column_choice(is_quantity, "None"), then=_count_events),
     ]
     prevalence = [
         Field("survey.change_from", lambda: Choice(time_points("The first time point"))),

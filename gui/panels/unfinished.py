@@ -18,7 +18,7 @@ def next_to_fill_in(analysis: Analysis) -> Note | None:
         return Note("unfinished", "Add a data file to begin.", "data.files")
     if name is None:
         return Note("unfinished", "Choose a question to see results.", "question")
-    needs_event = bool(analysis.survey and not analysis.survey.totals)
+    needs_event = bool(analysis.survey and analysis.survey.has_event)
     blank = [
         f"{name}.{key}"
         for key, value in asdict(getattr(analysis, name)).items()

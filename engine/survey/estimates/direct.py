@@ -1,5 +1,6 @@
-"""Direct estimates: weighted prevalence by period and group, with no model."""
+"""Direct estimates: the weighted prevalence or mean by period and group, with no model."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -10,7 +11,7 @@ from engine.data.dataset import Dataset
 from engine.recipe.survey import AgeStandard, Factor
 from engine.survey.inputs.age_standard import standard_shares
 from engine.survey.inputs.grouping import combined_code
-from engine.survey.inputs.measure import SHARE, Measure
+from engine.survey.inputs.measure import SHARE, Measure, Share
 from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.sample import Sample
 from engine.survey.inputs.spans import Spans
@@ -71,36 +72,45 @@ def estimate_directly(
     if spans:
         periods, period_of_wave = replace(sample.timeline, times=spans.times), spans.holding(sample.timeline.times)
     age, shares = (np.zeros(len(among), np.int8), np.ones(1)) if ages is None else (ages.codes, ages.shares)
-    shape = (factor.size, len(periods), len(shares), 2)
-    units, domains = int(np.prod(shape)), factor.size * len(periods)
+    shape = (factor.size, len(periods), len(shares))
     period = sample.wave if periods is sample.timeline else period_of_wave[sample.wave]
-    unit = combined_code([factor.codes, period, age, sample.response], shape)
-    unit[~among | (factor.codes < 0) | (age < 0)] = units
-    totals, domain = design.totals(unit, units), np.arange(units) // (2 * len(shares))
-    counts, squares = (
-        np.bincount(unit, each, units + 1)[:-1].reshape(shape) for each in (design.frequency, design.squares)
-    )
-    n, events = counts.sum(axis=(2, 3)), counts[..., 1].sum(axis=2)
-    weight = totals.parts.sum(axis=0).reshape(shape)
-    total = weight.sum(axis=3, keepdims=True)
+    used = among & (factor.codes >= 0) & (age >= 0)
+    unit, cell, response = units_of(sample, combined_code([factor.codes, period, age], shape), math.prod(shape), used)
+    totals, domain, domains = design.totals(unit, len(cell)), cell // len(shares), factor.size * len(periods)
+
+    def by_cell(values: Floats | Integers) -> Floats:
+        return np.bincount(cell, values, math.prod(shape)).astype(float).reshape(shape)
+
+    counts, squares = (np.bincount(unit, each, len(cell) + 1)[:-1] for each in (design.frequency, design.squares))
+    n, events = (by_cell(each).sum(axis=2) for each in (counts, counts * (response > sample.measure.typical)))
+    total, amount = by_cell(totals.weights), by_cell(totals.weights * response)
     with np.errstate(invalid="ignore", divide="ignore"):
-        by_age = weight[..., 1:] / total
-        influence = np.where(total > 0, shares[:, None] * ([0, 1] - by_age) / total, 0)
-        size = np.nan_to_num(1 / (squares.sum(axis=3) / total[..., 0] ** 2 @ shares**2))
-    se, headcount_se = (
-        np.sqrt(totals.variances(values.ravel(), domain, domains)).reshape(n.shape)
-        for values in (influence, np.broadcast_to([0.0, 1.0], shape))
-    )
+        by_age = amount / total
+        influence = np.nan_to_num((response - by_age.ravel()[cell]) * (shares / total).ravel()[cell])
+        size = np.nan_to_num(1 / (by_cell(squares) / total**2 @ shares**2))
+    of_means = totals.of_means(cell, total.ravel())
+    se = np.sqrt(of_means.variances(influence, domain, domains)).reshape(n.shape)
+    headcount_se = np.sqrt(totals.variances(response, domain, domains)).reshape(n.shape)
     df = np.subtract(*totals.clusters_and_strata(domain, domains)).reshape(n.shape)
-    estimate, headcount, in_all = by_age[..., 0] @ shares, weight[..., 1].sum(axis=2), weight.sum(axis=(2, 3))
+    estimate, headcount, in_all = by_age @ shares, amount.sum(axis=2), total.sum(axis=2)
 
     def covariance(misfit: Floats | None = None) -> Floats:
-        values = influence if misfit is None else influence + (misfit / np.maximum(in_all, 1e-300))[..., None, None]
-        return totals.domain_covariance(values.ravel(), domain, domains).reshape(n.shape * 2)
+        if misfit is None:
+            return of_means.domain_covariance(influence, domain, domains).reshape(n.shape * 2)
+        values = influence + (misfit / np.maximum(in_all, 1e-300)).ravel()[domain]
+        return totals.domain_covariance(values, domain, domains).reshape(n.shape * 2)
 
     numbers = (n, estimate, se, df, headcount, headcount_se, events, size, in_all)
     starts = sample.timeline.times[np.unique(period_of_wave, return_index=True)[1]]
     return Direct(factor.name, factor.levels, periods, starts, *numbers, covariance, sample.measure)
+
+
+def units_of(sample: Sample, cell: Integers, cells: int, used: Flags) -> tuple[Integers, Integers, Floats]:
+    """Rows that share a cell and a response: each row's unit (one past the last if not `used`), and each unit's two."""
+    if isinstance(sample.measure, Share):
+        unit = np.where(used, 2 * cell + sample.response, 2 * cells)
+        return unit, np.arange(2 * cells) // 2, np.tile([0.0, 1.0], cells)
+    return np.where(used, used.cumsum() - 1, np.count_nonzero(used)), cell[used], sample.response[used]
 
 
 def everyone(rows: int) -> Predictor:

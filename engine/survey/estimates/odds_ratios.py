@@ -1,4 +1,4 @@
-"""Odds ratios against the reference groups: constant, over time, and within interactions."""
+"""Odds ratios, or differences in a mean, against the reference groups: constant, over time, and within interactions."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +13,7 @@ from engine.fitting.bands import two_sided_p
 from engine.results.intervals import Interval
 from engine.results.names import TIDIED, Names
 from engine.results.tables import P_VALUE, Column, Table
+from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.model.drift_test import DriftScore
 from engine.survey.model.estimate import Estimate
 from engine.survey.model.inference import Contrast, Inference
@@ -27,7 +28,6 @@ SMALL_GROUP = Column("small_group", "Too small to show", "flag", detail=True)
 DRIFT_P = Column("drift_p", "p for change over time", "p_value")
 _LABELS = (Column("label", "As in the data", "text"), Column("comparison", "Comparison", "text"))
 BAND = (Column("band_lower", "Band, lower"), Column("band_upper", "Band, upper"))
-LOG_ODDS_RATIO = (Column("estimate", "Log odds ratio", decimals=3), Column("se", "Standard error", decimals=3))
 
 
 @dataclass(frozen=True)
@@ -60,18 +60,21 @@ def comparisons(inference: Inference, names: tuple[str, ...]) -> Iterator[Compar
                 yield Comparison(name, level, reference, labels, inference.about(name, level, reference))
 
 
-def _odds_ratio_columns(inference: Inference) -> tuple[Column, ...]:
+def scale_of(inference: Inference) -> EffectScale:
+    return EffectScale.of(inference.model.records.measure)
+
+
+def _effect_columns(inference: Inference) -> tuple[Column, ...]:
     """An odds ratio for one dollar of income needs more decimals."""
     widest = max((each.scale for each in inference.model.records.predictors.values()), default=1)
-    decimals = 2 + max(0, round(np.log10(widest)))
-    ratio = Column("odds_ratio", "Odds ratio", decimals=decimals)
-    return ratio.with_limits(inference.confidence)
+    return scale_of(inference).column(max(0, round(np.log10(widest)))).with_limits(inference.confidence)
 
 
-def ratio_cells(inference: Inference, estimate: Floats, se: Floats) -> dict[str, Any]:
+def effect_cells(inference: Inference, estimate: Floats, se: Floats) -> dict[str, Any]:
     p_value = two_sided_p(estimate / np.maximum(se, 1e-300), inference.df)
-    odds_ratio = Interval.around(estimate, inference.critical * se).exp().cells("odds_ratio", "")
-    return {"estimate": estimate, "se": se, **odds_ratio, "p_value": p_value}
+    scale = scale_of(inference)
+    effect = scale.shown(Interval.around(estimate, inference.critical * se)).cells(scale.key, "")
+    return {**scale.linear_cells(estimate, se), **effect, "p_value": p_value}
 
 
 def _over_waves(each: Comparison, contrast: Contrast) -> Floats:
@@ -95,11 +98,11 @@ def average(each: Comparison, contrast: Contrast) -> Estimate | None:
 
 def _average_cells(each: Comparison, contrast: Contrast) -> dict[str, Any]:
     found = average(each, contrast)
-    return ratio_cells(each.inference, np.array(found.value), np.array(found.se)) if found else {}
+    return effect_cells(each.inference, np.array(found.value), np.array(found.se)) if found else {}
 
 
 def effects_table(inference: Inference, tests: Mapping[str, DriftScore], names: Names = TIDIED) -> Table:
-    rows = []
+    rows, scale = [], scale_of(inference)
     for each in comparisons(inference, tuple(inference.model.records.predictors)):
         features = inference.log_odds_ratio(each.variable, each.level)
         label = f"{each.variable}: {each.names['level']}" + (f" vs {each.names['reference']}" if each.levels else "")
@@ -112,20 +115,20 @@ def effects_table(inference: Inference, tests: Mapping[str, DriftScore], names: 
             test, curve = tests[each.variable], inference.curve(*features)
             row |= {"varies": True, "drift_p": test.level_p_value(*each.levels) if each.levels else test.p_value}
             if len(waves := _over_waves(each, curve)) > 1:
-                row |= curve.interval(waves[-1] - waves[0], each.inference.critical).exp().cells("change")
+                row |= scale.shown(curve.interval(waves[-1] - waves[0], each.inference.critical)).cells("change")
         rows.append({**row, SMALL_GROUP.name: each.small})
-    ratio = Column("change", "Last odds ratio over first")
-    change = ratio.with_limits(inference.confidence, "change_")
+    title = f"Last {scale.noun} {'over' if scale.is_ratio else 'less'} first"
+    change = Column("change", title, decimals=scale.decimals).with_limits(inference.confidence, "change_")
     columns = (
-        *(VARIABLE, LEVEL, REFERENCE, *_odds_ratio_columns(inference), P_VALUE),
+        *(VARIABLE, LEVEL, REFERENCE, *_effect_columns(inference), P_VALUE),
         *(Column("varies", "Varies over time", "flag"), DRIFT_P),
-        *(replace(each, detail=True) for each in (*change, *LOG_ODDS_RATIO, *_LABELS)),
+        *(replace(each, detail=True) for each in (*change, *scale.linear_columns(), *_LABELS)),
         SMALL_GROUP,
     )
-    footnotes = ["Each odds ratio is adjusted for the other variables. One that varies is averaged over time."]
+    footnotes = [f"Each {scale.noun} is adjusted for the other variables. One that varies is averaged over time."]
     if inference.model.form.interactions:
         footnotes.append("A variable in an interaction is averaged over the other variable's groups, by their sizes.")
-    return Table.of("effects", "Odds ratios", "answers", columns, rows, footnotes)
+    return Table.of("effects", f"{scale.title}s", "answers", columns, rows, footnotes)
 
 
 def interaction_p_value(inference: Inference, first: str, second: str) -> float:
@@ -144,7 +147,7 @@ def interaction_p_value(inference: Inference, first: str, second: str) -> float:
 
 
 def interactions_table(inference: Inference) -> Table:
-    rows = []
+    rows, scale = [], scale_of(inference)
     for pair in inference.model.form.interactions:
         joint_p = interaction_p_value(inference, *pair)
         for name, other in (pair, pair[::-1]):
@@ -155,19 +158,22 @@ def interactions_table(inference: Inference) -> Table:
                     row = {**each.names, **_average_cells(each, inference.contrast(constant, timed))}
                     if level != inference.references[other]:
                         extra = _average_cells(each, inference.contrast(constant - usual, 0 * timed))
-                        row |= {"ratio": extra.get("odds_ratio"), "ratio_p": extra.get("p_value")}
+                        row |= {"ratio": extra.get(scale.key), "ratio_p": extra.get("p_value")}
                     rows.append({**row, "within": f"{other}: {label}", "joint_p": joint_p})
+    word = "Ratio" if scale.is_ratio else "Difference"
     columns = (
-        *(VARIABLE, LEVEL, REFERENCE, Column("within", "Within", "text"), *_odds_ratio_columns(inference)),
-        *(P_VALUE, Column("ratio", "Ratio of odds ratios"), Column("ratio_p", "p for interaction", "p_value")),
-        *(Column("joint_p", "p for the whole interaction", "p_value"), *LOG_ODDS_RATIO),
+        *(VARIABLE, LEVEL, REFERENCE, Column("within", "Within", "text"), *_effect_columns(inference)),
+        *(P_VALUE, Column("ratio", f"{word} of {scale.noun}s"), Column("ratio_p", "p for interaction", "p_value")),
+        *(Column("joint_p", "p for the whole interaction", "p_value"), *scale.linear_columns()),
     )
-    footnote = "The ratio compares each odds ratio with the one within the other variable's reference group."
-    return Table.of("interactions", "Odds ratios within groups", "answers", columns, rows, [footnote])
+    footnote = (
+        f"The {word.lower()} compares each {scale.noun} with the one within the other variable's reference group."
+    )
+    return Table.of("interactions", f"{scale.title}s within groups", "answers", columns, rows, [footnote])
 
 
 def curves_table(inference: Inference) -> Table:
-    model, timeline = inference.model, inference.model.records.timeline
+    model, timeline, scale = inference.model, inference.model.records.timeline, scale_of(inference)
     times = timeline.times[timeline.shown(MOST_CURVE_POINTS)]
     slopes = model.time.at(times, slope=True)
     blocks = []
@@ -177,43 +183,43 @@ def curves_table(inference: Inference) -> Table:
         covered = inference.support.at(times, each.variable, *each.levels)
         band, limits, se = each.inference.band(curve, curve.rows(times), covered)
         slope, *_ = each.inference.band(contrast, slopes, covered & (covered.sum() > 1))
-        ratio = limits.exp().cells("odds_ratio", "")
         cells = {
-            **band.exp().cells("odds_ratio", "band_"),
-            **ratio,
-            **slope.cells("slope"),
+            **scale.shown(band).cells(scale.key, "band_"),
+            **scale.shown(limits).cells(scale.key, ""),
+            **slope.times(scale.unit).cells("slope"),
             SMALL_GROUP.name: each.small,
         }
-        blocks.append({**each.names, "time": times, "estimate": band.value, "se": se, **cells})
+        blocks.append({**each.names, "time": times, **scale.linear_cells(band.value, se), **cells})
     columns = (
-        *(VARIABLE, LEVEL, REFERENCE, timeline.column(), *_odds_ratio_columns(inference)),
-        *(*BAND, *LOG_ODDS_RATIO),
+        *(VARIABLE, LEVEL, REFERENCE, timeline.column(), *_effect_columns(inference)),
+        *(*BAND, *scale.linear_columns()),
         Column("slope", f"Slope per {timeline.unit}", decimals=3),
         *(Column(f"slope_{end}", f"Slope band, {end}", decimals=3) for end in ("lower", "upper")),
         SMALL_GROUP,
     )
     footnote = (
         f"The limits hold at each time alone. A band holds the whole curve at once, with "
-        f"{confidence_label(inference.confidence)} confidence. Slopes are of the smooth log odds ratio. "
+        f"{confidence_label(inference.confidence)} confidence. Slopes are of the smooth {scale.linear_noun}. "
         "Cells are blank where either group has no data."
     )
-    return Table.of("curves", "Odds ratios over time", "model", columns, blocks, [footnote])
+    return Table.of("curves", f"{scale.title}s over time", "model", columns, blocks, [footnote])
 
 
 def periods_table(inference: Inference, curves: Table) -> Table:
-    rows = []
+    rows, scale = [], scale_of(inference)
     for each in comparisons(inference, inference.model.form.varying):
         curve = curves.where(variable=each.variable, level=each.names["level"])
         clear = {"rising": curve["slope_lower"] > 0, "falling": curve["slope_upper"] < 0}
         for first, last, direction in sorted((*run, word) for word, flags in clear.items() for run in runs(flags)):
             when = {"from": curve["time"][first], "to": curve["time"][last]}
-            ratios = {"odds_ratio_from": curve["odds_ratio"][first], "odds_ratio_to": curve["odds_ratio"][last]}
+            ratios = {f"{scale.key}_from": curve[scale.key][first], f"{scale.key}_to": curve[scale.key][last]}
             rows.append({**each.names, "direction": direction, **when, **ratios})
     timeline = inference.model.records.timeline
     columns = (
-        *(VARIABLE, LEVEL, REFERENCE, Column("direction", "Odds ratio was", "text")),
+        *(VARIABLE, LEVEL, REFERENCE, Column("direction", f"{scale.title} was", "text")),
         *(timeline.column("from", "From"), timeline.column("to", "To")),
-        *(Column("odds_ratio_from", "Odds ratio at start"), Column("odds_ratio_to", "Odds ratio at end")),
+        *(Column(f"{scale.key}_from", f"{scale.title} at start"), Column(f"{scale.key}_to", f"{scale.title} at end")),
     )
     footnote = "The simultaneous band on the slope excludes zero. At other times the direction is unclear, not flat."
-    return Table.of("periods", "When an odds ratio was clearly rising or falling", "answers", columns, rows, [footnote])
+    title = f"When {'an' if scale.is_ratio else 'a'} {scale.noun} was clearly rising or falling"
+    return Table.of("periods", title, "answers", columns, rows, [footnote])

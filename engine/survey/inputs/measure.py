@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.common.arrays import Floats
+from engine.common.arrays import Flags, Floats
 from engine.fitting.links import Identity, Link, Log, Logit
 from engine.results.tables import Column
+
+Responses = NDArray[Any]  # For a share, whether each is an event. For a mean, its number.
 
 _WIDTH_AT_30 = 0.72  # of a mean's 95% interval from 30 people, in standard deviations
 
@@ -28,6 +31,7 @@ class Measure(ABC):
     scale_name: ClassVar[str]  # as in "smoothed on the logit scale"
     unit: ClassVar[str] = ""  # Follows a difference.
     unit_in_full: ClassVar[str] = ""  # Follows a chart's subtitle.
+    article: ClassVar[str] = "the "  # Goes before the noun alone.
     absolutely: ClassVar[str] = "as a difference"  # as opposed to "as a ratio"
     from_zero: ClassVar[bool] = True  # Whether a chart's axis should take in zero.
 
@@ -59,6 +63,10 @@ class Measure(ABC):
     def inside(self, estimate: Floats, margin: float = 1e-9) -> Floats:
         """Moved off any bound, where the link is infinite."""
         return np.clip(estimate, self.bounds[0] + margin * self.typical, self.bounds[1] - margin)
+
+    def events(self, response: Responses) -> Flags:
+        """Splits the respondents in two, for checks that both kinds are present. A number is an event if it is high."""
+        return response > self.typical
 
     def information(self, linked: Floats) -> Floats:
         """One respondent's precision on the link scale."""
@@ -94,7 +102,7 @@ class Share(Measure):
     """A proportion, shown as a percentage."""
 
     noun, scale_name, unit, unit_in_full = "prevalence", "the logit scale", " points", ", in percentage points"
-    absolutely = "in points"
+    article, absolutely = "", "in points"
 
     @property
     def link(self) -> Link:
@@ -102,6 +110,9 @@ class Share(Measure):
 
     def variance(self, estimate: Floats) -> Floats:
         return estimate * (1 - estimate)
+
+    def events(self, response: Responses) -> Flags:
+        return response
 
     def information(self, linked: Floats) -> Floats:
         return self.link.inverse_derivative(linked)
@@ -144,7 +155,7 @@ class Mean(Measure):
     noun, scale_name, from_zero = "mean", "the outcome's own scale", False
 
     @property
-    def link(self) -> Link:
+    def link(self) -> Identity:
         return Identity(origin=self.typical, unit=self.spread / 2)
 
     def variance(self, estimate: Floats) -> Floats:

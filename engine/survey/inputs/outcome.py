@@ -1,10 +1,8 @@
 """Reads the outcome, for respondents' own rows and for aggregated ones."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.common.arrays import Flags, Floats
 from engine.common.problems import InputError, Note
@@ -13,12 +11,12 @@ from engine.data.levels import level_key
 from engine.data.variable import by_code
 from engine.recipe.analysis import Outcome
 from engine.recipe.survey import Survey
-from engine.survey.inputs.measure import Measure, Share
+from engine.survey.inputs.measure import Mean, Measure, Responses, Share
 from engine.survey.inputs.predictors import finite_numbers
 from engine.text.phrases import counted, listed, quoted
 from engine.text.vocabulary import is_non_answer
 
-Responses = NDArray[Any]  # For a share, whether each is an event. For a mean, its number.
+_MOST_CODES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +30,27 @@ class Outcomes:
     notes: tuple[Note, ...] = ()
 
     def measure(self, weight: Floats) -> Measure:
-        return Share(float(weight @ self.response / weight.sum()))
+        """`weight` is zero for the rows that are not used."""
+        mean = float(weight @ self.response / weight.sum())
+        if self.response.dtype == bool:
+            return Share(mean)
+        if not np.ptp(used := self.response[weight > 0]):
+            message = f'"{self.description}" is the same for all the respondents used. Choose another outcome.'
+            raise InputError("one_outcome", message, "survey.outcome")
+        return Mean(mean, float(np.sqrt(weight @ (self.response - mean) ** 2 / weight.sum())), bool(used.min() < 0))
 
 
 def read_outcomes(dataset: Dataset, settings: Survey) -> Outcomes:
     dataset.refuse_suppressed(settings.outcome, "survey.outcome")
     if settings.totals:
         return _events_out_of_totals(dataset, settings.outcome, settings.totals)
+    frequency: Floats = np.ones(len(dataset))
+    if settings.frequency:
+        frequency = _head_counts(dataset, settings.frequency, "survey.frequency")
+    if settings.measure == "mean":
+        values = finite_numbers(dataset, settings.outcome, "survey.outcome")
+        known = np.isfinite(values)
+        return Outcomes(np.where(known, values, 0), frequency, known & ~np.isnan(frequency), settings.outcome)
     yes, no = settle_answers(dataset, Outcome(settings.outcome, settings.event, settings.answers), "survey.event")
     categories = dataset.categories(settings.outcome, "survey.outcome")
     codes, levels = np.asarray(categories.codes), list(categories.categories)
@@ -48,9 +60,6 @@ def read_outcomes(dataset: Dataset, settings: Survey) -> Outcomes:
         counted_as = {"yes": yes, "no": no, "missing": neither}
         parts = (f"{quoted(values, 12)} as {answer}" for answer, values in counted_as.items() if values)
         notes = (Note("outcome_values", f'"{settings.outcome}" counts {"; ".join(parts)}.', "survey.event"),)
-    frequency: Floats = np.ones(len(dataset))
-    if settings.frequency:
-        frequency = _head_counts(dataset, settings.frequency, "survey.frequency")
     event, other = (by_code(np.isin(levels, values), codes, False) for values in (yes, no))
     description = f"{settings.outcome} = {' or '.join(yes)}"
     return Outcomes(event, frequency, (event | other) & ~np.isnan(frequency), description, notes)
@@ -61,7 +70,17 @@ def settle_answers(dataset: Dataset, outcome: Outcome, setting: str) -> tuple[li
 
     No list of words finds every refusal, so only the one other value of a two-valued column is no without being named.
     """
-    name, categories = outcome.column, dataset.categories(outcome.column, "survey.outcome")
+    name = outcome.column
+    if (
+        outcome.event is None
+        and dataset.kind(name) == "number"
+        and len(dataset.variable(name).distinct[1]) > _MOST_CODES
+    ):
+        message = (
+            f'"{name}" holds amounts. Choose the mean as what to estimate, or define yes and no on the Prepare page.'
+        )
+        raise InputError("no_event", message, "survey.measure")
+    categories = dataset.categories(name, "survey.outcome")
     levels = list(categories.categories)
     if outcome.event is None:
         raise InputError("no_event", f'Choose which value of "{name}" counts as yes: it has {quoted(levels)}.', setting)

@@ -10,8 +10,7 @@ import numpy as np
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError
 from engine.survey.inputs.grouping import combined_code, occurring
-from engine.survey.inputs.measure import Measure
-from engine.survey.inputs.outcome import Responses
+from engine.survey.inputs.measure import Measure, Responses, Share
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.sample import FEWEST_DISCLOSED, Sample
 from engine.survey.inputs.sample_design import DesignTotals
@@ -59,14 +58,14 @@ class Records:
         weight, squares = weight * scale, sample.design.squares[pick] * scale**2
         record_of_row: Integers = np.arange(len(rows))
         sizes = [len(sample.timeline), 2, *(predictor.size for predictor in sample.predictors)]
-        if math.prod(sizes) <= _MERGING_PAYS * len(rows):
+        if isinstance(sample.measure, Share) and math.prod(sizes) <= _MERGING_PAYS * len(rows):
             codes: list[Integers | Flags] = [sample.wave, sample.response, *(each.codes for each in sample.predictors)]
             record_of_row, example = occurring([code[pick] for code in codes], sizes)
             sums = (np.bincount(record_of_row, each).astype(float) for each in (respondents, weight, squares))
             respondents, weight, squares = sums
             pick = rows[example]
         wave, timeline = _waves_in_use(sample.wave[pick], sample.timeline)
-        event = sample.response[pick]
+        event = sample.events[pick]
         if event.all() or not event.any():
             raise InputError(
                 "one_outcome",
@@ -74,15 +73,22 @@ class Records:
                 "respondents used. Choose another outcome or event, or check the filters.",
                 "survey.outcome",
             )
-        predictors = {each.name: _in_use(each.at(pick), event, weight) for each in sample.predictors}
+        predictors = {
+            each.name: _in_use(each.at(pick), sample.measure, event, weight, respondents) for each in sample.predictors
+        }
         if len(rows) < len(sample.complete):
             record_of_row, of_used = np.full(len(sample.complete), len(event)), record_of_row
             record_of_row[rows] = of_used
-        return cls(sample, record_of_row, event, wave, timeline, predictors, respondents, weight, squares, scale)
+        response = sample.response[pick]
+        return cls(sample, record_of_row, response, wave, timeline, predictors, respondents, weight, squares, scale)
 
     @property
     def measure(self) -> Measure:
         return self.sample.measure
+
+    @cached_property
+    def events(self) -> Flags:
+        return self.measure.events(self.response)
 
     def rescaled(self, factor: float) -> "Records":
         rescaled = replace(
@@ -191,9 +197,19 @@ def outcomes_by_code(codes: Integers, size: int, event: Flags, weight: Floats) -
     return np.asarray(np.bincount(combined_code([codes, event], [size, 2]), weight, 2 * size), float).reshape(-1, 2)
 
 
-def refuse_one_sided(name: str, groups: Sequence[str], outcomes: Floats, setting: str) -> None:
-    """A group with no events, or nothing else, has no finite odds ratio. To say which would disclose its answers."""
-    if lacking := [group for group, counts in zip(groups, outcomes, strict=True) if not counts.all()]:
+def refuse_unfit_groups(name: str, groups: Sequence[str], outcomes: Floats, measure: Measure, setting: str) -> None:
+    """A group with no events, or nothing else, has no finite odds ratio. To say which would disclose its answers.
+
+    A tiny group's mean would disclose them too. `outcomes` counts respondents, as `outcomes_by_code` does.
+    """
+    if not isinstance(measure, Share):
+        if tiny := [group for group, n in zip(groups, outcomes.sum(axis=1), strict=True) if n < FEWEST_DISCLOSED]:
+            message = (
+                f"In {name}, there are under {FEWEST_DISCLOSED} respondents in {quoted(tiny)}, whose mean would "
+                "disclose their answers. On the Prepare page, merge each such group with another or filter it out."
+            )
+            raise InputError("tiny_group", message, setting)
+    elif lacking := [group for group, counts in zip(groups, outcomes, strict=True) if not counts.all()]:
         raise InputError(
             "level_without_events",
             f"In {name}, there are no events, or only events, in {quoted(lacking)}, so no odds ratio can be estimated "
@@ -202,9 +218,8 @@ def refuse_one_sided(name: str, groups: Sequence[str], outcomes: Floats, setting
         )
 
 
-def _in_use(predictor: Predictor, event: Flags, weight: Floats) -> Predictor:
-    outcomes = outcomes_by_code(predictor.codes, predictor.size, event, weight)
-    narrowed = predictor.narrowed(outcomes.sum(axis=1))
+def _in_use(predictor: Predictor, measure: Measure, event: Flags, weight: Floats, respondents: Floats) -> Predictor:
+    narrowed = predictor.narrowed(np.bincount(predictor.codes, weight, predictor.size).astype(float))
     if narrowed.size < 2:
         raise InputError(
             "one_level",
@@ -213,5 +228,6 @@ def _in_use(predictor: Predictor, event: Flags, weight: Floats) -> Predictor:
             predictor.setting,
         )
     if predictor.is_factor:
-        refuse_one_sided(f'"{predictor.name}"', narrowed.levels, outcomes[outcomes.any(axis=1)], predictor.setting)
+        outcomes = outcomes_by_code(narrowed.codes, narrowed.size, event, respondents)
+        refuse_unfit_groups(f'"{predictor.name}"', narrowed.levels, outcomes, measure, predictor.setting)
     return narrowed

@@ -1,6 +1,7 @@
 """The survey's rows, coded: outcome, wave, predictors and design."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from engine.recipe.base import time_columns
 from engine.recipe.survey import Survey
 from engine.survey.inputs import nhanes
 from engine.survey.inputs.grouping import occurring
-from engine.survey.inputs.measure import Measure
-from engine.survey.inputs.outcome import Responses, read_outcomes
+from engine.survey.inputs.measure import Mean, Measure, Responses
+from engine.survey.inputs.outcome import read_outcomes
 from engine.survey.inputs.predictors import Predictor, finite_numbers
 from engine.survey.inputs.sample_design import SampleDesign
 from engine.survey.inputs.timeline import Timeline
@@ -37,7 +38,7 @@ class Sample:
     timeline: Timeline
     predictors: tuple[Predictor, ...]
     design: SampleDesign
-    has_design: bool
+    has_design: bool  # A mean always has one, since its respondents' variance is not known from the model.
     usable: Flags
     complete: Flags
     source: Integers | slice
@@ -46,20 +47,26 @@ class Sample:
     notes: tuple[Note, ...]
     left_out: tuple[str, ...] = ()  # The groups that the model does without.
 
+    @cached_property
+    def events(self) -> Flags:
+        return self.measure.events(self.response)
+
     def without_one_sided_groups(self) -> "Sample":
         """Leaves out of the model each group with no events, or only events, unless that is most of the sample.
 
         A handful of people go too, and so does a group with one of either, or going would disclose everyone's answer.
+        For a mean, only a handful of people go.
         """
+        fewest, lack = (0, "") if isinstance(self.measure, Mean) else (2, " with, or without, the outcome")
         for factor in (each for each in self.predictors if each.is_factor):
-            cell = 2 * factor.codes[self.complete].astype(np.intp) + self.response[self.complete]
+            cell = 2 * factor.codes[self.complete].astype(np.intp) + self.events[self.complete]
             seen = np.bincount(cell, self.design.frequency[self.complete], 2 * factor.size).reshape(-1, 2)
-            one_sided = seen.any(axis=1) & ((seen.min(axis=1) < 2) | (seen.sum(axis=1) < FEWEST_DISCLOSED))
+            one_sided = seen.any(axis=1) & ((seen.min(axis=1) < fewest) | (seen.sum(axis=1) < FEWEST_DISCLOSED))
             gone = self.complete & one_sided[factor.codes]
             if 0 < gone.sum() < self.complete.sum() / 2:
                 rows = len(np.unique(np.arange(len(gone))[self.source][gone]))
                 groups = f'{quoted(np.array(factor.levels)[one_sided])} of "{factor.name}"'
-                message = f"The model leaves out {groups}, which has too few respondents with, or without, the outcome."
+                message = f"The model leaves out {groups}, which has too few respondents{lack}."
                 return replace(
                     self,
                     complete=self.complete & ~gone,
@@ -129,7 +136,7 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
         timeline=timeline,
         predictors=tuple(predictor.at(source) for predictor in predictors),
         design=design,
-        has_design=bool(settings.weight or settings.strata or settings.cluster),
+        has_design=bool(settings.weight or settings.strata or settings.cluster or settings.measure == "mean"),
         usable=usable[source] & (frequency > 0),
         complete=complete,
         source=source,

@@ -125,6 +125,15 @@ class DesignTotals:
     squares: Floats  # For each unit, from its respondents who are their own clusters,
     alone: Floats  # and how many those are.
 
+    @cached_property
+    def weights(self) -> Floats:
+        """Each unit's."""
+        return self.parts.sum(axis=0)
+
+    def of_means(self, cell: Integers, cell_weights: Floats) -> "DesignTotals":
+        """For the influences of weighted means within cells of units. Linearisation treats those as any other value."""
+        return self
+
     @property
     def _factors(self) -> Floats:
         return self.design.correction @ self.design.strata * self.design.is_cluster

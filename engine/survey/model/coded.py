@@ -51,6 +51,13 @@ class CodedSurvey:
 
 def _records_key(dataset: Dataset, settings: Survey) -> tuple[object, ...]:
     factors = [(name, factor.keep_unknown) for name, factor in settings.factors.items()]
-    outcome = (settings.outcome, settings.event, settings.answers, settings.frequency, settings.totals)
+    outcome = (
+        settings.outcome,
+        settings.measure,
+        settings.event,
+        settings.answers,
+        settings.frequency,
+        settings.totals,
+    )
     design = (settings.weight, settings.other_weights, settings.strata, settings.cluster)
     return dataset.key, outcome, design, settings.time, factors, settings.numbers, settings.interactions, settings.steps

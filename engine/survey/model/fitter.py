@@ -81,7 +81,7 @@ class Fitter:
         """Frees the trend if there are few waves, unless one of them has only one outcome and so no finite value."""
         if len(self.records.timeline) > FEW_WAVES:
             return form
-        seen = np.bincount(2 * self.records.wave + self.records.response, minlength=2 * len(self.records.timeline))
+        seen = np.bincount(2 * self.records.wave + self.records.events, minlength=2 * len(self.records.timeline))
         return replace(form, trend="free") if seen.all() else form
 
     def model(self, form: ModelForm) -> LogisticModel:
@@ -103,9 +103,8 @@ class Fitter:
             start = near.carried_to(model)
             at_near = at_near if {*near.model.labels} <= {*model.labels} else None
         else:
-            share = self.records.weight @ self.records.response / self.records.weight.sum()
             start, at_near = np.zeros(model.size), None
-            start[model.curve_columns[0].start] = model.link.link(share)
+            start[model.curve_columns[0].start] = model.link.link(np.array(self.records.measure.typical))
         first = model.evaluation(at_near or model.pass_at(start))
         if idle := _slopes_without_data(model, first.information):
             model, start = model.without(idle), np.delete(start, idle)

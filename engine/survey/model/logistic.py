@@ -12,9 +12,9 @@ from typing import Literal
 import numpy as np
 
 from engine.common.arrays import Floats, Integers
-from engine.fitting.links import Logit
 from engine.fitting.penalised import Evaluation
 from engine.fitting.smoothing import Penalty
+from engine.survey.inputs.measure import Mean
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.records import Records
 from engine.survey.model.model_matrix import ModelMatrix, TimedTerm
@@ -85,10 +85,11 @@ class Pass:
 
 
 class LogisticModel:
-    link = Logit()
+    """For a mean, the same terms make a linear model."""
 
     def __init__(self, records: Records, form: ModelForm, time: TimeBasis, patterns: Patterns) -> None:
         self.records, self.form, self.time, self.patterns = records, form, time, patterns
+        self.link = records.measure.link
         self.constant, self.varying = terms_of(records.predictors, form)
         widths = [term.features.shape[1] for term in self.constant.values()]
         self.constant_columns = dict(zip(self.constant, consecutive_slices(widths), strict=True))
@@ -184,9 +185,13 @@ class LogisticModel:
             matrix[curve.columns, np.arange(own.start, own.stop)] = feature
         return matrix
 
+    def fitted(self, coefficients: Floats) -> Floats:
+        return self.link.inverse(self.matrix.predict(coefficients))
+
     def residuals(self, coefficients: Floats) -> Floats:
-        """Each record's outcome less its fitted probability."""
-        return self.records.response - self.link.inverse(self.matrix.predict(coefficients))
+        """Each record's term of the score: its outcome less the fitted one, over a variance if that is a mean."""
+        residuals, measure = self.records.response - self.fitted(coefficients), self.records.measure
+        return residuals * (measure.link.unit / measure.spread**2) if isinstance(measure, Mean) else residuals
 
     def evaluate(self, coefficients: Floats, weight: Floats | None = None) -> Evaluation:
         return self.evaluation(self.pass_at(coefficients, weight))
@@ -198,6 +203,8 @@ class LogisticModel:
         """With o the odds against a record's own outcome: the deviance is the sum of 2 w log(1 + o), the score
         X' w (y - p), where |y - p| = o / (1 + o), and the information X' diag(w o / (1 + o)^2) X."""
         weight = self.records.weight if weight is None else weight
+        if isinstance(self.records.measure, Mean):
+            return self._least_squares(coefficients, weight)
         work = self.matrix.predict(coefficients)  # Reused in place: memory traffic is most of the time.
         work *= self.records.sign
         np.exp(np.minimum(work, 300, out=work), out=work)
@@ -208,3 +215,8 @@ class LogisticModel:
         totals = -self.patterns.totals(work * self.records.sign)
         work /= total
         return Pass(float(deviance), totals, Products(self.patterns, work))
+
+    def _least_squares(self, coefficients: Floats, weight: Floats) -> Pass:
+        residuals, precision = self.residuals(coefficients), self.records.measure.information(np.zeros(1)).item()
+        totals, products = self.patterns.totals(weight * residuals), Products(self.patterns, precision * weight)
+        return Pass(float(weight @ residuals**2) / precision, totals, products)

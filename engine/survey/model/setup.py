@@ -13,7 +13,7 @@ from engine.recipe.survey import Survey
 from engine.survey.inputs import nhanes
 from engine.survey.inputs.grouping import combined_code
 from engine.survey.inputs.predictors import ALL, is_unknown
-from engine.survey.inputs.records import Records, outcomes_by_code, refuse_one_sided
+from engine.survey.inputs.records import Records, outcomes_by_code, refuse_unfit_groups
 from engine.survey.inputs.sample import read_sample
 from engine.survey.inputs.timeline import SAME_TIME
 from engine.survey.model.fitter import Fitter, term_title
@@ -44,6 +44,7 @@ def checked_settings(settings: Survey) -> Survey:
     twice = [name for name in predictors if [spelled(settings.outcome), *predictors].count(name) > 1]
     strangers = [name for name in named if name not in predictors]
     unpaired = [name for pair in settings.interactions if len({*pair} & {*settings.factors}) < 2 for name in pair]
+    is_mean = settings.measure == "mean"
     faults = (
         (not settings.outcome, "outcome", "Choose the outcome column."),
         (not time_columns(settings.time) or not settings.time, "time", "Choose the time column."),
@@ -52,6 +53,8 @@ def checked_settings(settings: Survey) -> Survey:
         (strangers, "varying", f"Add {quoted(strangers)} to the groups or numbers, or do not let it vary."),
         (unpaired, "interactions", f"An interaction needs two different groups of the model, not {quoted(unpaired)}."),
         (settings.frequency and settings.totals, "frequency", "Choose a column of frequencies or of totals, not both."),
+        (is_mean and settings.totals, "totals", "A mean needs each respondent's own number. Remove the totals."),
+        (is_mean and (settings.event is not None or settings.answers), "event", "A mean has no event. Remove it."),
         (settings.other_weights and not settings.weight, "weight", "Choose the weight, or remove its other names."),
         (settings.bootstrap == 1, "bootstrap", "One replicate shows no variation. Ask for 0, or for several hundred."),
     )
@@ -66,16 +69,19 @@ def _year_of_release(moment: Any) -> Any:
 
 
 def prepare_fitter(dataset: Dataset, settings: Survey, is_region: bool = False) -> Fitter:
-    """A group that is too small in one region cannot be merged for that region alone, so it is left out there."""
+    """A group that is too small in one region cannot be merged for that region alone, so it is left out there.
+
+    So is a group whose mean would disclose its answers.
+    """
     sample = read_sample(dataset, settings)
-    records = Records.of(sample.without_one_sided_groups() if is_region else sample)
+    records = Records.of(sample.without_one_sided_groups() if is_region or settings.measure == "mean" else sample)
     _refuse_stray_time(records)
     for pair in settings.interactions:
         first, second = (records.predictors[name] for name in pair)
         cell = combined_code([first.codes, second.codes], [first.size, second.size])
-        outcomes = outcomes_by_code(cell, first.size * second.size, records.response, records.weight)
+        outcomes = outcomes_by_code(cell, first.size * second.size, records.events, records.respondents)
         groups = [" with ".join(levels) for levels in product(first.levels, second.levels)]
-        refuse_one_sided(term_title(pair), groups, outcomes, "survey.interactions")
+        refuse_unfit_groups(term_title(pair), groups, outcomes, records.measure, "survey.interactions")
     timeline = records.timeline
     steps = sorted({timeline.find(step, "survey.steps") - 2 * SAME_TIME * timeline.span for step in settings.steps})
     if steps and steps[0] <= timeline.times[0]:

@@ -158,7 +158,7 @@ class Answer:
             ", and standardised for age" * bool(settings.age_standard)
         )
         return (
-            f"{capitalised(words.outcome)}, among {words.names.noun('respondents')}, {words.timeline.label(start)} to "
+            f"{capitalised(words.subject)}, among {words.names.noun('respondents')}, {words.timeline.label(start)} to "
             f"{words.timeline.label(end)}. {how}. Smoothed over time. Ranges are {confidence_label(words.confidence)} "
             "intervals."
         )
@@ -168,7 +168,7 @@ class Answer:
         if course := self.course:
             change, (first, last) = course.change, map(words.timeline.label, course.change.times)
             value, lower, upper = change.at_end(words.confidence).map(words.value)
-            yield KeyNumber(f"{capitalised(words.outcome)} in {last}", value, f"{lower} to {upper}")
+            yield KeyNumber(f"{capitalised(words.subject)} in {last}", value, f"{lower} to {upper}")
             moved, was = change.own().interval(words.confidence), f"from {words.value(course.values[0])}"
             yield self._moved(f"Since {first}", moved, ("Up" if moved.value > 0 else "Down") * moved.clear, was)
         if gap := self.shown_gap:

@@ -13,6 +13,7 @@ from engine.results.report import Report, Topic
 from engine.results.tables import Table
 from engine.survey.estimates.coefficient_curves import coefficient_curves_table, steps_table
 from engine.survey.estimates.direct import estimate_overall
+from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.estimates.odds_ratios import curves_table, effects_table, interactions_table, periods_table
 from engine.survey.estimates.percentages import Percentages
 from engine.survey.estimates.reliability import rule_text
@@ -126,8 +127,10 @@ def _topics(
     answer: Answer, sentences: list[tuple[str | None, str]], of_odds: tuple[str, ...], figures: tuple[Figure, ...]
 ) -> Iterator[Topic]:
     yield from group_topics(answer, sentences)
-    curves = tuple(figure.name for figure in figures if figure.log)
-    yield Topic("Odds ratios", curves, ("tests", "effects", "interactions", "periods"), of_odds)
+    curves = tuple(each.name for each in figures if each.layers[0].table in ("curves", "effects"))
+    yield Topic(
+        f"{EffectScale.of(answer.words.kind).title}s", curves, ("tests", "effects", "interactions", "periods"), of_odds
+    )
 
 
 def _model_tables(survey: CodedSurvey, selection: Selection, odds: OddsRatioModel, names: Names) -> Iterator[Table]:

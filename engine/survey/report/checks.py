@@ -10,7 +10,9 @@ from engine.fitting.bands import two_sided_p
 from engine.recipe.survey import Survey
 from engine.results.tables import Column, Table
 from engine.survey.estimates.direct import Direct
+from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.estimates.reliability import PROTECTS, direct_limits, suppression
+from engine.survey.inputs.measure import Share
 from engine.survey.inputs.records import Records, outcomes_by_code
 from engine.survey.inputs.sample import NO_RESPONDENTS, ZERO_WEIGHT
 from engine.survey.model.fitter import LogisticFit
@@ -31,7 +33,7 @@ def waves_table(fitted: LogisticFit, observed: Direct, revealing: Flags, rule: s
     """`observed` is the direct estimate among the model's own respondents."""
     records = fitted.model.records
     periods, period = observed.periods, records.period_of_wave[records.wave]
-    chance = records.response - fitted.model.residuals(fitted.fit.coefficients)
+    chance, measure = fitted.model.fitted(fitted.fit.coefficients), records.measure
     used = observed.n[0] > 0
     total = np.bincount(period, records.weight, len(periods))[used]
     expected = np.bincount(period, records.weight * chance, len(periods))[used] / total
@@ -45,17 +47,17 @@ def waves_table(fitted: LogisticFit, observed: Direct, revealing: Flags, rule: s
     design, complete = records.sample.design, records.sample.complete
     row_period = records.sample.timeline.periods()[1][records.sample.wave[complete]]
     squares = np.bincount(row_period, design.squares[complete], len(periods))[used] * records.scale**2
-    se = np.maximum(observed.se[0, used], np.sqrt(expected * (1 - expected) * squares) / total)
+    se = np.maximum(observed.se[0, used], np.sqrt(measure.variance(expected) * squares) / total)
     cells = {"observed": estimate, "lower": lower, "upper": upper, "z": (estimate - expected) / se}
     cells["fitted"] = np.where(revealing[used], np.nan, expected)
-    prevalence = Column("observed", "Observed", "percent", 1)
+    prevalence = measure.column("observed", "Observed")
     columns = (
         *(periods.column(), RESPONDENTS, prevalence),
-        *(*prevalence.limits(confidence), Column("fitted", "Fitted", "percent", 1)),
+        *(*prevalence.limits(confidence), measure.column("fitted", "Fitted")),
         *(Column("z", "Difference in standard errors", decimals=1), SUPPRESSED),
     )
     block = {"time": periods.times[used], "n": n, **cells, "suppressed": reasons}
-    return Table.of("waves", "Observed and fitted prevalence", "checks", columns, [block])
+    return Table.of("waves", f"Observed and fitted {measure.noun}", "checks", columns, [block])
 
 
 def fit_notes(fitted: LogisticFit, waves: Table, settings: Survey, df: float) -> Iterator[Note]:
@@ -64,8 +66,9 @@ def fit_notes(fitted: LogisticFit, waves: Table, settings: Survey, df: float) ->
     if (poor := two_sided_p(waves["z"], df) < 0.01 / len(waves)).any():
         advice = "Let the effects be curves" if settings.shape == "line" else "Try more B-splines"
         message = (
-            f"The odds-ratio model misses the observed prevalence in {listed(map(periods.label, waves['time'][poor]))} "
-            f"by more than chance allows. {advice}, or add a step if the survey's method changed then."
+            f"The {EffectScale.of(records.measure).model_name} misses the observed {records.measure.noun} in "
+            f"{listed(map(periods.label, waves['time'][poor]))} by more than chance allows. {advice}, or add a step "
+            "if the survey's method changed then."
         )
         yield Note("poor_fit", message, "survey.basis_size", "warning")
     if (thin := waves["n"] < _THIN_WAVE).any():
@@ -118,14 +121,17 @@ def sample_notes(records: Records, df: float) -> Iterator[Note]:
 
 def _one_sided_wave_notes(records: Records) -> Iterator[Note]:
     periods, period = records.sample.timeline.periods()[0], records.period_of_wave[records.wave]
-    outcomes = outcomes_by_code(period, len(periods), records.response, records.respondents)
+    outcomes = outcomes_by_code(period, len(periods), records.events, records.respondents)
     expected = np.outer(outcomes.sum(axis=1), outcomes.sum(axis=0)) / outcomes.sum()
     if (odd := ((outcomes == 0) & (expected > _SURELY_SOME)).sum(axis=1) > 0).any():
+        is_share = isinstance(records.measure, Share)
+        alike = "has the same outcome" if is_share else "is on one side of the usual value"
         message = (
-            f"Everyone has the same outcome in {listed(map(periods.label, periods.times[odd]))}, unlike at other "
+            f"Everyone {alike} in {listed(map(periods.label, periods.times[odd]))}, unlike at other "
             "times. Check whether the outcome was coded differently then: the results depend on it."
         )
-        yield doubt("one_sided_wave", listed(map(periods.label, periods.times[odd]), 50), message, "survey.event")
+        setting = "survey.event" if is_share else "survey.outcome"
+        yield doubt("one_sided_wave", listed(map(periods.label, periods.times[odd]), 50), message, setting)
 
 
 def _design_notes(records: Records, df: float) -> Iterator[Note]:

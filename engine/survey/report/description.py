@@ -19,7 +19,7 @@ from engine.survey.estimates.reliability import (
     small_cells,
     suppression,
 )
-from engine.survey.inputs.measure import Share
+from engine.survey.inputs.measure import Mean, Share
 from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.records import Records
 from engine.survey.inputs.sample import FEWEST_DISCLOSED
@@ -43,6 +43,7 @@ def revealing_periods(records: Records, complete: Direct, directs: list[Direct],
 
 def sample_table(records: Records, settings: Survey, hide_outcomes: bool) -> Table:
     """The respondents in the model, by group: the paper's Table 1."""
+    measure, outcome = records.measure, records.sample.outcome
 
     def counted(variable: str, levels: list[str], codes: Integers) -> dict[str, Any]:
         n, weight = np.bincount(codes, records.respondents), np.bincount(codes, records.weight)
@@ -50,8 +51,12 @@ def sample_table(records: Records, settings: Survey, hide_outcomes: bool) -> Tab
         return {"variable": variable, "level": levels, "n": n, "share": n / n.sum(), **weighted}
 
     def blocks() -> Iterator[dict[str, Any]]:
-        outcomes = counted(records.sample.outcome, ["Yes", "No"], (~records.response).astype(np.int8))
-        yield {key: outcomes[key] for key in ("variable", "level")} if hide_outcomes else outcomes
+        if isinstance(measure, Mean):
+            outcomes = {"variable": outcome, "n": records.respondents.sum()}
+            outcomes |= {"mean": measure.typical, "sd": measure.spread}
+        else:
+            outcomes = counted(outcome, ["Yes", "No"], (~records.response).astype(np.int8))
+        yield {key: outcomes.get(key) for key in ("variable", "level")} if hide_outcomes else outcomes
         for name, each in records.predictors.items():
             if each.is_factor:
                 yield counted(name, list(each.levels), each.codes)
@@ -66,7 +71,11 @@ def sample_table(records: Records, settings: Survey, hide_outcomes: bool) -> Tab
 
     columns = [VARIABLE, LEVEL, RESPONDENTS, Column("share", "Share", "percent", 1)]
     columns += [Column("weighted", "Weighted share", "percent", 1)] if settings.weight else []
-    columns += [Column("mean", "Mean"), Column("sd", "Standard deviation")] if settings.numbers else []
+    columns += (
+        [Column("mean", "Mean"), Column("sd", "Standard deviation")]
+        if settings.numbers or isinstance(measure, Mean)
+        else []
+    )
     footnotes = ["The outcome is not counted, as its total would reveal a small group's answers."] * hide_outcomes
     return Table.of("sample", "The respondents in the model", "description", columns, blocks(), footnotes)
 

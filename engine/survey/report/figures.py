@@ -10,7 +10,7 @@ from engine.results.figures import Figure, Layer
 from engine.results.names import TIDIED, Names, capitalised
 from engine.results.tables import Column, Section, Table
 from engine.survey.estimates.gap_ranking import can_be_named
-from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE
+from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE, scale_of
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.inference import Inference
 from engine.survey.report.answer import Answer
@@ -37,20 +37,22 @@ def _on_one_chart(figure: Figure, groups: int) -> Figure:
 
 
 def odds_ratio_figures(inference: Inference, variables: Iterable[str], names: Names = TIDIED) -> Iterator[Figure]:
-    line = Layer("line", "curves", "time", "odds_ratio", "Odds ratio", _LIMITS, _BAND)
+    scale = scale_of(inference)
+    line = Layer("line", "curves", "time", scale.key, scale.title, _LIMITS, _BAND)
     for name in variables:
         predictor, against = inference.model.records.predictors[name], "per unit"
         if predictor.is_factor:
             against = f"against {names.group(name, predictor.levels[inference.references[name]])}"
-        title, subtitle = f"Odds ratio over time: {names.within(name)}", f"Adjusted odds ratio, {against}"
-        figure = _over_time("odds_ratios", name, title, subtitle, "1 is no difference.", "answers", line)
-        yield replace(figure, log=True, reference=1)
+        title, subtitle = f"{scale.title} over time: {names.within(name)}", f"Adjusted {scale.noun}, {against}"
+        figure = _over_time("odds_ratios", name, title, subtitle, f"{scale.none} is no difference.", "answers", line)
+        yield replace(figure, log=scale.is_ratio, reference=scale.none)
 
 
 def coefficient_figure(inference: Inference, name: str = ALL, names: Names = TIDIED) -> Figure:
-    meaning = "The average respondent's log odds." if name == ALL else "Each group's distance from the common trend."
+    level = scale_of(inference).level
+    meaning = f"The average respondent's {level}." if name == ALL else "Each group's distance from the common trend."
     title = "Common trend" if name == ALL else f"Coefficient curves: {names.within(name)}"
-    line = Layer("line", "coefficient_curves", "time", "estimate", "Log odds", _LIMITS, _BAND)
+    line = Layer("line", "coefficient_curves", "time", "estimate", level.capitalize(), _LIMITS, _BAND)
     figure = _over_time("coefficients", name, title, line.label, meaning, "model", line)
     return figure if name == ALL else replace(figure, reference=0)
 
@@ -178,13 +180,11 @@ def all_figures(answer: Answer, inference: Inference, effects: Table, movers: Ta
     varying = [name for name in inference.model.form.varying if name in factors or name not in answer.found.observed]
     yield from odds_ratio_figures(inference, varying, names)
     if len(effects.where(varies=False, **_LARGE)):
-        layer = Layer(
-            "forest", "effects", "odds_ratio", "comparison", limits=_LIMITS, where={"varies": False, **_LARGE}
-        )
-        title, caption = "Odds ratios held constant", "1 is no difference."
-        yield Figure(
-            "forest", title, "answers", caption, "", "", (layer,), log=True, reference=1, subtitle="Adjusted odds ratio"
-        )
+        scale = scale_of(inference)
+        layer = Layer("forest", "effects", scale.key, "comparison", limits=_LIMITS, where={"varies": False, **_LARGE})
+        title, caption = f"{scale.title}s held constant", f"{scale.none} is no difference."
+        forest = Figure("forest", title, "answers", caption, "", "", (layer,), subtitle=f"Adjusted {scale.noun}")
+        yield replace(forest, log=scale.is_ratio, reference=scale.none)
     yield from (coefficient_figure(inference, name, names) for name in (ALL, *varying))
     caption = "Among the respondents in the model. The line should pass through most of the intervals."
     layers = (

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.survey.estimates.changes import Change, Verdict
+from engine.survey.estimates.effect_scale import ratio_text
 from engine.survey.estimates.gap_ranking import RankedGap
 from engine.survey.inputs.predictors import ALL
 from engine.survey.report.answer import MOST_STRETCHES, MOVES, Answer
-from engine.survey.report.wording import ratio_text
 
 _ALWAYS_TOLD, _MOST_TOLD = 3, 5  # variables
 _MOST_JUMPS = 3
@@ -122,8 +122,9 @@ class Findings:
         words, (higher, lower) = self.words, self.words.groups(change)
         own, other = map(words.value, change.prevalence[:, 1])
         sentence = (
-            f"In {words.timeline.label(change.times[1])}, {self._measure(change.variable)} was {own} for {higher} and "
-            f"{other} for {lower} ({words.variable(change.variable)}), a gap of {words.change(change.gap().end)}."
+            f"In {words.timeline.label(change.times[1])}, {words.kind.article}{self._measure(change.variable)} was "
+            f"{own} for {higher} and {other} for {lower} ({words.variable(change.variable)}), "
+            f"a gap of {words.change(change.gap().end)}."
         )
         if adjusted := self._adjusted(change):
             sentence += f" Adjusted for {self._others(change.variable)}, it was {words.change(adjusted.gap().end)}."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from engine import __version__
 from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.survey import Survey
+from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.estimates.reliability import limits_name, rule_text
 from engine.survey.model.inference import Inference
 from engine.survey.model.variance import Variance
@@ -16,10 +17,12 @@ _SCORE_TEST = "a score test for drift over time, with the common trend in the nu
 def methods(inference: Inference, settings: Survey, variance: Variance, resampled: Bootstrap | None) -> Iterator[str]:
     records, form = inference.model.records, inference.model.form
     timeline, predictors = records.timeline, listed(records.predictors, 100)
+    scale, noun = EffectScale.of(records.measure), records.measure.noun
+    regression = "logistic" if scale.is_ratio else "linear"
     yield (
         f'We modelled "{records.sample.outcome}" among {counted(records.respondents.sum(), "respondent")} with '
         f"complete data, at {len(timeline)} time points from {timeline.label(timeline.times[0])} to "
-        f"{timeline.label(timeline.times[-1])}, by varying coefficient logistic regression on a common time trend"
+        f"{timeline.label(timeline.times[-1])}, by varying coefficient {regression} regression on a common time trend"
         f"{f', {predictors}' if predictors else ''} (Driftline {__version__})."
     )
     if form.interactions:
@@ -31,13 +34,13 @@ def methods(inference: Inference, settings: Survey, variance: Variance, resample
         yield f"The effects of {listed(form.varying, 100)} varied over time." if form.varying else "No effect varied."
         if settings.varying == "auto":
             yield f"That was decided by forward selection at the 5% level (Holm's correction), using {_SCORE_TEST}."
-            yield "The odds ratios' intervals do not allow for the selection."
+            yield f"The {scale.noun}s' intervals do not allow for the selection."
         elif settings.varying == "as_published":
             yield "That was decided by Assaf and Campostrini's procedure, whose null model has no time trend."
         else:
             yield f"That was specified by the analyst, and each effect was checked by {_SCORE_TEST}."
     if form.straight:
-        yield "Each function of time was a straight line on the log-odds scale."
+        yield f"Each function of time was a straight line{' on the log-odds scale' * scale.is_ratio}."
     else:
         yield (
             f"Curves were P-splines of {form.basis_size} cubic B-splines with a second-order difference penalty; their "
@@ -50,14 +53,17 @@ def methods(inference: Inference, settings: Survey, variance: Variance, resample
             f"The survey's {design} were allowed for by Taylor linearisation, on {variance.df:,.0f} degrees of "
             "freedom, with excluded respondents kept in the design."
         )
+    elif not scale.is_ratio:
+        yield "Standard errors did not assume that every respondent's variance is the same."
     if not settings.weight:
         yield "The analysis was unweighted."
     if resampled and resampled.usable:
-        yield f"Odds ratios' errors came from {resampled.done:,} bootstrap replicates of {variance.resampled}."
+        yield f"{scale.title}s' errors came from {resampled.done:,} bootstrap replicates of {variance.resampled}."
     yield (
-        "Prevalences, gaps and changes did not come from that model. Observed prevalence was smoothed from each wave's "
-        "direct estimates on the logit scale, with every group free to vary, by Bayesian averaging over the smoothness "
-        "and over whether and when a curve jumped. Adjusted prevalence was smoothed likewise, from each wave's "
+        f"{noun.capitalize()}s, gaps and changes did not come from that model. Observed {noun} was smoothed from each "
+        f"wave's direct estimates on {records.measure.scale_name}, with every group free to vary, by Bayesian "
+        "averaging over the smoothness and over whether and when a curve jumped. "
+        f"Adjusted {noun} was smoothed likewise, from each wave's "
         "predictive margins over the pooled sample, taken as fixed. Statements that a gap changed allow for the number "
         f"of gaps compared (Bonferroni). Intervals are at {confidence_label(inference.confidence)}; simultaneous bands "
         f"were simulated with seed {settings.seed}. Direct estimates have {limits_name(records.measure)} intervals. "

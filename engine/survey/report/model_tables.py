@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.results.tables import P_VALUE, Column, Table
 from engine.survey.estimates.odds_ratios import DRIFT_P, VARIABLE
+from engine.survey.inputs.measure import Share
 from engine.survey.model.fitter import Fitter, LogisticFit
 from engine.survey.model.selection import Selection
 
@@ -15,6 +16,7 @@ OVER_SELECTS = (
     "Use it only for comparison with the paper."
 )
 _AIC, _EDF = Column("aic", "AIC", decimals=1), Column("edf", "Degrees of freedom")
+_OF_THE_WEIGHTS = ("effective_n", "cluster_effect")
 _SCALED = "With a design, deviance and AIC use weights scaled to the information that they carry."
 
 
@@ -33,6 +35,8 @@ def fit_table(fitted: LogisticFit, fitter: Fitter) -> Table:
         cells[Column("effective_n", "Effective sample", "integer")] = records.weight.sum()
         cells[Column("design_df", "Design df", "integer")] = fitter.variance.df
         cells[Column("cluster_effect", "Design effect beyond weights")] = fitter.design_effect
+    if not isinstance(records.measure, Share):  # A mean's weights also take in how much the model explains.
+        cells = {column: value for column, value in cells.items() if column.name not in _OF_THE_WEIGHTS}
     row = {column.name: value for column, value in cells.items()}
     return Table.of("fit", "The fitted model", "model", list(cells), [row], [_SCALED] if has_df else [])
 

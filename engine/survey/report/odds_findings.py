@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.recipe.survey import Survey
+from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.estimates.gap_ranking import can_be_named
 from engine.survey.estimates.odds_ratios import Comparison, average, comparisons, interaction_p_value
 from engine.survey.estimates.percentages import Percentages
@@ -14,7 +15,7 @@ from engine.survey.estimates.turning_points import stretches
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.inference import Inference
 from engine.survey.model.selection import SIGNIFICANCE, Selection
-from engine.survey.report.wording import Wording, ratio_with_limits
+from engine.survey.report.wording import Wording
 from engine.text.phrases import listed, p_phrase
 
 _MOST_VARIABLES, _MOST_STRETCHES = 3, 3
@@ -28,8 +29,13 @@ class OddsFindings:
     settings: Survey
     words: Wording
 
+    @property
+    def scale(self) -> EffectScale:
+        return EffectScale.of(self.words.kind)
+
     def sentences(self) -> Iterator[str]:
         records, varying = self.inference.model.records, self.selection.varying
+        noun = self.scale.noun
         p_values = {
             name: p_value
             for name in records.predictors
@@ -46,17 +52,16 @@ class OddsFindings:
             if self.settings.varying == "as_published":
                 yield f"The published procedure, which finds change too readily, lets these effects vary: {named}."
             else:
-                yield f"Over all the waves, there is evidence that the adjusted odds ratios changed for {named}."
+                yield f"Over all the waves, there is evidence that the adjusted {noun}s changed for {named}."
         if held := [name for name in clear if name not in varying]:
             yield (
-                f"The odds ratios for {self.words.variables(held)} are held constant, as you chose, so do not show "
-                "that."
+                f"The {noun}s for {self.words.variables(held)} are held constant, as you chose, so do not show that."
             )
         for name in sorted(set(clear) & set(varying), key=lambda name: (p_values[name], name))[:_MOST_VARIABLES]:
             yield from self._illustration(name)
         if unclear := [name for name in p_values if name not in clear]:
             yield (
-                f"For {self.words.variables(unclear)}, there is no clear evidence that the adjusted odds ratios "
+                f"For {self.words.variables(unclear)}, there is no clear evidence that the adjusted {noun}s "
                 "changed. "
                 "That does not show that they stayed the same."
             )
@@ -95,17 +100,17 @@ class OddsFindings:
         if not any(direction for *_, direction in parts) or self._contradicted(each, values[-1] - values[0]):
             return
         places = [0, *(last for _, last, _ in parts)] if len(parts) <= _MOST_STRETCHES else [0, -1]
-        ratios = (ratio_with_limits(curve.interval(rows[at], critical).exp()) for at in places)
+        ratios = (self.scale.text(curve.interval(rows[at], critical)) for at in places)
         steps = (f"{ratio} in {self.words.timeline.label(times[at])}" for ratio, at in zip(ratios, places, strict=True))
         partners = [
             other for pair in self.inference.model.form.interactions if name in pair for other in pair if other != name
         ]
         averaged = f", averaged over {self.words.variables(partners)}," if partners else ""
         start = "As a straight line, the" if self.inference.model.form.straight else "The"
-        sentence = f"{start} adjusted odds ratio {who}{averaged} was {listed(steps)}"
+        sentence = f"{start} adjusted {self.scale.noun} {who}{averaged} was {listed(steps)}"
         if len(parts) == 1:
-            change = curve.interval(rows[-1] - rows[0], critical).exp()
-            sentence += f": a change by a factor of {ratio_with_limits(change)}"
+            change = curve.interval(rows[-1] - rows[0], critical)
+            sentence += f": a change {'by a factor ' * self.scale.is_ratio}of {self.scale.text(change)}"
         yield sentence + (", and rose and fell in between." if len(parts) > _MOST_STRETCHES else ".")
 
     def _contradicted(self, each: Comparison, change: float) -> bool:
@@ -140,9 +145,9 @@ class OddsFindings:
             _, each, extremes = max(examples, key=lambda example: example[0])
             labels = records.predictors[second].levels
             ratios = (
-                f"{ratio_with_limits(found.interval(self.words.confidence).exp())} among "
+                f"{self.scale.text(found.interval(self.words.confidence))} among "
                 f"{self.words.names.group(second, labels[level])}"
                 for level, found in extremes.items()
             )
-            sentence += f": the odds ratio for {self._against(each)} was {listed(ratios)}"
-        yield sentence + ". The table of odds ratios averages each of the two over the other."
+            sentence += f": the {self.scale.noun} for {self._against(each)} was {listed(ratios)}"
+        yield sentence + f". The table of {self.scale.noun}s averages each of the two over the other."

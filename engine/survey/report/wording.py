@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from engine.data.levels import level_key, level_text
-from engine.results.intervals import Interval
 from engine.results.names import TIDIED, Names
 from engine.survey.estimates.changes import Change
 from engine.survey.estimates.observed import Observed
-from engine.survey.inputs.measure import Measure
+from engine.survey.inputs.measure import Measure, Share
 from engine.survey.inputs.timeline import Timeline
 from engine.survey.model.estimate import Estimate
 from engine.text.phrases import confidence_label, listed
@@ -32,6 +31,11 @@ class Wording:
     @property
     def measure(self) -> str:
         return self.kind.of(self.outcome)
+
+    @property
+    def subject(self) -> str:
+        """For a label beside a number, where a percent sign already says that it is a prevalence."""
+        return self.outcome if isinstance(self.kind, Share) else self.measure
 
     @property
     def unit(self) -> str:
@@ -68,11 +72,3 @@ class Wording:
 
     def between(self, times: tuple[float, float]) -> str:
         return f"between {self.timeline.label(times[0])} and {self.timeline.label(times[1])}"
-
-
-def ratio_text(ratio: float) -> str:
-    return f"{ratio:.2f}" if 0.1 <= ratio < 10 else f"{ratio:.3g}"
-
-
-def ratio_with_limits(ratio: Interval) -> str:
-    return "{} ({} to {})".format(*ratio.map(ratio_text))
