@@ -48,6 +48,10 @@ class Work:
             self.seconds[stage] += time.perf_counter() - started - (sum(self.seconds.values()) - counted)
             self.label = outer_label
 
+    def answer(self, opening: Callable[[], Report]) -> None:
+        """Shows the first screen, which is a preview with a headline, ahead of the detail."""
+        self.listener(Update(self.label, None, opening() if self.live else None))
+
     def progress(self, fraction: float | None = None, preview: Callable[[], Report] | None = None) -> None:
         """Call this often: it is also where a job is cancelled. `preview` is only built when it will be shown."""
         report = None

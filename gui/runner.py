@@ -17,7 +17,7 @@ from gui.worker import Worker
 CHANNEL = "run"
 _REWORDING = "reword"
 QUICK_SECONDS = 4.0
-_PAUSE_MS = 200  # So that a burst of clicks makes one run.
+_PAUSE_MS = 40  # So that a burst of clicks makes one run.
 
 
 class Runner(QObject):

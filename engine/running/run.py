@@ -1,5 +1,6 @@
 """From a recipe to results: the only way in to a fit."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import scipy.linalg  # noqa: F401  Loads scipy's own BLAS, so that the limit below reaches it.
@@ -17,7 +18,7 @@ from engine.results.report import Report, Results
 from engine.running.doubts import role_notes, stop_on_doubts
 from engine.running.repeats import run_repeated
 from engine.text.phrases import withholding
-from engine.work import Work
+from engine.work import Update, Work
 
 _LIBRARIES = ThreadpoolController()
 
@@ -32,32 +33,37 @@ def run(analysis: Analysis, work: Work) -> Results:
     dataset = without_contact_details(dataset, analysis.survey.factors if analysis.survey else ())
     if analysis.survey:
         dataset = with_period_names(dataset, analysis.data, analysis.survey.time, work)
-    parts: dict[str, Report] = {}
-    # Small systems solve faster on one thread, and results then never depend on the number of cores.
-    with _LIBRARIES.limit(limits=1):
-        if analysis.repeat == Repeat():
-            report = _analyse(analysis, dataset, None, work)
-        else:
-            report, parts = run_repeated(analysis, dataset, _analyse, work)
-    for each in (report, *parts.values()):
-        stop_on_doubts(each.notes, analysis)
     named = filter(has_contact_details, analysis.named_values())
     withheld = {**dict.fromkeys(named, "a cell's text"), **dataset.withheld}
 
-    if analysis.survey:
-        from engine.survey.report.disclosures import disclosed
+    def finished(report: Report, parts: dict[str, Report]) -> Results:
+        for each in (report, *parts.values()):
+            stop_on_doubts(each.notes, analysis)
+        if analysis.survey:
+            from engine.survey.report.disclosures import disclosed
 
-        report, parts = disclosed(analysis, dataset.header, withheld, report, parts)
+            report, parts = disclosed(analysis, dataset.header, withheld, report, parts)
+        parts = {name: _with_safe_notes(part, part.notes, analysis, withheld) for name, part in parts.items()}
+        report = _with_safe_notes(report, (*notes, *report.notes), analysis, withheld)
+        return Results(analysis, report, dataset.sources, dict(work.seconds), parts, withheld)
 
-    def finished(report: Report, *earlier: Note) -> Report:
-        given = (note.given(analysis.confirmed) for note in (*earlier, *report.notes))
-        safe = (
-            replace(n, message=withholding(n.message, withheld), caveat=withholding(n.caveat, withheld)) for n in given
-        )
-        return replace(report, notes=tuple(safe))
+    def listen(update: Update) -> None:
+        """An early answer gets the checks and caveats of a finished one."""
+        if update.preview and update.preview.findings:
+            update = replace(update, preview=finished(update.preview, {}).report)
+        work.listener(update)
 
-    parts = {name: finished(part) for name, part in parts.items()}
-    return Results(analysis, finished(report, *notes), dataset.sources, dict(work.seconds), parts, withheld)
+    # Small systems solve faster on one thread, and results then never depend on the number of cores.
+    with _LIBRARIES.limit(limits=1):
+        if analysis.repeat == Repeat():
+            return finished(_analyse(analysis, dataset, None, replace(work, listener=listen)), {})
+        return finished(*run_repeated(analysis, dataset, _analyse, work))
+
+
+def _with_safe_notes(report: Report, notes: Iterable[Note], analysis: Analysis, withheld: Mapping[str, str]) -> Report:
+    given = (note.given(analysis.confirmed) for note in notes)
+    safe = (replace(n, message=withholding(n.message, withheld), caveat=withholding(n.caveat, withheld)) for n in given)
+    return replace(report, notes=tuple(safe))
 
 
 def _analyse(analysis: Analysis, dataset: Dataset, pooled: Dataset | None, work: Work) -> Report:

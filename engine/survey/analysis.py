@@ -22,8 +22,10 @@ from engine.survey.model.logistic import LogisticModel
 from engine.survey.model.published_selection import select_as_published
 from engine.survey.model.selection import Selection
 from engine.survey.model.support import Support
-from engine.survey.report.assembly import OddsRatioModel, preview, summarise
+from engine.survey.report.answer import Answer
+from engine.survey.report.assembly import OddsRatioModel, opening, preview, summarise
 from engine.survey.report.model_tables import selection_table
+from engine.survey.report.wording import Wording
 from engine.work import Work
 
 
@@ -39,11 +41,16 @@ def analyse(
     try:
         with work.stage("fit", "Coding the respondents"):
             survey = CodedSurvey.of(dataset, settings, confidence, work, pooled)
-        selection = select(survey)
-        odds, found = fit_odds_ratios(survey, selection.varying), Percentages(survey)
         with work.stage("summarise", "Working out prevalences"):
+            found = Percentages(survey)
+            answer = Answer(found, Wording.of(found, names))
+            first = opening(found, answer)
+            work.answer(lambda: first)
+        selection = select(survey)
+        odds = fit_odds_ratios(survey, selection.varying)
+        with work.stage("summarise", "Adjusting for the other variables"):
             shown = without_hidden(odds.inference, found.directs, settings.reliability)
-            return summarise(found, selection, replace(odds, inference=shown), names)
+            return summarise(found, answer, first, selection, replace(odds, inference=shown))
     except np.linalg.LinAlgError as error:
         raise cannot_fit() from error
 

@@ -70,11 +70,12 @@ def contents(report: Report) -> list[Entry]:
     return [*entries, *headed("methods", "Methods", passage("methods", [*report.methods.split("\n\n"), *remarks]))]
 
 
-def while_fitting(entries: Sequence[Entry], live: Report) -> list[Entry]:
-    """The fit so far takes the place of the answer, and of any figure or table of the same name."""
+def while_fitting(entries: Sequence[Entry], live: Report, answered: bool) -> list[Entry]:
+    """The fit so far follows the new answer, or stands in for it, and replaces any figure or table of the same name."""
     newer = {item_key(item): _item(item, live) for item in _items(live)}
-    figures = live.answer_figures or live.figures[:2]
-    opening = [Entry(ANSWER, "answer", replace(live, findings=("Fitting the model…",)), "Answer", items=figures)]
+    figures, fitting = live.answer_figures or live.figures[:2], replace(live, findings=("Fitting the model…",))
+    key, title = ("live", "The fit so far") if answered else (ANSWER, "Answer")
+    opening = [*entries[:answered], Entry(key, "answer", fitting, title, items=figures)]
     if live.tables and not figures:
         opening.append(replace(_item(live.tables[0], live), key="live table"))
     return [*opening, *(newer.get(entry.key, entry) for entry in entries[1:])]

@@ -44,6 +44,7 @@ class ResultsView(QWidget):
         self._document = document
         self._results: Results | None = None
         self._preview: Report | None = None
+        self._early: Entry | None = None  # The new answer, ahead of its detail.
         self._stale = False
         self._entries: list[Entry] = []
         self._preview_delay = QTimer(self, singleShot=True, interval=_QUICK_RUN_MS)
@@ -69,7 +70,8 @@ class ResultsView(QWidget):
         self._compose()
 
     def show_results(self, results: Results) -> None:
-        self._results, self._preview, self._stale = results.presented_as(self._document.analysis), None, False
+        self._results, self._stale = results.presented_as(self._document.analysis), False
+        self._preview = self._early = None
         with QSignalBlocker(self.parts):
             chosen = self.parts.currentData()
             self.parts.clear()
@@ -81,26 +83,33 @@ class ResultsView(QWidget):
         self._compose()
 
     def show_preview(self, report: Report) -> None:
-        """Shows a run in progress, until the next `show_results`, `end_preview` or `clear`."""
-        if self._results and not self._preview:
+        """Shows a run in progress, until the next `show_results`, `end_preview` or `clear`.
+
+        A report with a headline is the new answer, and shows at once. Any other is the fit so far.
+        """
+        sources = self._results.sources if self._results else ()
+        shown = Results(self._document.analysis, report, sources, {}).shown.report
+        if report.findings:
+            self._early = Entry(ANSWER, "answer", shown, "Answer", items=shown.answer_figures)
+        elif self._results and not self._preview:
             self._preview_delay.start()
-        self._preview = report
+        self._preview = None if report.findings else shown
         self._show_entries()
 
     def end_preview(self) -> None:
         """For a run that failed or was cancelled: the last results come back, if there are any."""
-        self._preview = None
+        self._preview = self._early = None
         self._show_entries()
 
     def clear(self) -> None:
-        self._results, self._preview, self._stale = None, None, False
+        self._results, self._preview, self._early, self._stale = None, None, None, False
         self.page.go_to(ANSWER)
         self._compose()
 
     def set_stale(self, stale: bool) -> None:
         """Stale results can be read, but not copied or saved."""
         self._stale = stale
-        self.page.set_current(bool(self._results) and not self._stale and not self._preview)
+        self.page.set_current(bool(self._results) and not (self._stale or self._preview or self._early))
 
     def _lay_out(self) -> None:
         side = QWidget(self)
@@ -136,10 +145,9 @@ class ResultsView(QWidget):
         self._show_entries()
 
     def _show_entries(self) -> None:
-        entries = self._entries
+        entries = [self._early, *self._entries[1:]] if self._early else self._entries
         if self._preview and not (self._results and self._preview_delay.isActive()):
-            unfinished = Results(self._document.analysis, self._preview, (), {})
-            entries = while_fitting(entries, unfinished.shown.report)
+            entries = while_fitting(entries, self._preview, answered=bool(self._early))
         headings = {entry.key: printable(entry.outline) for entry in entries if entry.outline}
         with QSignalBlocker(self.outline):
             self.outline.clear()

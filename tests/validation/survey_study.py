@@ -113,7 +113,7 @@ class Trial:
 
     @cached_property
     def _observed(self):
-        return self.found.prevalence(self.found.smooth_observed("group"))
+        return self.found.prevalence(self.found.smooth_observed(self.found.directs, "group"))
 
     @cached_property
     def _curve(self):

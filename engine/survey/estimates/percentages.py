@@ -1,5 +1,6 @@
 """Direct, observed and adjusted prevalence. No setting of the odds-ratio model moves any of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -93,32 +94,29 @@ class Percentages(Observed):
 
     @cached_property
     def observed(self) -> dict[str, Prevalence]:
-        key = (self._key, self.survey.settings.age_standard, self.survey.settings.reliability)
-        smoothed = self.survey.work.cache.get(
-            "survey observed", key, lambda: [*map(self.smooth_observed, self.factors)]
-        )
-        return {each.variable: self.prevalence(each) for each in smoothed}
+        key, directs = (self._key, self.settings.age_standard, self.settings.reliability), self.directs
+        return self._each_factor("survey observed", key, partial(self.smooth_observed, directs | self.standardised))
 
     @cached_property
     def adjusted(self) -> dict[str, Prevalence]:
-        work, smooth = self.survey.work, partial(self.smooth_adjusted, self.screening, self.people, self.directs)
+        smooth = partial(self.smooth_adjusted, self.screening, self.people, self.directs)
+        return self._each_factor("survey adjusted", (self._key, self.settings.reliability), smooth)
 
+    def _each_factor(self, stage: str, key: object, smooth: Callable[[str], Smoothed]) -> dict[str, Prevalence]:
         def smooth_all() -> list[Smoothed]:
             smoothed = []
             for each in side_by_side(smooth, self.factors):
                 smoothed.append(each)
-                work.progress(len(smoothed) / len(self.factors))
+                self.survey.work.progress(len(smoothed) / len(self.factors))
             return smoothed
 
-        smoothed = work.cache.get("survey adjusted", (self._key, self.survey.settings.reliability), smooth_all)
-        return {each.variable: self.prevalence(each) for each in smoothed}
+        return {each.variable: self.prevalence(each) for each in self.survey.work.cache.get(stage, key, smooth_all)}
 
-    def smooth_observed(self, name: str) -> Smoothed:
+    def smooth_observed(self, directs: dict[str, Direct], name: str) -> Smoothed:
         """From the direct estimates, standardised for age if they can be."""
         survey, levels, timeline = self.survey, self.factors[name].levels, self.survey.records.sample.timeline
-        survey.work.progress()
         direct, spans = (
-            (self.directs | self.standardised)[name],
+            directs[name],
             Spans.of(timeline, survey.fitter.steps, 1 + len(levels)),
         )
         if len(spans) != len(direct.periods):

@@ -32,6 +32,7 @@ from engine.survey.report.figures import (
     coefficient_figure,
     comparison_figure,
     movers_table,
+    observed_figures,
     odds_ratio_figures,
     shown_factors,
 )
@@ -40,7 +41,6 @@ from engine.survey.report.methods import methods
 from engine.survey.report.model_tables import OVER_SELECTS, fit_table, selection_table, tests_table
 from engine.survey.report.odds_findings import OddsFindings
 from engine.survey.report.prevalence_tables import PrevalenceTables
-from engine.survey.report.wording import Wording
 from engine.text.phrases import counted
 
 _MOST_PERIODS_ACROSS = 30
@@ -63,9 +63,28 @@ def preview(inference: Inference) -> Report:
     return Report((coefficient_curves_table(inference, people),), (coefficient_figure(inference),))
 
 
-def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel, names: Names) -> Report:
-    answer = Answer(found, Wording.of(found, names))
-    survey, inference = found.survey, odds.inference
+def opening(found: Percentages, answer: Answer) -> Report:
+    """The first screen. It rests on the direct estimates alone, and so is ready before any model is fitted."""
+    records, settings, confidence = found.survey.records, found.settings, found.confidence
+    tables = [PrevalenceTables.observed(found.observed, confidence, bool(found.standardised)).levels()]
+    tables.append(direct_table(list(found.directs.values()), records, settings, confidence))
+    if found.standardised:
+        tables.append(direct_table(list(found.standardised.values()), records, settings, confidence, standardised=True))
+    movers = movers_table(answer)
+    return Report(
+        tables=(*tables, movers),
+        figures=tuple(figure for figure in observed_figures(answer, movers) if figure.key),
+        findings=(answer.headline(),),
+        notes=(*records.sample.notes, *found.window[1], *sample_notes(records, found.survey.fitter.variance.df)),
+        scope=answer.scope(),
+        key_numbers=tuple(answer.key_numbers()),
+        disclosures=tuple(disclosures.left_out(records, answer.words.names)),
+    )
+
+
+def summarise(found: Percentages, answer: Answer, first: Report, selection: Selection, odds: OddsRatioModel) -> Report:
+    """`first` is the opening, to which this adds all the rest."""
+    survey, inference, names = found.survey, odds.inference, answer.words.names
     records, settings, variance = survey.records, survey.settings, survey.fitter.variance
     observed = PrevalenceTables.observed(found.observed, survey.confidence, bool(found.standardised))
     adjusted = PrevalenceTables.adjusted(found.adjusted, survey.confidence)
@@ -75,28 +94,28 @@ def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel, na
             *(observed.changes(), adjusted.changes(), *([observed.jumps(found.jumps)] if found.jumps else [])),
             *([observed.leading_gaps(answer.gaps)] if answer.gaps else []),
             *_model_tables(survey, selection, odds, names),
-            *(observed.levels(), observed.gaps(), adjusted.levels(), adjusted.gaps()),
-            *_sample_tables(found, odds.fitted),
-            movers_table(answer),
+            *(first.table("observed_prevalence"), observed.gaps(), adjusted.levels(), adjusted.gaps()),
+            *_sample_tables(found, first, odds.fitted),
+            first.table("movers"),
         )
     }
     sentences = list(Findings(answer).by_variable())
     of_odds = tuple(OddsFindings(inference, selection, found, settings, answer.words).sentences())
     notes = (
-        *(*records.sample.notes, *inference.support.notes, *found.people.notes, *found.window[1]),
-        *(*sample_notes(records, variance.df), *fit_notes(odds.fitted, tables["waves"], settings, variance.df)),
+        *(*first.notes, *inference.support.notes, *found.people.notes),
+        *fit_notes(odds.fitted, tables["waves"], settings, variance.df),
         *_procedure_notes(odds.resampled, settings),
     )
     figures = tuple(all_figures(answer, inference, tables["effects"], tables["movers"]))
-    first, *rest = (sentence for _, sentence in sentences)
-    left_out = tuple(disclosures.left_out(records, names))
-    return Report(
+    leading, *rest = (sentence for _, sentence in sentences)
+    return replace(
+        first,
         tables=tuple(tables.values()),
         figures=figures,
         findings=(
-            answer.headline(),
-            first,
-            *left_out,
+            *first.findings,
+            leading,
+            *first.disclosures,
             *disclosures.of_the_data(records, names),
             *rest,
             *of_odds,
@@ -107,10 +126,7 @@ def summarise(found: Percentages, selection: Selection, odds: OddsRatioModel, na
         key_tables=tuple(name for name in ("by_time", "leading_gaps", "observed_changes") if name in tables),
         comparison=comparison_figure(answer),
         compared="changes",
-        scope=answer.scope(),
-        key_numbers=tuple(answer.key_numbers()),
         topics=tuple(_topics(answer, sentences, of_odds, figures)),
-        disclosures=left_out,
     )
 
 
@@ -151,18 +167,18 @@ def _model_tables(survey: CodedSurvey, selection: Selection, odds: OddsRatioMode
         yield steps_table(inference)
 
 
-def _sample_tables(found: Percentages, fitted: LogisticFit) -> Iterator[Table]:
+def _sample_tables(found: Percentages, first: Report, fitted: LogisticFit) -> Iterator[Table]:
     records, settings, confidence = found.survey.records, found.survey.settings, found.survey.confidence
     directs, complete = list(found.directs.values()), estimate_overall(records.sample, records.sample.complete)
     revealing = revealing_periods(records, complete, directs, settings.reliability)
     yield sample_table(records, settings, hide_outcomes=bool(revealing.any()))
-    yield (direct := direct_table(directs, records, settings, confidence))
+    yield (direct := first.table("direct"))
     if len(directs[0].periods) <= _MOST_PERIODS_ACROSS:
         title = f"{records.measure.noun.capitalize()} in each survey"
         wide = direct.widened("by_time", title, ["variable", "level"], "time", "estimate")
         yield replace(wide, section="answers", footnotes=(_DIRECT, rule_text(settings.reliability, records.measure)))
     if found.standardised:
-        yield direct_table(list(found.standardised.values()), records, settings, confidence, standardised=True)
+        yield first.table("standardised")
     yield waves_table(fitted, complete, revealing, settings.reliability, confidence)
     yield accounting_table(found.survey.dataset, records.sample.dropped, records.sample.rows_used)
 

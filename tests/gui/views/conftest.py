@@ -1,6 +1,7 @@
 import pytest
 
 from gui.document import Document
+from gui.theme import apply_theme
 from gui.views.results_view import ResultsView
 from gui.worker import Worker
 from tests.export.sample_results import results
@@ -22,6 +23,7 @@ def document(qapp):
 
 @pytest.fixture
 def view(qtbot, document, worker):
+    apply_theme("light")  # Its type sizes decide what fits.
     view = ResultsView(document, worker)
     qtbot.addWidget(view)
     view.resize(990, 600)

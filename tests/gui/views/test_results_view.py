@@ -92,14 +92,29 @@ def test_a_part_can_be_chosen_and_stays_chosen(view, go_to):
     assert go_to("answer").headline.text().startswith("s had")
 
 
+def so_far(whole):
+    return Report(whole.tables, whole.figures)
+
+
+def test_a_new_answer_shows_at_once_and_stays_above_the_fit_so_far(view, go_to, qtbot):
+    old = go_to("answer").headline.text()
+    view.show_preview(Report(findings=("The new answer.",)))
+    assert go_to("answer").headline.text() == "The new answer." and not go_to("answer").copy_button.isEnabled()
+    view.show_preview(so_far(report()))
+    qtbot.waitUntil(lambda: view.page.keys[:2] == ["answer", "live"])
+    assert go_to("answer").headline.text() == "The new answer."
+    view.end_preview()
+    assert go_to("answer").headline.text() == old
+
+
 def test_previews_are_drawn_in_place_and_cannot_be_copied(view, go_to):
     view.clear()
     view.show_preview(Report(report().tables))
     assert go_to("live table").isVisible()
-    view.show_preview(report(times=12))
+    view.show_preview(so_far(report(times=12)))
     figure = go_to("figure:bands")
     box = figure.canvas.boxes[1]
-    view.show_preview(report(times=18))
+    view.show_preview(so_far(report(times=18)))
     assert (go_to("figure:bands").canvas.boxes[1], len(box.cell.panel.traces[0].rows)) == (box, 18)
     assert not figure.copy_button.isEnabled()
     view.end_preview()
@@ -108,7 +123,7 @@ def test_previews_are_drawn_in_place_and_cannot_be_copied(view, go_to):
 
 def test_a_slow_rerun_updates_the_figure_in_view_and_a_quick_one_does_not(view, go_to, qtbot):
     canvas = go_to("figure:lines").canvas
-    view.show_preview(report(["a", "b"]))
+    view.show_preview(so_far(report(["a", "b"])))
     assert len(canvas.page.drawing.panels[0].traces) == 7
     qtbot.waitUntil(lambda: len(canvas.page.drawing.panels[0].traces) == 2)
     view.end_preview()

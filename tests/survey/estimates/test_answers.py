@@ -57,10 +57,12 @@ def test_the_bootstrap_agrees_with_linearisation(design):
     assert (resampled != usual).all()
 
 
-def test_previews_show_the_selection_then_curves_then_bands():
+def test_previews_show_the_answer_then_the_selection_then_curves_then_bands():
     updates = []
-    report(survey(), work=Work(updates.append, live=True), varying="auto", bootstrap=20)
-    selection, converging, resampling = {each.label: each.preview for each in updates if each.preview}.values()
+    whole = report(survey(), work=Work(updates.append, live=True), varying="auto", bootstrap=20)
+    answer, selection, converging, resampling = {each.label: each.preview for each in updates if each.preview}.values()
+    assert (answer.findings, answer.key_numbers) == (whole.findings[:1], whole.key_numbers)
+    assert [each.title for each in answer.figures] == [each.title for each in whole.answer_figures]
     assert len(selection.table("selection"))
     assert np.isfinite(converging.table("curves")["odds_ratio"]).all()
     assert np.isnan(converging.table("curves")["lower"]).all()
