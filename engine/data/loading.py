@@ -48,6 +48,15 @@ def load_dataset(data: Data, columns: Sequence[str], work: Work) -> Dataset:
     return dataset
 
 
+def header_of(data: Data, work: Work) -> tuple[str, ...]:
+    """The columns of the files and of what is joined to them, as replicate weights often are."""
+
+    def read() -> tuple[str, ...]:
+        return tuple(prepare(data, None, work, sample=True).variables)
+
+    return work.cache.get("header", (data, data.stamps()), read)
+
+
 def prepare(data: Data, columns: Collection[str] | None, work: Work, sample: bool = False) -> Dataset:
     """Not cached. With `columns` None it gives all of them, from each file's first rows alone if `sample`."""
     with work.stage("prepare", "Preparing the data"):

@@ -1,12 +1,15 @@
 """The survey model's settings. docs/analysis-file.md explains each key."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from engine.recipe.base import BasisSize, Count, Level, Record, Replicates, Time, time_columns
 
 # A number on the time column's own scale, or an ISO date or month.
 Moment = float | str
 Answer = Literal["yes", "no", "missing"]
+ReplicateMethod = Literal["jackknife", "paired_jackknife", "brr", "fay", "bootstrap", "successive_difference"]
 
 
 class Factor(Record, frozen=True):
@@ -19,6 +22,14 @@ class AgeStandard(Record, frozen=True):
 
     column: str
     population: Literal["us_2000"] | dict[str, float] = "us_2000"
+
+
+class ReplicateWeights(Record, frozen=True):
+    """The columns named `prefix` and then 1, 2, 3 and so on. `fay` is the coefficient of Fay's method."""
+
+    prefix: str
+    method: ReplicateMethod
+    fay: Annotated[float, Meta(ge=0, le=0.99)] = 0.5
 
 
 class Survey(Record, frozen=True):
@@ -37,6 +48,7 @@ class Survey(Record, frozen=True):
     other_weights: tuple[str, ...] = ()  # The same weight under other names, for the rows that lack `weight`.
     strata: tuple[str, ...] = ()
     cluster: str | None = None
+    replicates: ReplicateWeights | None = None  # In place of strata and clusters.
     frequency: str | None = None  # How many respondents each row stands for.
     totals: str | None = None  # With it, `outcome` holds numbers of events out of these.
     reliability: Literal["nchs", "brfss", "none"] = "nchs"
@@ -52,7 +64,7 @@ class Survey(Record, frozen=True):
         return self.measure == "share" and not self.totals
 
     def columns(self) -> tuple[str, ...]:
-        """The columns in use, each once."""
+        """The columns in use, each once, but for any replicate weights, which only the data can list."""
         age = self.age_standard.column if self.age_standard else None
         design = (self.weight, *self.other_weights, *self.strata, self.cluster, self.frequency, self.totals, age)
         named = (self.outcome, *time_columns(self.time), *self.factors, *self.numbers, *design)

@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 from engine.common.problems import InputError, Note
 from engine.data.checks.stray_text import has_contact_details, without_contact_details
 from engine.data.dataset import Dataset
-from engine.data.loading import load_dataset
+from engine.data.loading import header_of, load_dataset
 from engine.data.period_names import with_period_names
 from engine.data.totals import without_totals
 from engine.recipe.analysis import Analysis, Repeat
@@ -17,6 +17,7 @@ from engine.results.names import Names
 from engine.results.report import Report, Results
 from engine.running.doubts import role_notes, stop_on_doubts
 from engine.running.repeats import run_repeated
+from engine.survey.inputs.replicate_names import replicate_columns
 from engine.text.phrases import withholding
 from engine.work import Update, Work
 
@@ -27,7 +28,7 @@ def run(analysis: Analysis, work: Work) -> Results:
     if not (analysis.survey or analysis.counts):
         raise InputError("no_model", 'The analysis has no model. Choose a question, or add "survey" or "counts".')
     apart = [analysis.repeat.by] if analysis.repeat.by else []
-    dataset = without_totals(load_dataset(analysis.data, analysis.columns(), work), apart)
+    dataset = without_totals(load_dataset(analysis.data, _columns(analysis, work), work), apart)
     notes = tuple(dict.fromkeys((*dataset.notes, *role_notes(analysis, dataset))))
     stop_on_doubts(notes, analysis)
     dataset = without_contact_details(dataset, analysis.survey.factors if analysis.survey else ())
@@ -64,6 +65,13 @@ def _with_safe_notes(report: Report, notes: Iterable[Note], analysis: Analysis, 
     given = (note.given(analysis.confirmed) for note in notes)
     safe = (replace(n, message=withholding(n.message, withheld), caveat=withholding(n.caveat, withheld)) for n in given)
     return replace(report, notes=tuple(safe))
+
+
+def _columns(analysis: Analysis, work: Work) -> tuple[str, ...]:
+    replicates = analysis.survey.replicates if analysis.survey else None
+    if replicates is None:
+        return analysis.columns()
+    return *analysis.columns(), *replicate_columns(replicates.prefix, header_of(analysis.data, work))
 
 
 def _analyse(analysis: Analysis, dataset: Dataset, pooled: Dataset | None, work: Work) -> Report:

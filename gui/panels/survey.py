@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from engine.common.problems import Note
 from engine.recipe.analysis import Analysis, Outcome
-from engine.recipe.survey import AgeStandard, Factor
-from engine.survey.inputs.proposal import unused_weight
+from engine.recipe.survey import AgeStandard, Factor, ReplicateWeights
+from engine.survey.inputs.proposal import unused_weight, with_replicates
+from engine.survey.inputs.replicate_names import FEWEST_REPLICATES, METHODS, likely_replicates, numbered_sets
 from gui.panels import shared
 from gui.panels.context import Context, columns, fixed, is_category, is_number, is_quantity
 from gui.panels.editors.base import Editor
@@ -125,6 +126,47 @@ def _forget_other_weights(before: Context, after: Context) -> Analysis:
     return replace(after.analysis, survey=replace(after.survey, other_weights=()))
 
 
+def _replicate_sets(context: Context) -> Mapping[Any, str]:
+    sets = numbered_sets(each.name for each in context.columns if is_number(each))
+    return {None: "None"} | {
+        prefix: f"{found[min(found)]} to {found[max(found)]}"
+        for prefix, found in sets.items()
+        if len(found) >= FEWEST_REPLICATES
+    }
+
+
+def _has_replicates(context: Context) -> bool:
+    return bool(context.survey.replicates or len(_replicate_sets(context)) > 1)
+
+
+def _may_have_clusters(context: Context) -> bool:
+    return bool(not context.survey.replicates or context.survey.strata or context.survey.cluster)
+
+
+def _replicates_editor() -> Editor:
+    methods = Choice(fixed({key: title[0].upper() + title[1:] for key, title in METHODS.items()}))
+    coefficient = Number(0, 0.99, step=0.1, decimals=2)
+    parts = Parts(
+        [Part("0", "", Choice(_replicate_sets))],
+        [Part("1", "method", methods, caption="Method", shown=lambda context: context.whole[0])],
+        [Part("2", "coefficient", coefficient, caption="Coefficient", shown=lambda context: context.whole[1] == "fay")],
+    )
+    return Converted(
+        parts,
+        lambda chosen: astuple(chosen) if chosen else (None, "jackknife", 0.5),
+        lambda whole: ReplicateWeights(*whole) if whole[0] else None,
+    )
+
+
+def _settle_design(before: Context, after: Context) -> Analysis:
+    """A set of replicates that has just been chosen starts with the method and the weight that its names suggest."""
+    old, new, names = before.survey.replicates, after.survey.replicates, [each.name for each in before.columns]
+    if new is None or (old and old.prefix == new.prefix):
+        return after.analysis
+    likely = next((each for each in likely_replicates(names) if each.prefix == new.prefix), new)
+    return replace(after.analysis, survey=with_replicates(after.survey, likely, names))
+
+
 def weight_question(context: Context) -> Note | None:
     survey = context.analysis.survey
     return unused_weight(survey, [each.name for each in context.columns]) if survey else None
@@ -136,7 +178,7 @@ def _has_design(context: Context) -> object:
 
 def _ask_for_the_event(before: Context, after: Context) -> Analysis:
     """The code for "yes" differs between columns, so the old one must not carry over unnoticed."""
-    column = after.column(after.survey.outcome)
+    column = before.column(after.survey.outcome)
     is_amount = column and is_quantity(column) and column.distinct > 2 and not after.survey.totals
     survey = replace(after.survey, event=None, answers={}, measure="mean" if is_amount else "share")
     return replace(after.analysis, survey=survey)
@@ -180,8 +222,9 @@ def survey_sections() -> list[Section]:
     design = [
         Field("survey.weight", lambda: column_choice(is_quantity, "None"), then=_forget_other_weights),
         Field("survey.other_weights", lambda: column_list(is_quantity), shown=_weight_has_blanks),
-        Field("survey.strata", lambda: column_list(is_number, unused=False)),
-        Field("survey.cluster", lambda: column_choice(is_number, "None")),
+        Field("survey.replicates", _replicates_editor, shown=_has_replicates, then=_settle_design),
+        Field("survey.strata", lambda: column_list(is_number, unused=False), shown=_may_have_clusters),
+        Field("survey.cluster", lambda: column_choice(is_number, "None"), shown=_may_have_clusters),
     ]
     aggregated = [
         Field("survey.frequency", lambda: column_choice(is_quantity, "None")),

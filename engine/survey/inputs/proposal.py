@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from engine.common.problems import Note
 from engine.data.summary import ColumnSummary
 from engine.recipe.base import Time, TimeParts
-from engine.recipe.survey import Factor, Survey
+from engine.recipe.survey import Factor, ReplicateWeights, Survey
+from engine.survey.inputs.replicate_names import full_weight, likely_replicates
 from engine.text.names import name_key
 
 _MOST_FACTORS, _MOST_LEVELS, _MOST_MISSING = 6, 12, 0.15
@@ -26,6 +27,8 @@ _OF_A_LIFE = re.compile(r"birth|born|dob|death|died|diagnos|onset|quit|start|beg
 _BODY_WEIGHT = "weight|wt"  # Such a name is as likely to be the respondent's own.
 _PURPOSES = ("final", "survey|svy", "sample|sampling", "analysis", "interview", "exam", "design")
 _OTHER_WEIGHTS = [f"({purpose})_?(weight|wt|wgt){end}" for end in ("", "_int", "_mec") for purpose in _PURPOSES]
+# Weights that come with replicates: the tobacco supplement's for self-responses, then its others, then IPUMS's.
+_REPLICATED_WEIGHTS = ("pwsrwgt|tsuppsrwt", "pwnrwgt|tsuppwt", "perwt|asecwt", _BODY_WEIGHT)
 _EXAMINED = re.compile(r"bmx|bpx|lb[xd]|urx|ohx")  # NHANES's measurements, which take the examination weight
 
 # Weights (best first), strata and cluster, and whether a stratum's number means another stratum each year.
@@ -41,7 +44,7 @@ _DESIGNS = (
 
 def propose_survey(columns: Sequence[ColumnSummary]) -> Survey:
     time = _time(columns)
-    survey = _with_design(Survey(time=time), columns)
+    survey = _with_likely_replicates(_with_design(Survey(time=time), columns), columns)
     free = [column for column in columns if column.name not in survey.columns() and column.levels]
     outcomes = [column for column in free if len(column.levels) == 2 and not _GROUPING.search(column.name.lower())]
     if outcomes:
@@ -68,7 +71,7 @@ def propose_survey(columns: Sequence[ColumnSummary]) -> Survey:
 
 
 def unused_weight(survey: Survey, names: Sequence[str]) -> Note | None:
-    """Asks about a column that looks like a sampling weight, if the analysis has none."""
+    """Asks about a column that looks like a sampling weight, or about replicates, if the analysis has none."""
     in_use = set(map(name_key, survey.columns()))
     free = [name for name in names if name_key(name) not in in_use]
     measured = any(re.search("height", _plain(name)) for name in names)
@@ -76,13 +79,25 @@ def unused_weight(survey: Survey, names: Sequence[str]) -> Note | None:
         pattern for weights, *_ in _DESIGNS for pattern in weights if not (measured and pattern == _BODY_WEIGHT)
     )
     likely = next((name for pattern in patterns for name in free if re.fullmatch(pattern, _plain(name))), None)
-    if survey.weight or not likely:
+    if survey.weight:
+        return _unused_replicates(survey, names)
+    if not likely:
         return None
     message = (
         f'Is "{likely}" the survey\'s weight? If so, choose it under Survey design: without it the results are '
         "unweighted, and will differ from published figures."
     )
     return Note("unused_weight", message, "survey.weight", "warning")
+
+
+def _unused_replicates(survey: Survey, names: Sequence[str]) -> Note | None:
+    if survey.replicates or survey.cluster or not (likely := likely_replicates(names)):
+        return None
+    message = (
+        f'Are "{likely[0].prefix}1" and the columns after it the survey\'s replicate weights? If so, choose them under '
+        "Survey design: without them the intervals will differ from published ones."
+    )
+    return Note("unused_replicates", message, "survey.replicates", "warning")
 
 
 def _plain(name: str) -> str:
@@ -120,6 +135,22 @@ def _time(columns: Sequence[ColumnSummary]) -> Time:
     # A year given to a whole file cannot go with an interview's month: some interviews fall in the next year.
     month = _named(columns, re.escape(_plain(year.name)).replace("year", "month"))
     return TimeParts(year.name, month.name) if month and month is not year and month.kind != "date" else year.name
+
+
+def with_replicates(survey: Survey, replicates: ReplicateWeights, names: Sequence[str]) -> Survey:
+    """They replace any strata and clusters, and bring their own weight if their names say which it is."""
+    weight = full_weight(replicates.prefix, names) or survey.weight
+    return replace(survey, replicates=replicates, weight=weight, strata=(), cluster=None)
+
+
+def _with_likely_replicates(survey: Survey, columns: Sequence[ColumnSummary]) -> Survey:
+    """Of several sets, as the ACS has for people and for homes, the first. A whole design is simpler, and is kept."""
+    names = [column.name for column in columns if column.kind == "number"]
+    likely = [] if survey.strata and survey.cluster else likely_replicates(names)
+    if not likely:
+        return survey
+    known = _named(columns, *_REPLICATED_WEIGHTS)
+    return with_replicates(replace(survey, weight=survey.weight or (known and known.name)), likely[0], names)
 
 
 def _with_design(survey: Survey, columns: Sequence[ColumnSummary]) -> Survey:

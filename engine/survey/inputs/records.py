@@ -13,7 +13,7 @@ from engine.survey.inputs.grouping import combined_code, occurring
 from engine.survey.inputs.measure import Measure, Responses, Share
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.sample import FEWEST_DISCLOSED, Sample
-from engine.survey.inputs.sample_design import DesignTotals
+from engine.survey.inputs.sample_design import Totals
 from engine.survey.inputs.timeline import Timeline
 from engine.text.phrases import quoted
 
@@ -103,7 +103,7 @@ class Records:
         return 1 - 2.0 * self.response
 
     @cached_property
-    def totals(self) -> DesignTotals:
+    def totals(self) -> Totals:
         return self.sample.design.totals(self.record_of_row, len(self.response))
 
     @cached_property

@@ -15,6 +15,7 @@ from engine.survey.inputs.grouping import occurring
 from engine.survey.inputs.measure import Mean, Measure, Responses
 from engine.survey.inputs.outcome import read_outcomes
 from engine.survey.inputs.predictors import Predictor, finite_numbers
+from engine.survey.inputs.replicate_design import read_replicates
 from engine.survey.inputs.sample_design import SampleDesign
 from engine.survey.inputs.timeline import Timeline
 from engine.text.phrases import counted, quoted
@@ -127,6 +128,10 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     labels = nhanes.RELEASES.values() if in_releases else dataset.time_labels(settings.time).items()
     timeline = replace(timeline, labels=tuple(labels))
     design = SampleDesign(weight[source], frequency, stratum[source], None if cluster is None else cluster[source])
+    notes = outcomes.notes
+    if settings.replicates:
+        design, doubts = read_replicates(dataset, settings.replicates, design, source, usable)
+        notes += doubts
     complete = sieve.kept[source] & (frequency > 0)
     return Sample(
         outcome=outcomes.description,
@@ -142,7 +147,7 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
         source=source,
         rows_used=sieve.count,
         dropped=tuple(sieve.dropped),
-        notes=outcomes.notes,
+        notes=notes,
     )
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,25 @@ from scipy import sparse
 from engine.common.arrays import Flags, Floats, Integers
 
 _ENTRIES_AT_ONCE, _PARTS_AT_ONCE = 500_000, 10_000
+
+
+class Totals(Protocol):
+    """The weight of each unit of rows, and the sampling error of totals over them. `values` has one for each unit."""
+
+    @property
+    def weights(self) -> Floats: ...
+
+    def of_means(self, cell: Integers, cell_weights: Floats) -> "Totals":
+        """For `values` that are the influences of weighted means within cells of units."""
+
+    def variances(self, values: Floats, domain: Integers, domains: int) -> Floats:
+        """Of the weighted total of `values`, within each domain of units."""
+
+    def domain_covariance(self, values: Floats, domain: Integers, domains: int) -> Floats:
+        """The same totals' whole covariance."""
+
+    def clusters_and_strata(self, domain: Integers, domains: int) -> tuple[Floats, Floats]:
+        """For each domain, in how many of each it has a respondent. Their difference is its degrees of freedom."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +121,7 @@ class SampleDesign:
         rows = slice(None) if self.cluster is None else np.flatnonzero(self.part < len(self.correction))
         return rows, self.squares[rows] * self.correction[self.stratum[rows]]
 
-    def totals(self, unit: Integers, units: int) -> "DesignTotals":
+    def totals(self, unit: Integers, units: int) -> Totals:
         """For totals of a value that is the same for all rows of a unit. A row whose unit is `units` is left out."""
         rows, squares = self._alone
         by_unit = (
@@ -127,11 +147,9 @@ class DesignTotals:
 
     @cached_property
     def weights(self) -> Floats:
-        """Each unit's."""
         return self.parts.sum(axis=0)
 
     def of_means(self, cell: Integers, cell_weights: Floats) -> "DesignTotals":
-        """For the influences of weighted means within cells of units. Linearisation treats those as any other value."""
         return self
 
     @property
@@ -139,13 +157,11 @@ class DesignTotals:
         return self.design.correction @ self.design.strata * self.design.is_cluster
 
     def variances(self, values: Floats, domain: Integers, domains: int) -> Floats:
-        """Of the weighted total of `values`, within each domain of units."""
         totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
         alone = np.bincount(domain, self.squares * values**2, domains)
         return np.maximum(alone + self._factors @ totals.power(2) + factors @ (sums @ totals).power(2), 0)
 
     def domain_covariance(self, values: Floats, domain: Integers, domains: int) -> Floats:
-        """The same totals' whole covariance."""
         totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
         alone, summed = np.bincount(domain, self.squares * values**2, domains), sums @ totals
         return np.diag(alone) + (totals.T * self._factors @ totals + summed.T * factors @ summed).toarray()
@@ -163,7 +179,6 @@ class DesignTotals:
         return covariance + summed.T * factors @ summed
 
     def clusters_and_strata(self, domain: Integers, domains: int) -> tuple[Floats, Floats]:
-        """For each domain, in how many of each it has a respondent."""
         present = self._by_domain(np.ones(len(domain)), domain, domains).sign()
         clusters = np.bincount(domain, self.alone, domains) + self.design.is_cluster @ present
         return clusters, (self.design.strata @ present).sign().sum(axis=0)

@@ -59,5 +59,5 @@ def _records_key(dataset: Dataset, settings: Survey) -> tuple[object, ...]:
         settings.frequency,
         settings.totals,
     )
-    design = (settings.weight, settings.other_weights, settings.strata, settings.cluster)
+    design = (settings.weight, settings.other_weights, settings.strata, settings.cluster, settings.replicates)
     return dataset.key, outcome, design, settings.time, factors, settings.numbers, settings.interactions, settings.steps

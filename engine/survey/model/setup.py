@@ -21,6 +21,8 @@ from engine.text.names import name_key
 from engine.text.phrases import quoted
 from engine.timing.years import FIRST_YEAR, LAST_YEAR
 
+_REPLICATES_OR_CLUSTERS = "Replicate weights take the place of strata and clusters. Choose one or the other."
+
 
 def checked_settings(settings: Survey) -> Survey:
     """With each predictor spelled one way throughout, since names match whatever their case and spacing."""
@@ -44,7 +46,7 @@ def checked_settings(settings: Survey) -> Survey:
     twice = [name for name in predictors if [spelled(settings.outcome), *predictors].count(name) > 1]
     strangers = [name for name in named if name not in predictors]
     unpaired = [name for pair in settings.interactions if len({*pair} & {*settings.factors}) < 2 for name in pair]
-    is_mean = settings.measure == "mean"
+    is_mean, replicated = settings.measure == "mean", bool(settings.replicates)
     faults = (
         (not settings.outcome, "outcome", "Choose the outcome column."),
         (not time_columns(settings.time) or not settings.time, "time", "Choose the time column."),
@@ -56,6 +58,9 @@ def checked_settings(settings: Survey) -> Survey:
         (is_mean and settings.totals, "totals", "A mean needs each respondent's own number. Remove the totals."),
         (is_mean and (settings.event is not None or settings.answers), "event", "A mean has no event. Remove it."),
         (settings.other_weights and not settings.weight, "weight", "Choose the weight, or remove its other names."),
+        (replicated and not settings.weight, "weight", "Choose the sampling weight that the replicates belong to."),
+        (replicated and (settings.strata or settings.cluster), "replicates", _REPLICATES_OR_CLUSTERS),
+        (replicated and settings.bootstrap, "bootstrap", "The replicate weights already give every error. Ask for 0."),
         (settings.bootstrap == 1, "bootstrap", "One replicate shows no variation. Ask for 0, or for several hundred."),
     )
     for faulty, key, message in faults:

@@ -7,6 +7,8 @@ import numpy as np
 from engine.common.arrays import Floats, Integers
 from engine.common.problems import InputError
 from engine.survey.inputs.records import Records
+from engine.survey.inputs.replicate_design import ReplicateTotals
+from engine.survey.inputs.sample_design import DesignTotals
 from engine.survey.model.logistic import LogisticModel
 from engine.survey.model.patterns import Products
 
@@ -29,7 +31,7 @@ class Variance:
 
 
 class TaylorVariance(Variance):
-    """Linearisation under the sample's weights, strata and clusters (Binder 1983)."""
+    """Linearisation under the sample's weights, strata and clusters, or its replicate weights (Binder 1983)."""
 
     resampled = "clusters within strata (Rao-Wu)"
 
@@ -47,6 +49,10 @@ class TaylorVariance(Variance):
     def score_covariance(self, model: LogisticModel, coefficients: Floats, information: Floats) -> Floats:
         """The design's covariance of the total of weight (y - p) x."""
         totals, residuals = self.records.totals, self.records.scale * model.residuals(coefficients)
+        if isinstance(totals, ReplicateTotals):
+            shifted = [model.matrix.total(model.patterns.totals(each * residuals)) for each in totals.shifts]
+            return totals.covariance(np.array(shifted))
+        assert isinstance(totals, DesignTotals)
         squares: Floats = np.zeros((model.size, model.size))
         if totals.squares.any():
             squares = model.matrix.cross(Products(model.patterns, totals.squares * residuals**2))

@@ -7,6 +7,7 @@ from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.survey import Survey
 from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.estimates.reliability import limits_name, rule_text
+from engine.survey.inputs.replicate_names import METHODS
 from engine.survey.model.inference import Inference
 from engine.survey.model.variance import Variance
 from engine.text.phrases import confidence_label, counted, listed
@@ -48,7 +49,14 @@ def methods(inference: Inference, settings: Survey, variance: Variance, resample
         )
     weights = " or ".join(filter(None, (settings.weight, *settings.other_weights)))
     parts = {"weights": weights, "strata": " by ".join(settings.strata), "clusters": settings.cluster}
-    if design := listed(f"{part} ({columns})" for part, columns in parts.items() if columns):
+    if replicates := settings.replicates:
+        coefficient = f", coefficient {replicates.fay:g}" * (replicates.method == "fay")
+        yield (
+            f"Estimates were weighted ({weights}). Every error came from the survey's replicate weights "
+            f"({replicates.prefix}1 onward; {METHODS[replicates.method]} method{coefficient}), on {variance.df:,.0f} "
+            "degrees of freedom: directly for the direct estimates, and through the estimating equations for a model."
+        )
+    elif design := listed(f"{part} ({columns})" for part, columns in parts.items() if columns):
         yield (
             f"The survey's {design} were allowed for by Taylor linearisation, on {variance.df:,.0f} degrees of "
             "freedom, with excluded respondents kept in the design."
