@@ -118,6 +118,18 @@ def test_one_sites_log_beside_the_whole_log_stops_but_another_sites_does_not(ana
     assert not doubts(analysis_of(log(1, 1000), log(2, 90_000), **settings))
 
 
+def test_logs_that_share_some_calls_stop_in_any_order(analysis_of):
+    calls = log().sample(frac=1, random_state=1)
+    analysis = analysis_of(calls[:1700], calls[1400:][::-1], steps=(CountRows("date"),), counts=Counts("calls", "date"))
+    assert "overlap" in doubts(analysis)
+
+
+@pytest.mark.parametrize("mean", [0.05, 4, 80])
+def test_sites_with_the_same_count_on_some_days_do_not_overlap(analysis_of, mean):
+    sites = [series().assign(calls=series(seed, mean=mean).calls) for seed in range(3)]
+    assert "overlap" not in doubts(analysis_of(*sites, counts=CALLS))
+
+
 def test_a_day_in_two_logs_of_dates_alone_stops(analysis_of):
     calls = log().assign(date=lambda d: d.date.dt.date.astype(str))
     parts = calls[calls.date <= "2023-01-31"], calls[calls.date >= "2023-01-31"]
@@ -137,6 +149,15 @@ def test_a_file_of_totals_is_not_added_to_its_parts(analysis_of):
     assert not doubts(analysis_of(*sites, steps=steps, counts=CALLS))
     both = (ResolveDoubled("date", action="sum", sums=("calls", "tv")),)
     assert '"tv" is the same' in doubts(analysis_of(*sites, steps=both, counts=CALLS))["doubled_copies"]
+
+
+def test_a_regions_file_is_not_added_to_those_of_its_sites(analysis_of):
+    sites = [series(seed, mean=mean) for seed, mean in enumerate([4, 30, 9, 12, 60])]
+    north = series().assign(calls=sites[0].calls + sites[3].calls)[20:]
+    settings = {"steps": (ResolveDoubled("date", action="sum", sums=("calls",)),), "counts": Counts("calls", "date")}
+    assert 'of "1.csv" equal' in doubts(analysis_of(sites[0], north, *sites[1:], **settings))["total_rows"]
+    assert "total_rows" in doubts(analysis_of(pd.concat(sites), north, **settings))
+    assert not doubts(analysis_of(*sites, **settings))
 
 
 def test_a_file_for_persons_is_not_added_to_those_for_each_sex(analysis_of):

@@ -15,14 +15,14 @@ from engine.text.vocabulary import tells_units_apart
 _ROUNDING = 1e-3
 _CLEAR_LEAD = 0.98  # Among rows of nearly one size, the sum is a multiple of the largest by nature.
 _EVIDENCE = 9.0  # Minus the log of a chance of about 1 in 10,000.
+_MOST_SERIES = 200
 
 
 def totals_and_parts(cells: Integers, amounts: Sequence[Floats]) -> tuple[Flags, Flags]:
     """The rows that add up the others of their cell, such as a date, and those others. No label is read.
 
     With a total among its rows, a cell's sum is twice its largest row, and with subtotals a higher multiple, in every
-    column of `amounts`. A Poisson count of m meets such a sum by chance with a probability under 1 / sqrt(m). The
-    matches are held against that by Chernoff's bound, exp(-n KL(share matched, chance)).
+    column of `amounts`.
     """
     nothing = np.zeros(len(cells), bool)
     if len(cells) < 3 or np.bincount(cells).max() < 3:
@@ -37,13 +37,50 @@ def totals_and_parts(cells: Integers, amounts: Sequence[Floats]) -> tuple[Flags,
     multiples = np.rint(np.bincount(cells, columns[0])[telling] / largest[telling]).astype(int)
     multiple = np.bincount(multiples.clip(2)).argmax()
     fits = np.all([np.isclose(np.bincount(cells, each), multiple * each[top], _ROUNDING) for each in columns], axis=0)
-    # A plan that repeats the same figures every week is one piece of evidence.
-    sizes, first = np.unique(largest[telling], return_index=True)
-    share, chance = fits[telling][first].mean(), np.clip(sizes**-0.5, 0.05, 0.6).mean()
-    if share < chance or len(sizes) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance)) < _EVIDENCE:
+    if _evidence(largest[telling], fits[telling]) < _EVIDENCE:
         return nothing, nothing
     matched, is_top = (fits & (largest > 0))[cells], np.arange(len(cells)) == top[cells]
     return matched & is_top, matched & ~is_top
+
+
+def _evidence(sums: Floats, fits: Flags) -> float:
+    """Minus the log of the chance that so many of the `sums` fit.
+
+    A Poisson count of m meets a given sum with a probability under 1 / sqrt(m). The matches are held against that by
+    Chernoff's bound, exp(-n KL(share matched, chance)).
+    """
+    sizes, first = np.unique(
+        sums, return_index=True
+    )  # A plan that repeats its figures weekly is one piece of evidence.
+    share, chance = fits[first].mean(), np.clip(sizes**-0.5, 0.05, 0.6).mean()
+    return len(sizes) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance)) if share > chance else 0
+
+
+def subtotals(cells: Integers, amounts: Sequence[Floats]) -> Flags:
+    """The rows that add up only some others of their cell, as a region's file does those of its sites.
+
+    The first row of every cell makes one series, the second another, and so on. From the smallest up, each is regressed
+    on the smaller ones: a subtotal's coefficients are 1 for its parts and 0 for the rest.
+    """
+    found, sizes = np.zeros(len(cells), bool), np.bincount(cells, minlength=1)
+    count = int(np.bincount(sizes, sizes).argmax())
+    if not 2 < count <= _MOST_SERIES or np.count_nonzero(sizes == count) < count:
+        return found
+    order = np.argsort(cells, kind="stable")
+    rows = order[sizes[cells[order]] == count].reshape(-1, count)  # Cells by series.
+    tables = np.nan_to_num([each[rows] for each in amounts])
+    products, plain = tables[0].T @ tables[0], list[int]()
+    for series in np.argsort(products.diagonal()).tolist():
+        weights = np.rint(np.linalg.lstsq(products[np.ix_(plain, plain)], products[plain, series])[0])
+        parts, own = tables[..., np.compress(weights == 1, plain).astype(int)], tables[..., series]
+        fits = np.isclose(parts.sum(2), own, _ROUNDING).all(0)
+        telling = (np.count_nonzero(parts[0], axis=1) > 1) & (own[0] > 0)
+        # A table of counts has many sets of smaller series to choose from, and one may fit here and there.
+        if telling.any() and fits.mean() > 0.9 and _evidence(own[0, telling], fits[telling]) >= _EVIDENCE:
+            found[rows[fits & telling, series]] = True
+        else:
+            plain.append(series)
+    return found
 
 
 def total_doubts(
@@ -66,7 +103,8 @@ def total_doubts(
     cell_of_part = np.zeros(parts.max(initial=-1) + 1, np.intp)
     cell_of_part[parts] = cells
     amounts = [np.bincount(parts, np.nan_to_num(dataset.numbers(name, setting)[rows])).astype(float) for name in names]
-    totals = totals_and_parts(cell_of_part, amounts)[0][parts]
+    totals = totals_and_parts(cell_of_part, amounts)[0]
+    totals = (totals if totals.any() else subtotals(cell_of_part, amounts))[parts]
     if totals.any():
         advice = advice or "If they are totals, remove their file or leave them out with a filter on the Prepare page."
         yield doubt(

@@ -2,7 +2,7 @@
 
 Two respondents can give the same answers, so one equal row proves nothing. Three things do: a file that opens with a
 long stretch of another's rows, in order; two files whose rows are the same, in any order, at the times that they share;
-and, where rows seldom repeat, a file whose every row is in another.
+and, where rows seldom repeat within a file, far more equal rows between two files than chance would give.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
-from engine.common.arrays import Integers
+from engine.common.arrays import Floats, Integers
 from engine.data.variable import Variable
 from engine.timing.calendar import DAYS
 from engine.timing.years import FIRST_YEAR, LAST_YEAR
@@ -24,7 +25,9 @@ _CHANGES = 12  # From one row to the next. Even with four possible rows, so many
 _MOST_TRIED = 50
 _CUT_TIMES = 2  # The first and last that two files share may be only partly in one of them.
 _FEWEST_WHOLE_TIMES = 4
-_PROBES = 50  # Rows of each file that are looked for in the others, before all of them are.
+_FEWEST_SHARED = 12
+_BEYOND_CHANCE = 4  # Times as many equal rows as chance would give.
+_PROBES = 2000  # Rows of each file that show whether its rows seldom repeat.
 
 
 class Overlap(NamedTuple):
@@ -40,7 +43,7 @@ def overlaps(variables: Sequence[Variable], lengths: Sequence[int]) -> list[Over
     hashes, bounds = _row_hashes(variables), np.cumsum([0, *lengths])
     times = next((codes for each in variables if (codes := _time_codes(each)) is not None), np.zeros(bounds[-1], int))
     found = sorted([*_in_order(hashes, bounds), *_by_time(hashes, bounds, times)], key=lambda each: len(each.rows))
-    return list({each[:2]: each for each in found}.values()) or list(_contained(hashes, bounds))
+    return list({each[:2]: each for each in found}.values()) or list(_scattered(variables, hashes, bounds))
 
 
 def _row_hashes(variables: Sequence[Variable]) -> Hashes:
@@ -102,14 +105,48 @@ def _by_time(hashes: Hashes, bounds: Integers, times: Integers) -> Iterator[Over
                 yield Overlap(original, copy, rows)
 
 
-def _contained(hashes: Hashes, bounds: Integers) -> Iterator[Overlap]:
-    """As one site's log is in the whole state's. The copies are the smaller file's rows, whichever comes first."""
-    files = [hashes[start:end] for start, end in pairwise(bounds)]
-    probes = [set(rows[:: len(rows) // _PROBES].tolist()) if len(rows) >= _PROBES else set() for rows in files]
-    wanted = np.fromiter(set().union(*probes), np.uint64)
-    for whole, rows in enumerate(files):
-        held = set(pd.unique(rows[pd.Series(rows).isin(wanted)]).tolist())
-        for part, own in enumerate(files):
-            is_likely = len(own) < len(rows) and len(probes[part]) > _PROBES // 2 and probes[part] <= held
-            if is_likely and 2 * len(pd.unique(rows)) > len(rows) and pd.Series(own).isin(rows).all():
-                yield Overlap(whole, part, np.arange(bounds[part], bounds[part + 1]))
+def _equal_pairs(hashes: Hashes, bounds: Integers) -> Floats:
+    """Files by files: how many pairs of rows are equal. A row is not paired with itself."""
+    repeated = np.flatnonzero(pd.Series(hashes).duplicated(keep=False))
+    values, files = pd.factorize(hashes[repeated])[0], np.searchsorted(bounds, repeated, "right") - 1
+    counts = sparse.csr_array((np.ones(len(values)), (values, files)), shape=(len(values), len(bounds) - 1))
+    return (counts.T @ counts).toarray() - np.diag(counts.sum(0))
+
+
+def _by_chance(pairs: Floats) -> Floats:
+    """Separate samples have at most the geometric mean of the equal pairs within each, by Cauchy and Schwarz."""
+    roots = np.sqrt(pairs.diagonal() + 2)  # As if two more rows were equal, since none may be.
+    return np.outer(roots, roots)
+
+
+def _scattered(variables: Sequence[Variable], hashes: Hashes, bounds: Integers) -> Iterator[Overlap]:
+    """In any order, as one site's log is in the whole state's. The copies are the smaller file's rows."""
+    files, lengths = np.split(hashes, bounds[1:-1]), np.diff(bounds)
+    varied = [2 * len(pd.unique(rows[:_PROBES])) > len(rows[:_PROBES]) for rows in files]
+    if sum(varied) < 2:
+        return
+    pairs = _equal_pairs(hashes, bounds)
+    chance = _by_chance(pairs)
+    for whole, part in combinations(np.argsort(-lengths, kind="stable").tolist(), 2):
+        if pairs[whole, part] < _FEWEST_SHARED + 1.5 * chance[whole, part] or not (varied[whole] and varied[part]):
+            continue
+        held = pd.Series(files[part]).isin(files[whole]).to_numpy()
+        if held.all() or (
+            pairs[whole, part] > _BEYOND_CHANCE * chance[whole, part]
+            and not _are_counts(variables, bounds, whole, part, pairs[whole, part])
+        ):
+            yield Overlap(whole, part, bounds[part] + np.flatnonzero(held))
+
+
+def _are_counts(variables: Sequence[Variable], bounds: Integers, one: int, other: int, equal: float) -> bool:
+    """Two sites' tables have the same dates and groups throughout, and here and there the same count too.
+
+    So without the count, far more rows are equal. Without any one answer, few more respondents are.
+    """
+    rows = np.concatenate([np.arange(bounds[file], bounds[file + 1]) for file in (one, other)])
+    own = np.array([0, bounds[one + 1] - bounds[one], len(rows)])
+    for left_out in (each for each in variables if each.kind == "number" and len(variables) > 1):
+        pairs = _equal_pairs(_row_hashes([each for each in variables if each is not left_out])[rows], own)
+        if pairs[0, 1] > equal + 2 * _by_chance(pairs)[0, 1]:
+            return True
+    return False

@@ -165,7 +165,9 @@ def _counted_once(
     once = chosen.copy()
     once[chosen] = ~parts
     message = f"The totals in {source.dataset.describe_rows(rows[totals])} are not added to the rows that they sum."
-    return once, [Note("total_rows", message)] if totals.any() else []
+    notes = [Note("total_rows", message)] if totals.any() else []
+    advice = "If they are subtotals, leave them out with a filter on the joined file."
+    return once, [*notes, *total_doubts(source.dataset, source.rows[once], slots[once], [column], advice)]
 
 
 def _on_rows(main: DatedRows, values: Floats, hidden: Flags, repeated: bool) -> Variable:
