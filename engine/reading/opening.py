@@ -1,21 +1,22 @@
 """An open file, kept in the cache for as long as it is unchanged on disk, with whatever has been read from it."""
 
 import dataclasses
-import hashlib
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import cached_property
 from gzip import BadGzipFile
 from pathlib import Path
-from threading import Event
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from engine.common.cache import Cache
 from engine.common.problems import InputError
+from engine.common.saving import checksum
 from engine.reading.formats.contents import damaged, find_contents
 from engine.reading.formats.delimited import TextGrid
 from engine.reading.formats.grid import CellGrid
@@ -61,7 +62,6 @@ def open_file(path: Path, member: str | None, work: Work) -> "OpenFile":
 class OpenFile:
     def __init__(self, path: Path, member: str | None) -> None:
         self.contents = find_contents(path, member)
-        self.sha256 = ""
         self._kept = Cache()
 
     def workbook(self, work: Work) -> "Workbook":
@@ -102,22 +102,9 @@ class OpenFile:
             reader.notes += tuple(choose_sheet(self.workbook(work), reading.sheet, work)[1])
         return reader
 
-    @contextmanager
-    def hashing(self) -> Iterator[None]:
-        """Sets `sha256`, on another thread while the file is parsed."""
-        abandoned = Event()
-
-        def digest() -> str:
-            checksum = hashlib.sha256()
-            with self.contents.path.open("rb") as file:
-                while not abandoned.is_set() and (block := file.read(1 << 22)):
-                    checksum.update(block)
-            return checksum.hexdigest()
-
-        with ThreadPoolExecutor(1) as pool:
-            pending = None if self.sha256 else pool.submit(digest)
-            try:
-                yield
-                self.sha256 = pending.result() if pending else self.sha256
-            finally:
-                abandoned.set()
+    @cached_property
+    def sha256(self) -> Future[str | None]:
+        """Worked out on another thread while the file is parsed. Neither Cancel nor Close waits for that."""
+        pending = Future[str | None]()
+        Thread(target=lambda: pending.set_result(checksum(self.contents.path)), daemon=True).start()
+        return pending

@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from engine.common.arrays import Integers
 from engine.common.problems import Note
 from engine.reading.formats.cells import RawColumn, as_cell, text_of
+from engine.reading.formats.contents import no_rows
 from engine.reading.formats.grid import FIRST_ROWS, JUDGED_COLUMNS, CellGrid
 from engine.reading.layout.body import Records
 from engine.reading.layout.header_detection import usual_kinds
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
     from engine.reading.formats.parquet import ParquetFile
     from engine.reading.formats.sas_spss_stata import PackageFile
 
-_MOST_ROWS_SEARCHED = 200_000  # For totals, in a file whose every further column is slow to load.
+_FEW_CODES = 50
 
 
 class Reader(ABC):
@@ -72,8 +75,7 @@ class GridReader(Reader):
         self._grid, self.table, self.left_out, self.dialect = grid, layout.table, layout.left_out, body.dialect
         self.header, self.rows = tuple(layout.table.columns), layout.rows[:most_rows]
         self.complete = grid.complete and len(self.rows) == len(layout.rows)
-        self.totals = layout.totals if self.complete else ()
-        self.notes = (*layout.notes, *(each.note() for each in layout.totals))
+        self.totals, self.notes = layout.totals, (*layout.notes, *(each.note() for each in layout.totals))
         self._judged = dict(zip(body.names, body.columns, strict=True))  # Their numbers are already parsed.
 
     def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
@@ -100,29 +102,30 @@ class PackageReader(Reader):
         super().__init__()
         self._file, self.dialect = file, Dialect([], reading.decimal)
         self.header, self.value_labels, self._column_notes = file.header, file.value_labels, file.notes
-        searched = reading.end != "last_row" and file.row_count <= _MOST_ROWS_SEARCHED
-        judged = self.header[: JUDGED_COLUMNS if searched else 0]
-        first = list(dict.fromkeys([*judged, *matching_names(self.header, wanted)])) or self.header[:1]
-        self._judged = dict(file.columns(first, work))
-        self.rows = np.arange(len(self._judged[first[0]].codes))
+        judged, used = self.header[:JUDGED_COLUMNS], matching_names(self.header, wanted)
+        columns = []
+        for name, cells in file.columns(list(dict.fromkeys([*judged, *used])), work):
+            columns += [self._as_shown(name, cells)] if name in judged else []
+            self._judged |= {name: cells} if name in used else {}
+        if not columns or not len(columns[0].codes):
+            raise no_rows()
+        self.rows = np.arange(len(columns[0].codes))
         self.complete = len(self.rows) != most_rows
-        if searched and self.complete:
-            columns = [self._labelled(name) for name in judged]
+        if reading.end != "last_row":
             usual = [usual_kinds([[cell] for cell in each.at(self.rows[:FIRST_ROWS])])[0] for each in columns]
             records = Records(judged, columns, usual, self.dialect)
             self.totals = find_totals(records, np.ones(records.size, bool), reading.totals)
             self.notes = tuple(each.note() for each in self.totals)
 
-    def _labelled(self, name: str) -> RawColumn:
+    def _as_shown(self, name: str, cells: RawColumn) -> RawColumn:
         """As a spreadsheet would show the column: "Persons" for its code, dates as dates, and NaN as a blank."""
-        cells = self._judged[name]
         labels = {text_of(as_cell(code)): text for code, text in self.value_labels.get(name, {}).items()}
-        if labels or cells.are_times:
-            cells = cells.as_texts()
-            return RawColumn(Texts([labels.get(text, text) for text in cells.texts.at()]), cells.codes)
-        if cells.numbers is not None and not len(cells.texts):
-            return RawColumn(Texts([""]), np.isnan(cells.numbers).astype(np.int8) - 1, cells.numbers)
-        return cells
+        if cells.numbers is not None and not len(cells.texts) and not (labels or cells.are_times):
+            spaced = cells.numbers[:: len(cells.numbers) // FIRST_ROWS + 1]
+            if len(pd.unique(spaced)) > _FEW_CODES or (spaced % 1 > 0).any():  # Codes take less room as text.
+                return RawColumn(Texts([""]), np.isnan(cells.numbers).astype(np.int8) - 1, cells.numbers)
+        cells = cells.as_texts()
+        return replace(cells, texts=Texts([labels.get(text, text) for text in cells.texts.at()])) if labels else cells
 
     def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
         yield from ((name, self._judged[name]) for name in names if name in self._judged)

@@ -1,7 +1,6 @@
 """The way in: reads the columns in use from one file."""
 
 from collections.abc import Collection
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,9 +28,9 @@ def read_table(
     path = Path(path)
     with plain_errors(path):
         file = open_file(path, reading.member, work)
-        with nullcontext() if sample else file.hashing():
-            reader = file.reader(reading, columns, sample, work)
-            read = reader.columns(columns, reading, work)
+        sha256 = None if sample else file.sha256
+        reader = file.reader(reading, columns, sample, work)
+        read = reader.columns(columns, reading, work)
         reader.release()
         header = _merge_namesakes(reader.header, read, columns or ())
         problems = [column.problem for column in read.values() if column.problem]
@@ -48,10 +47,10 @@ def read_table(
         {name: column.marks.codes >= 0 for name, column in read.items() if column.marks is not None},
         {name: read[name].labels(labels) for name, labels in reader.value_labels.items() if name in read},
         tuple(replace(note, message=f"{place}: {note.message}", setting="data") for note in notes),
-        "" if sample else file.sha256,
+        (sha256 and sha256.result()) or "",
         reader.complete,
         tuple((f"{REASONS[reason].capitalize()}s", len(rows)) for reason, rows in reader.left_out.items()),
-        reader.totals,
+        reader.totals if reader.complete else (),
         {name: column.marks for name, column in read.items() if column.marks is not None},
         {name: column.clues for name, column in read.items()},
     )

@@ -9,6 +9,7 @@ import pyreadstat
 import pytest
 
 from engine.common.problems import Cancelled
+from engine.reading.formats import sheet_parts
 from engine.reading.formats.limits import Limits
 from engine.reading.inspection import inspect
 from engine.reading.tables import read_table, sheet_names
@@ -123,6 +124,21 @@ def test_too_many_rows_or_a_far_flung_cell_are_refused(files, monkeypatch):
     assert "more than 1,000 rows" in files.refusal(b"a,b\n" + b"1,2\n" * 100_000).message
     far = write_xlsx(files.folder / "far.xlsx", [*ROWS, *[[]] * 5000, {"XFD": 1}])
     assert files.refusal(far).code == "too_large"
+
+
+@pytest.mark.parametrize("write", [write_xls, write_xlsb, write_ods])
+def test_a_far_flung_cell_is_named_in_the_other_workbooks_too(files, monkeypatch, write):
+    monkeypatch.setattr(sheet_parts, "_HARMLESS_CELLS", 1000)
+    monkeypatch.setattr(sheet_parts, "_MOST_EMPTY", 5)
+    monkeypatch.setattr(Limits, "of", lambda packed: Limits(2000, 2000, 100, 10**7))
+    path = write(files.folder / "far", [*ROWS, *[[]] * 95, [*[None] * 51, "x"]])
+    assert "as far as AZ100" in files.refusal(path).message
+
+
+@pytest.mark.parametrize("cells", [[1, True, 0, False], [True, 1, False, 0]])
+def test_true_is_not_the_number_one(files, cells):
+    path = write_xlsx(files.folder / "t.xlsx", [["id", "quit"], *enumerate(cells, 5)])
+    assert files.values(path)["quit"] == [str(cell).upper() for cell in cells]
 
 
 @pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])

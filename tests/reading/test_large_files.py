@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from engine.common.problems import InputError
-from engine.reading.formats import delimited, grid, sheet_xml
+from engine.reading.formats import delimited, grid, sheet_parts
 from engine.reading.tables import read_table
 from engine.recipe.reading import ColumnReading, Reading
 from engine.work import Work
@@ -93,7 +93,7 @@ def test_subtotals_among_words_are_left_out_all_the_way_down(files, as_if_large,
 
 
 def test_merged_ranges_that_fill_several_blocks_are_all_found(files, monkeypatch):
-    monkeypatch.setattr(sheet_xml, "_BLOCK_BYTES", 500)
+    monkeypatch.setattr(sheet_parts, "_BLOCK_BYTES", 500)
     book = openpyxl.Workbook()
     book.active.append(["site", "n"])
     for n in range(200):

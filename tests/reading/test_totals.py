@@ -6,6 +6,7 @@ import pytest
 from engine.common.problems import InputError
 from engine.data.loading import prepare
 from engine.data.totals import without_totals
+from engine.reading.formats import sas_spss_stata
 from engine.recipe.data import Data, DataFile
 from engine.recipe.reading import Reading
 from engine.recipe.steps import Filter, OneOf, ResolveDoubled
@@ -130,6 +131,16 @@ def test_totals_in_a_file_with_its_own_types(files, kind):
         used(files, path, only("sex", "Persons")) == frame.query("sex == 'Persons' and area != 'All sites'")["n"].sum()
     )
     assert used(files, path, end="last_row") == frame["n"].sum()
+
+
+@pytest.mark.parametrize("kind", ["parquet", "dta"])
+def test_totals_in_a_large_file_with_its_own_types(files, monkeypatch, kind):
+    monkeypatch.setattr(sas_spss_stata, "_CELLS_AT_ONCE", 300_000)
+    cells = pd.MultiIndex.from_product([range(2000, 2020), range(4000), [1, 2]], names=["year", "tract", "sex"])
+    frame = cells.to_frame(index=False).assign(n=np.random.default_rng(0).poisson(300, len(cells)))
+    path, written = files.folder / "t", with_total(frame, "sex", 0)
+    written.to_parquet(path, index=False) if kind == "parquet" else written.to_stata(path, write_index=False)
+    assert used(files, path) == frame["n"].sum()
 
 
 def in_sections(frame, gap):

@@ -9,6 +9,10 @@ import openpyxl
 PACKAGE = "http://schemas.openxmlformats.org"
 
 
+def filled(row):
+    return [(column, value) for column, value in enumerate(row) if value is not None]
+
+
 def write_xlsx(path, rows=None, merged=(), **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -31,6 +35,8 @@ def write_zip(path, members):
 
 def write_ods(path, rows):
     def cell(value):
+        if value is None:
+            return "<table:table-cell/>"
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string"><text:p>{escape(value)}</text:p></table:table-cell>'
         return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
@@ -52,10 +58,10 @@ def write_xlsb(path, rows):
     def wide(text):
         return struct.pack("<I", len(text)) + text.encode("utf-16-le")
 
-    sheet = record(0x81) + record(0x94, struct.pack("<4I", 0, len(rows) - 1, 0, len(rows[0]) - 1)) + record(0x91)
+    sheet = record(0x81) + record(0x94, struct.pack("<4I", 0, len(rows) - 1, 0, max(map(len, rows)) - 1)) + record(0x91)
     for number, row in enumerate(rows):
         sheet += record(0, struct.pack("<I", number) + bytes(21))
-        for column, value in enumerate(row):
+        for column, value in filled(row):
             place = struct.pack("<2I", column, 0)
             sheet += (
                 record(6, place + wide(value))
@@ -112,5 +118,6 @@ def write_xls(path, rows):
             return record(0x204, place + struct.pack("<HB", len(value), 1) + value.encode("utf-16-le"))
         return record(0x203, place + struct.pack("<d", value))
 
-    cells = b"".join(cell(number, column, value) for number, row in enumerate(rows) for column, value in enumerate(row))
-    return write_compound(path, "Workbook", book(len(book(0))) + part(0x10, cells))
+    cells = b"".join(cell(number, column, value) for number, row in enumerate(rows) for column, value in filled(row))
+    size = record(0x200, struct.pack("<2I3H", 0, len(rows), 0, max(map(len, rows)), 0))
+    return write_compound(path, "Workbook", book(len(book(0))) + part(0x10, size + cells))

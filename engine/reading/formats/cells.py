@@ -109,10 +109,14 @@ class RawColumn:
 
     @classmethod
     def of(cls, values: Sequence[object] | NDArray[np.object_]) -> "RawColumn":
+        objects = np.asarray(values, dtype=object)
         try:
-            codes, distinct = pd.factorize(np.asarray(values, dtype=object))
+            codes, distinct = pd.factorize(objects)
+            bits = objects[np.isin(codes, np.flatnonzero((distinct == 0) | (distinct == 1)))]
         except TypeError:  # A spreadsheet's error cannot be hashed.
-            return cls.of([as_cell(value) for value in values])
+            return cls.of([*map(as_cell, values)])
+        if bool in set(map(type, bits)):  # Python takes TRUE for 1.
+            return cls.of([*map(as_cell, values)])
         cells = np.array([*map(as_cell, distinct), ""], object)  # The last is for code -1.
         worded = np.array([isinstance(cell, str) for cell in cells], bool)
         numbers = None if worded.all() else np.where(worded, np.nan, cells).astype(float)[codes]
@@ -184,6 +188,8 @@ class RawColumn:
     def spread(self, values: NDArray[Any], otherwise: object) -> NDArray[Any]:
         """From one value for each text to one for each row."""
         last = np.array(otherwise, values.dtype)
+        if self.numbers is None and len(values) and values.itemsize == 1 and (values == values[0]).all():
+            return np.full(len(self.codes), values[0])
         if values.itemsize == self.codes.itemsize == 1:  # Several times quicker than numpy, which widens each code.
             look_up = values.tobytes().ljust(256, last.tobytes())
             return np.frombuffer(bytearray(self.codes.data).translate(look_up), values.dtype)
@@ -204,8 +210,8 @@ class RawColumn:
     def as_texts(self) -> "RawColumn":
         if self.numbers is None:
             return self
-        stored, codes = self.codes < 0, self.codes.astype(np.int32)
-        extra, distinct = pd.factorize(self.numbers[stored], use_na_sentinel=False)
+        extra, distinct = pd.factorize(self.numbers[stored := self.codes < 0], use_na_sentinel=False)
+        codes = narrowed(self.codes, len(self.texts) + len(distinct)).copy()
         codes[stored] = extra + len(self.texts)
         spelled = spell_dates(distinct.astype("M8[s]")) if self.are_times else [*map(spell_number, distinct.tolist())]
         return RawColumn(Texts(pa.concat_arrays([self.texts.array, Texts(spelled).array])), codes)

@@ -8,8 +8,8 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, RawColumn
-from engine.reading.formats.contents import Contents, damaged, no_rows
-from engine.reading.formats.limits import refuse_over
+from engine.reading.formats.contents import Contents, damaged
+from engine.reading.formats.limits import check_unpacked_size, refuse_over
 from engine.work import Work
 
 
@@ -19,11 +19,11 @@ class ParquetFile:
         self.value_labels: dict[str, Any] = {}
         self.notes: dict[str, Any] = {}
         with self._open(work) as file:
-            self.row_count: int = file.metadata.num_rows
-            refuse_over(self.row_count, contents.limits.records, "rows")
+            refuse_over(file.metadata.num_rows, contents.limits.records, "rows")
+            check_unpacked_size(
+                2 * file.metadata.num_rows * file.metadata.num_columns, contents.packed_size
+            )  # As text.
             self.header = tuple(field.name for field in file.schema_arrow if not pa.types.is_nested(field.type))
-        if not self.header:
-            raise no_rows()
 
     @contextmanager
     def _open(self, work: Work) -> Iterator[Any]:
@@ -36,8 +36,7 @@ class ParquetFile:
     def columns(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
         with self._open(work) as file:
             for name in names:
-                if not len(values := file.read([name], use_threads=False)[0][: self._most_rows].combine_chunks()):
-                    raise no_rows()
+                values = file.read([name], use_threads=False)[0][: self._most_rows].combine_chunks()
                 numeric = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
                 numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) if numeric else None
                 if numbers is not None and not (abs(numbers) >= EXACT_WHOLE_NUMBERS).any():

@@ -9,7 +9,7 @@ import pyreadstat
 
 from engine.common.problems import Note
 from engine.reading.formats.cells import RawColumn, as_cell, text_of
-from engine.reading.formats.contents import Contents, damaged, no_rows
+from engine.reading.formats.contents import Contents, damaged
 from engine.reading.formats.decoding import detect_encoding
 from engine.reading.formats.limits import refuse_over
 from engine.text.phrases import listed
@@ -19,6 +19,7 @@ from engine.work import Work
 
 _XPORT_RECORD_BYTES = 80
 _ROWS_AT_ONCE = 100_000
+_CELLS_AT_ONCE = 25_000_000  # pyreadstat makes an object of 32 bytes of each.
 
 
 def _declared_missing(missing_ranges: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[tuple[str, Note]]:
@@ -38,10 +39,11 @@ class PackageFile:
         if contents.format == "xport" and not contents.gzipped and contents.size % _XPORT_RECORD_BYTES:
             raise damaged("it ends in the middle of a record")
         _, about = self._read(work, metadataonly=True, **({"user_missing": True} if contents.format == "sav" else {}))
-        refuse_over(about.number_rows or 0, self._contents.limits.records, "rows")
         refuse_over(len(about.column_names), contents.limits.columns, "columns")
         self.header: tuple[str, ...] = tuple(about.column_names)
-        self.row_count: int = about.number_rows or contents.size // (8 * len(self.header) or 1)  # xpt states none.
+        rows = about.number_rows or contents.size // (8 * len(self.header) or 1)  # xpt states none.
+        refuse_over(rows, contents.limits.records, "rows")
+        self._columns_at_once = _CELLS_AT_ONCE // max(1, most_rows or rows) + 1
         self.value_labels: dict[str, dict[Any, str]] = about.variable_value_labels
         self.notes = dict(_declared_missing(about.missing_ranges))
 
@@ -68,24 +70,22 @@ class PackageFile:
         return {}
 
     def columns(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
-        columns, about = self._read(
-            work, usecols=list(names), row_limit=self._most_rows or 0, disable_datetime_conversion=True
-        )
-        for name in names:
-            values = columns.pop(name)
-            refuse_over(len(values), self._contents.limits.records, "rows")
-            if not len(values):
-                raise no_rows()
-            if isinstance(next((value for value in values if value is not None), 0), str):
-                steps = range(0, len(values), _ROWS_AT_ONCE)
-                yield name, RawColumn.joined([self._texts(values[at : at + _ROWS_AT_ONCE]) for at in steps])
-                continue
-            numbers, form = np.fromiter(values, float, len(values)), about.original_variable_types.get(name) or ""
-            seconds = declared_seconds(numbers, form, self._contents.format)
-            if seconds is None and is_clock_format(form):
-                yield name, RawColumn.of([clock_text(number, form) for number in numbers.tolist()])
-            else:
-                yield name, RawColumn.of_numbers(numbers if seconds is None else seconds, seconds is not None)
+        options = {"row_limit": self._most_rows or 0, "disable_datetime_conversion": True}
+        for start in range(0, len(names), self._columns_at_once):
+            columns, about = self._read(work, usecols=list(names[start:][: self._columns_at_once]), **options)
+            for name in names[start:][: self._columns_at_once]:
+                yield name, self._column(columns.pop(name), about.original_variable_types.get(name) or "")
+
+    def _column(self, values: Sequence[Any], form: str) -> RawColumn:
+        refuse_over(len(values), self._contents.limits.records, "rows")
+        if isinstance(next((value for value in values if value is not None), 0), str):
+            steps = range(0, len(values), _ROWS_AT_ONCE)
+            return RawColumn.joined([self._texts(values[at : at + _ROWS_AT_ONCE]) for at in steps])
+        numbers = np.fromiter(values, float, len(values))
+        seconds = declared_seconds(numbers, form, self._contents.format)
+        if seconds is None and is_clock_format(form):
+            return RawColumn.of([clock_text(number, form) for number in numbers.tolist()])
+        return RawColumn.of_numbers(numbers if seconds is None else seconds, seconds is not None)
 
     def _texts(self, values: Any) -> RawColumn:
         cells = RawColumn.of(values)

@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from xml.etree.ElementTree import ParseError
 
@@ -25,7 +25,7 @@ from engine.reading.formats.cells import UNCOMPUTED, RawColumn, Rows, as_cell, k
 from engine.reading.formats.contents import ZIP, Contents, damaged, password_protected
 from engine.reading.formats.grid import CellGrid
 from engine.reading.formats.limits import MOST_WORKBOOK_BYTES, Limits, check_unpacked_size, refuse_over
-from engine.reading.formats.sheet_xml import Place, SheetXml
+from engine.reading.formats.sheet_parts import Place, SheetXml, refuse_vast_book
 from engine.work import Work
 
 _CELLS_AT_ONCE = 20_000
@@ -42,6 +42,7 @@ class Workbook:
         entries = self._archive.infolist() if self._archive else []
         check_unpacked_size(sum(entry.file_size for entry in entries), contents.packed_size, MOST_WORKBOOK_BYTES)
         with self._plain_errors():
+            refuse_vast_book(self._data, self._archive, contents.limits, work)
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(self._data))
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.all_sheets = tuple(sheet.name for sheet in sheets)
@@ -62,20 +63,24 @@ class Workbook:
 
     def grid(self, name: str, work: Work) -> "SheetGrid":
         if name not in self._grids:
-            with ThreadPoolExecutor(1) as pool, self._plain_errors():
-                xml = SheetXml(self._archive, name)
-                xml.refuse_vast(self._limits.lines, work)
-                scan = pool.submit(xml.uncomputed_and_merged)
-                try:
-                    sheet = self._book.get_sheet_by_name(name, load_merged_cells=not xml.exists)
-                    merged = [] if xml.exists else sheet.merged_cell_ranges
-                except MergedCellsNotSupported:
-                    sheet, merged = self._book.get_sheet_by_name(name, load_merged_cells=False), []
-            uncomputed, merged_in_xml = scan.result()
-            self._grids[name] = SheetGrid(sheet, merged + merged_in_xml, uncomputed, self._limits, work)
+            with self._plain_errors():
+                sheet, uncomputed, merged = self._load(name, work)
+            self._grids[name] = SheetGrid(sheet, merged, uncomputed, self._limits, work)
             settings = self._part("xl/workbook.xml") if self._archive else self._data[:4000]
             self._grids[name].serial_offset = 1462 if _FROM_1904.search(settings) else 0
         return self._grids[name]
+
+    def _load(self, name: str, work: Work) -> tuple[CalamineSheet, list[Place], list[tuple[Place, Place]]]:
+        """With its uncomputed cells and its merged ranges."""
+        if self._archive and self._part("xl/workbook.xml") and (xml := SheetXml(self._archive, name)).exists:
+            xml.refuse_vast(self._limits, work)
+            with ThreadPoolExecutor(1) as pool:
+                scan = pool.submit(xml.uncomputed_and_merged)
+                return self._book.get_sheet_by_name(name, load_merged_cells=False), *scan.result()
+        with suppress(MergedCellsNotSupported):
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
+            return sheet, [], sheet.merged_cell_ranges
+        return self._book.get_sheet_by_name(name, load_merged_cells=False), [], []
 
 
 class SheetGrid(CellGrid):
@@ -92,6 +97,7 @@ class SheetGrid(CellGrid):
         corners = [*uncomputed, *([sheet.end] if sheet.end else [])]
         self.row_count, width = (max((corner[axis] + 1 for corner in corners), default=0) for axis in (0, 1))
         refuse_over(width, limits.columns, "columns")
+        refuse_over(self.row_count * width, limits.lines, "cells up to a sheet's last used row and column")
         self.limits, self._cells = limits, np.empty((self.row_count, width), object)
         self._copy(sheet, work)
         for row, column in uncomputed:

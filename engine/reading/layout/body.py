@@ -89,7 +89,7 @@ class Body(Records):
         dialect = Dialect(texts, decimal, grid.separator == ",", grid.serial_offset)
         super().__init__(list(table.columns)[:JUDGED_COLUMNS], columns, usual, dialect)
         self.key = int(np.argmax(self.usual != "blank"))
-        self.filled = (self.kinds != BLANK).sum(0, dtype=np.int16)
+        self.filled = sum((kinds != BLANK for kinds in self.kinds), np.zeros(self.size, np.int8)).astype(np.int16)
         if places[JUDGED_COLUMNS:] and len(sparse := np.flatnonzero(self.filled <= _MOST_SPARSE_CELLS)):
             further = grid.cells(places[JUDGED_COLUMNS:], rows[sparse], work)
             self.filled[sparse] += sum(column.kinds != BLANK for column in further)

@@ -26,18 +26,18 @@ def read_numbers(texts: Texts, mark: DecimalMark) -> Floats:
         return texts.numbers[mark]
     examples = parse_numbers(texts.examples, mark)
     plain = ~np.isnan(examples) & np.array([bool(_PLAIN.fullmatch(text)) for text in texts.examples], bool)
-    values, rows = examples.take(texts.shapes), np.flatnonzero(plain.take(texts.shapes))
     if len(examples) == len(texts):
-        return values
-    digits = texts.array if len(rows) == len(texts) else texts.array.take(rows)
+        return examples.take(texts.shapes)
+    digits = texts.array if plain.all() else pc.if_else(plain.take(texts.shapes), texts.array, None)
     for old, new in (("," if mark == "." else ".", ""), (",", ".")):
         digits = pc.replace_substring(digits, old, new) if old in "".join(texts.examples) else digits
     try:
-        values[rows] = pc.ascii_trim_whitespace(digits).cast(pa.float64()).to_numpy()
+        values = pc.ascii_trim_whitespace(digits).cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
     except pa.ArrowInvalid:  # Some hold characters that cannot be seen.
-        plain[:] = False
-    rows = np.flatnonzero((~plain & ~np.isnan(examples)).take(texts.shapes))
-    values[rows] = parse_numbers(texts.at(rows), mark)
+        values, plain[:] = np.full(len(texts), np.nan), False
+    if (others := ~plain & ~np.isnan(examples)).any():
+        rows = np.flatnonzero(others.take(texts.shapes))
+        values[rows] = parse_numbers(texts.at(rows), mark)
     return texts.numbers.setdefault(mark, values)
 
 
