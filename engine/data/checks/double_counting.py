@@ -49,9 +49,8 @@ def _evidence(sums: Floats, fits: Flags) -> float:
     A Poisson count of m meets a given sum with a probability under 1 / sqrt(m). The matches are held against that by
     Chernoff's bound, exp(-n KL(share matched, chance)).
     """
-    sizes, first = np.unique(
-        sums, return_index=True
-    )  # A plan that repeats its figures weekly is one piece of evidence.
+    # A plan that repeats the same figures every week is one piece of evidence.
+    sizes, first = np.unique(sums, return_index=True)
     share, chance = fits[first].mean(), np.clip(sizes**-0.5, 0.05, 0.6).mean()
     return len(sizes) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance)) if share > chance else 0
 
