@@ -34,7 +34,6 @@ class ReplicateWeights(Record, frozen=True):
 
 class Survey(Record, frozen=True):
     outcome: str = ""
-    measure: Literal["share", "mean"] = "share"  # A mean is of a numeric outcome, which has no `event`.
     event: Level | None = None
     time: Time = ""
     factors: dict[str, Factor] = {}
@@ -58,6 +57,7 @@ class Survey(Record, frozen=True):
     bootstrap: Replicates = 0
     seed: Count = 1
     answers: dict[str, Answer] = {}  # What the outcome's values other than `event` count as.
+    measure: Literal["share", "mean"] = "share"  # A mean is of a numeric outcome, which has no `event`.
 
     @property
     def has_event(self) -> bool:
