@@ -23,6 +23,7 @@ _MOST_POINTS = 800  # A longer series is averaged over days, weeks or months, in
 _MOST_DRAWN = 300
 _FEWEST_WEEKS = 12
 _WEEK_SPANS = (1, 4, 13, 52)
+_MOST_LABEL_LETTERS = 20
 _PEOPLE = 100_000
 _WITHOUT = ("without_lower", "without_upper")
 
@@ -46,7 +47,7 @@ def counterfactual_results(
     as_rate = bool(lead.policy and settings.population)
     measure = f"{capitalised(words.noun)} per {calendar.period}{_averaged(series, span)}"
     caption = f"Dots are the real {words.noun}. The gap between the lines is the effect."
-    layers = [replace(each, where={"exposure": lead.target.label}) for each in _layers(table.name)]
+    layers = [replace(each, where={"exposure": lead.target.label}) for each in _layers(table.name, [lead], words)]
     layers += [
         Layer("bars", "activity", "time", "amount", where={"name": name}, panel=words.names.column(name), strip=True)
         for name in dict.fromkeys(activity["name"])
@@ -58,7 +59,7 @@ def counterfactual_results(
         caption,
         "",
         "",
-        _layers(table.name),
+        _layers(table.name, impacts, words),
         subtitle=measure,
         zero=True,
     )
@@ -82,7 +83,7 @@ def counterfactual_results(
             caption,
             "",
             "",
-            _layers(rates.name),
+            _layers(rates.name, policies, words),
             panels,
             key=as_rate,
             subtitle=rates.title,
@@ -100,11 +101,21 @@ def _title(impact: Impact, words: Wording) -> str:
     return f"{noun} were {'higher' if change.value > 0 else 'lower'}{first} with {subject}"
 
 
-def _layers(table: str) -> tuple[Layer, ...]:
+def _layers(table: str, drawn: list[Impact], words: Wording) -> tuple[Layer, ...]:
+    """The lines' labels stand in the margin, so a long name gives way to what kind of thing it is."""
+    exposures = [words.series.exposures[name] for impact in drawn for name in impact.target.names]
+    subject, versus = words.subject(drawn[0].target), drawn[0].target.versus(words.series)
+    if len(drawn) > 1 or len(subject) > _MOST_LABEL_LETTERS:
+        one = len(drawn) > 1 or len(exposures) == 1
+        kinds = ("policy", "policies") if all(each.is_step for each in exposures) else ("activity", "activities")
+        subject = f"the {kinds[not one]}"
+    ran, otherwise = f"With {subject}", f"Without {subject}"
+    if len(drawn) == 1 and versus is not None and not drawn[0].policy:
+        ran, otherwise = "As it really was", f"If held at {versus:,g}"
     return (
         Layer("points", table, "time", "observed"),
-        Layer("line", table, "time", "with", "With", gap_to="without"),
-        Layer("dashed", table, "time", "without", "Without", _WITHOUT),
+        Layer("line", table, "time", "with", ran, gap_to="without"),
+        Layer("dashed", table, "time", "without", otherwise, _WITHOUT),
     )
 
 
