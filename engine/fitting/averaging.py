@@ -17,7 +17,10 @@ from scipy.linalg import lapack
 from engine.common.arrays import Floats, Integers
 from engine.fitting.matrices import factorise
 
+Choice = tuple[int, int]  # a block, and one of its priors
+
 _NEGLIGIBLE = 1e-9  # of the heaviest particle's weight
+_FAINT = 1e-9  # added to y'y, so that a perfect fit does not fail
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -33,9 +36,13 @@ class Block:
         return int(self.roots.any(axis=1).sum(axis=1).min())
 
     @cached_property
+    def log_chances(self) -> Floats:
+        return np.log(self.chances / self.chances.sum())
+
+    @cached_property
     def pooled(self) -> tuple[Floats, Floats]:
         """A root T of the average prior, and each prior's root in its terms, T^+ R."""
-        weighed = np.hstack(list(self.roots * np.sqrt(self.chances / self.chances.sum())[:, None, None]))
+        weighed = np.hstack(list(self.roots * np.exp(self.log_chances / 2)[:, None, None]))
         variances, directions = np.linalg.eigh(weighed @ weighed.T)
         kept = variances > 1e-14 * variances[-1]
         sizes, directions = np.sqrt(variances[kept]), directions[:, kept]
@@ -73,28 +80,31 @@ def average(
     df: float,
     particles: int,
     watch: Callable[[], None] = lambda: None,
+    conflicts: Sequence[tuple[Choice, Choice]] = (),
 ) -> Average:
     """`products` is [X y]' V_s^-1 [X y] for each setting s, and `log_chances` is log p(s) - log|V_s| / 2.
 
     A combination's evidence is |I + R'X'V^-1 X R|^(-1/2) (rss / df)^(-df / 2), with rss the penalised sum of squares.
+    Each of `conflicts` is a pair that cannot both hold, the earlier block's first.
     """
-    # Columns go in reverse order of settling, so that the next block is always the one beside y.
     order = np.argsort([len(block.chances) > 1 for block in blocks], kind="stable")
-    to_pooled = _block_diagonal([*(block.pooled[0] for block in blocks), np.ones((1, 1))])
-    owners = np.repeat(np.arange(len(blocks)), [block.pooled[0].shape[1] for block in blocks])
-    to_pooled = to_pooled[:, np.append(np.argsort(-np.argsort(order)[owners], kind="stable"), -1)]
-    systems: Floats = to_pooled.T @ products @ to_pooled
+    # Columns go in reverse order of settling, so that the next block is always the one beside y.
+    systems = _under_pooled_priors(products, blocks, order[::-1])
     picks = np.zeros((len(products), 1 + len(blocks)), int)
     picks[:, 0], credit = np.arange(len(products)), log_chances
     for index in order:
         watch()
-        roots, chances = blocks[index].pooled[1], blocks[index].chances
-        if len(chances) > 1:
-            credits = credit[:, None] + np.log(chances / chances.sum())
+        roots = blocks[index].pooled[1]
+        parents: Integers = np.arange(len(systems))
+        if len(roots) > 1:
+            credits = credit[:, None] + blocks[index].log_chances
+            for (earlier, its_prior), (later, prior) in conflicts:
+                if later == index:
+                    credits[picks[:, 1 + earlier] == its_prior, prior] = -np.inf
             parents, options, boost = _resampled(credits + _evidence(systems, roots, df), particles, index == order[-1])
-            systems, picks, credit = systems[parents], picks[parents], credits[parents, options] + boost
+            picks, credit = picks[parents], credits[parents, options] + boost
             picks[:, 1 + index] = options
-        systems, log_determinants = _integrated(systems, roots[picks[:, 1 + index]])
+        systems, log_determinants = _integrated(systems, parents, roots[picks[:, 1 + index]])
         credit = credit - log_determinants / 2
     dispersions = np.maximum(systems[:, 0, 0], 1e-300) / df
     log_weights = credit - df / 2 * np.log(dispersions)
@@ -105,33 +115,63 @@ def average(
     return Average(weights / weights.sum(), picks, means, covariances, dispersions, log_evidence)
 
 
+def pooled_evidence(products: Floats, blocks: Sequence[Block], df: float) -> float:
+    """The log evidence with every block at the average of its priors: a quick way to rank designs that are alike."""
+    (system,) = _under_pooled_priors(products[None], blocks, np.arange(len(blocks)))
+    pivots = np.log(factorise(system).diagonal())
+    return float(-pivots[:-1].sum() - df * pivots[-1])
+
+
+def _under_pooled_priors(products: Floats, blocks: Sequence[Block], order: Integers) -> Floats:
+    """T' [X y]' V^-1 [X y] T plus the coefficients' unit prior precision, with the blocks in this order."""
+    to_pooled = _block_diagonal([*(block.pooled[0] for block in blocks), np.ones((1, 1))])
+    owners = np.repeat(np.arange(len(blocks)), [block.pooled[0].shape[1] for block in blocks])
+    to_pooled = to_pooled[:, np.append(np.argsort(np.argsort(order)[owners], kind="stable"), -1)]
+    systems: Floats = to_pooled.T @ products @ to_pooled
+    _diagonals(systems)[:, :-1] += 1
+    systems[:, -1, -1] += _FAINT
+    return systems
+
+
 def _evidence(systems: Floats, roots: Floats, df: float) -> Floats:
     """Particles by priors: the log evidence with the last block settled, and the others still open."""
-    width, rank = roots.shape[1:]
-    factors = np.linalg.cholesky(systems + _unit_prior(systems.shape[1]))
+    count, width, rank = roots.shape
+    factors = np.linalg.cholesky(systems)
     own = factors[:, -width - 1 :, -width - 1 :]
-    cavities = own @ own.mT - _unit_prior(width + 1)
-    padded = np.zeros((len(roots), width + 1, rank + 1))
+    cavities = own @ own.mT
+    _diagonals(cavities)[:, :-1] -= 1
+    padded = np.zeros((count, width + 1, rank + 1))
     padded[:, :-1, :-1], padded[:, -1, -1] = roots, 1
-    settled = np.linalg.cholesky(padded.mT @ cavities[:, None] @ padded + _unit_prior(rank + 1))
-    others, pivots = (np.log(each.diagonal(axis1=-2, axis2=-1)) for each in (factors, settled))
+    settled = (padded.mT.reshape(-1, width + 1) @ cavities).reshape(-1, count, rank + 1, width + 1) @ padded
+    _diagonals(settled)[..., :-1] += 1
+    others, pivots = np.log(_diagonals(factors)), np.log(_diagonals(np.linalg.cholesky(settled)))
     return -others[:, : -width - 1].sum(axis=1)[:, None] - pivots[..., :-1].sum(axis=-1) - df * pivots[..., -1]
 
 
-def _unit_prior(size: int) -> Floats:
-    """For coefficients and, last, y, whose faint share keeps a perfect fit from failing."""
-    return np.diag(np.append(np.ones(size - 1), 1e-9))
+def _integrated(systems: Floats, parents: Integers, roots: Floats) -> tuple[Floats, Floats]:
+    """Each parent with its last block integrated out under a child's prior, and the log determinant of doing so.
+
+    `systems` is overwritten: y takes the place of the block's first column, so that what remains is one slice.
+    """
+    first = systems.shape[1] - roots.shape[1] - 1
+    own_rows = systems[parents, first:-1]
+    _diagonals(own_rows[:, :, first:-1])[:] -= 1
+    rows = roots.mT @ own_rows
+    information = rows[:, :, first:-1] @ roots
+    _diagonals(information)[:] += 1
+    factors = np.linalg.cholesky(information)
+    rows[:, :, first], systems[:, first] = rows[:, :, -1], systems[:, -1]
+    systems[:, :, first] = systems[:, :, -1]
+    explained = np.linalg.inv(factors) @ rows[:, :, : first + 1]
+    remaining = systems[parents, : first + 1, : first + 1]
+    remaining -= explained.mT.copy() @ explained
+    return remaining, 2 * np.log(_diagonals(factors)).sum(axis=1)
 
 
-def _integrated(systems: Floats, roots: Floats) -> tuple[Floats, Floats]:
-    """Each system with its last block integrated out under its own prior, and the log determinant of doing so."""
-    size = systems.shape[1]
-    first = size - roots.shape[1] - 1
-    rest, rows = np.append(np.arange(first), size - 1), roots.mT @ systems[:, first:-1]
-    factors = np.linalg.cholesky(rows[:, :, first:-1] @ roots + np.eye(roots.shape[2]))
-    explained = np.linalg.inv(factors) @ rows[:, :, rest]
-    remaining = systems.take(rest, axis=1).take(rest, axis=2) - explained.mT @ explained
-    return remaining, 2 * np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
+def _diagonals(matrices: Floats) -> Floats:
+    """A view that can be written to."""
+    view: Floats = np.einsum("...ii->...i", matrices)
+    return view
 
 
 def _resampled(log_weights: Floats, most: int, last: bool) -> tuple[Integers, Integers, Floats]:
@@ -149,8 +189,9 @@ def _resampled(log_weights: Floats, most: int, last: bool) -> tuple[Integers, In
     light = np.where(chances < 1, chances, 0).cumsum()
     strata = np.arange(round(light[-1]))
     drawn = light.searchsorted(np.minimum(strata + (0.5 + strata * _GOLDEN) % 1, light[-1]))
-    taken, times = np.unique(np.append(np.flatnonzero(chances == 1), drawn), return_counts=True)
-    return *np.divmod(taken, log_weights.shape[1]), np.log(times / chances[taken])
+    times = np.bincount(drawn, minlength=len(chances)) + (chances == 1)
+    (taken,) = times.nonzero()
+    return *np.divmod(taken, log_weights.shape[1]), np.log(times[taken] / chances[taken])
 
 
 def _posteriors(products: Floats, blocks: Sequence[Block], picks: Integers) -> tuple[Floats, Floats]:
@@ -161,7 +202,7 @@ def _posteriors(products: Floats, blocks: Sequence[Block], picks: Integers) -> t
         root = padded[:, padded.any(axis=0)]
         factor = factorise(root.T @ products[setting, :-1, :-1] @ root, 1.0)
         spread = lapack.dtrtri(factor, lower=True)[0] @ root.T
-        np.matmul(spread.T, spread, out=covariance)
+        np.matmul(spread.T.copy(), spread, out=covariance)
     return np.matvec(covariances, products[picks[:, 0], -1, :-1]), covariances
 
 

@@ -25,15 +25,18 @@ def problem(seed):
     return matrix[:, [1, 2, 3, 4, 0, 5, 6, 7, 8, 9]], response, blocks, noises
 
 
-def filtered(matrix, response, blocks, noises, particles):
+def filtered(matrix, response, blocks, noises, particles, conflicts=()):
     columns = np.column_stack([matrix, response])
     products = np.array([columns.T @ np.linalg.solve(noise, columns) for noise in noises])
-    return average(products, np.array([-np.linalg.slogdet(noise)[1] / 2 for noise in noises]), blocks, DF, particles)
+    log_chances = np.array([-np.linalg.slogdet(noise)[1] / 2 for noise in noises])
+    return average(products, log_chances, blocks, DF, particles, conflicts=conflicts)
 
 
-def enumerated(matrix, response, blocks, noises):
+def enumerated(matrix, response, blocks, noises, conflicts=()):
     evidence, means, covariances = [], [], []
     for noise, *picks in product(noises, *(range(len(block.chances)) for block in blocks)):
+        if any(all(picks[block] == prior for block, prior in pair) for pair in conflicts):
+            continue
         root = linalg.block_diag(*(block.roots[pick] for block, pick in zip(blocks, picks, strict=True)))
         prior = root @ root.T
         marginal = noise + matrix @ prior @ matrix.T
@@ -47,8 +50,9 @@ def enumerated(matrix, response, blocks, noises):
     return special.logsumexp(evidence), weights @ means, covariance
 
 
-def test_with_enough_particles_it_is_exact():
-    found, (evidence, mean, covariance) = filtered(*problem(1), 1000), enumerated(*problem(1))
+@pytest.mark.parametrize("conflicts", [[], [((0, 2), (3, 0)), ((2, 5), (3, 1))]])
+def test_with_enough_particles_it_is_exact(conflicts):
+    found, (evidence, mean, covariance) = filtered(*problem(1), 1000, conflicts), enumerated(*problem(1), conflicts)
     assert found.log_evidence == pytest.approx(evidence, abs=1e-5)
     assert found.mean == pytest.approx(mean, abs=1e-6)
     assert found.within + found.between == pytest.approx(covariance, abs=1e-6)

@@ -145,6 +145,13 @@ def adstock(random):
     return without_echo(random, dates, bursts(dates), 1.0, echoed(0.7, EFFECT * bursts(dates)))
 
 
+def weak(random):
+    """About three standard errors from nothing, where a prior that favours no effect would shrink it most."""
+    dates = daily()
+    points = scattered(random, dates, 5)
+    return without_echo(random, dates, points, 1.0, echoed(0.4, 0.08 * points))
+
+
 def seasonal_peak(random, lone=False, effect=EFFECT):
     """The middle burst falls on a peak in the calls that would have come anyway. If `lone`, it is the only one."""
     dates, from_peak = daily(), np.arange(DAYS) - 185
@@ -253,8 +260,10 @@ RIVAL_TRUTHS = {
     "Weekly, AR(0.6)": partial(hidden, persistence=0.6, calendar=weekly),
     "Drifting level, long campaigns": drifting,
     "Adstock 0.7": adstock,
+    "A weak effect": weak,
     "Campaign on a seasonal peak": seasonal_peak,
     "A lone burst on a seasonal peak": partial(seasonal_peak, lone=True),
+    "Flights timed to demand": timed_to_demand,
     "Effect in proportion, quiet weekends": proportional,
     "New Year, 19 months of days": new_year,
     "New Year, three years of weeks": partial(new_year, weeks=True),

@@ -82,11 +82,16 @@ def estimate(
     return Estimation(fitted, bootstrap, diagnostics)
 
 
+def headline_of(series: Series, settings: Counts, work: Work) -> tuple[Headline, Specification]:
+    specification = specify(series, settings, "additive" if settings.form == "auto" else settings.form)
+    rows = checked_design(series, specification).rows
+    return fit_headline(series, specification, rows, settings.form, work), specification
+
+
 def fit_models(series: Series, settings: Counts, work: Work, preview: Preview | None = None) -> Fitted:
     """Left to choose, the paper's model keeps its additive form unless multiplying predicts clearly better."""
-    specification = specify(series, settings, "additive" if settings.form == "auto" else settings.form)
     try:
-        headline = fit_headline(series, specification, checked_design(series, specification).rows, settings.form, work)
+        headline, specification = headline_of(series, settings, work)
         multiplies = settings.form == "auto" and headline.lead_of_multiplying() > _CLEAR_LEAD
         specification = specify(series, settings, "multiplicative") if multiplies else specification
         regression = fit_carry_over(series, specification, work, preview)

@@ -9,7 +9,7 @@ from scipy import special
 
 from engine.campaign.estimates.scenarios import sustained_carry_over
 from engine.campaign.inputs.series import Series
-from engine.campaign.model.averaged import AveragedModel, Working, fit_averaged, fit_pilot, rough_evidence
+from engine.campaign.model.averaged import AveragedModel, Working, fit_averaged, fit_pilot, improved, rough_evidence
 from engine.campaign.model.candidates import Candidates
 from engine.campaign.model.design import Specification
 from engine.campaign.model.families import Additive, QuasiPoisson
@@ -57,9 +57,7 @@ class Headline:
     def means(self) -> Floats:
         """The expected counts of the fitted periods."""
         weighed = zip(self.weights, self.models, strict=True)
-        return np.sum(
-            [weight * each.design.means(each.coefficients)[each.design.rows] for weight, each in weighed], axis=0
-        )
+        return np.sum([weight * each.means[each.design.rows] for weight, each in weighed], axis=0)
 
     @property
     def hidden_counts(self) -> Floats:
@@ -109,7 +107,8 @@ def fit_headline(series: Series, specification: Specification, rows: Flags, form
         working = _additive(candidates, pilot, work) if isinstance(family, Additive) else pilot
         models.append(fit_averaged(working, ANY_NOISE, work))
         if specification.carry_over != "none":
-            working = fit_pilot(candidates.design(tamed, family, carry_over=True), usual, work, pilot.means)
+            design = candidates.design(tamed, family, carry_over=True)
+            working = improved(Working.about(design, pilot.counts, pilot.means, usual), usual, work)
             models.append(_unbiased(fit_averaged(working, INDEPENDENT, work), work))
     return Headline(series, pilot, tuple(models))
 

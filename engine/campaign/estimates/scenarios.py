@@ -61,7 +61,7 @@ def effect_of(model: Model, scenario: Scenario) -> Effect:
     design, coefficients = model.design, model.coefficients
     moved, derivatives = _changed_columns(design, scenario)
     difference: Floats = derivatives @ coefficients[moved]
-    means = design.means(coefficients)
+    means = model.means
     adds, carry_columns = isinstance(design.family, Additive), design.columns_of("carry_over")
     if len(carry_columns) and not scenario.same_period:
         carry = design.carry @ coefficients[carry_columns]

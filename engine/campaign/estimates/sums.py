@@ -76,6 +76,9 @@ class Sums:
         used = weights > 0
         return float(weights.sum()), Mixture(weights[used] / weights[used].sum(), *(each[used] for each in rest))
 
+    def reweighed(self, weights: Floats) -> "Sums":
+        return Sums(tuple(replace(part, weight=new) for part, new in zip(self.parts, weights, strict=True) if new))
+
     def contrast(self, scale: float, other: "Sums", other_scale: float) -> "Sums":
         """`scale` times these, less `other_scale` times the other."""
         return Sums(

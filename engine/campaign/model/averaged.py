@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.campaign.model.confounders import conflicts
 from engine.campaign.model.design import Design, Term
 from engine.campaign.model.families import Additive
 from engine.campaign.model.hac import Autocorrelation, Uncertainty, score_covariance
@@ -16,7 +17,7 @@ from engine.campaign.model.noise import INDEPENDENT, Noise
 from engine.campaign.model.priors import Prior
 from engine.campaign.model.regression import Model
 from engine.common.arrays import Floats
-from engine.fitting.averaging import Average, average
+from engine.fitting.averaging import Average, average, pooled_evidence
 from engine.fitting.chunks import cross_products, pieces
 from engine.work import Work
 
@@ -68,9 +69,16 @@ class Working:
     def columns(self) -> Floats:
         """The scaled design and, last, the response."""
         columns = np.empty((len(self.means), self.design.matrix.shape[1] + 1), order="F")
-        np.multiply(self.design.matrix[self.design.rows], self.scale[:, None], out=columns[:, :-1])
+        self.design.fitted_matrix(out=columns[:, :-1])
+        columns[:, :-1] *= self.scale[:, None]
         columns[:, -1] = self.response
         return columns
+
+    def products(self, noise: Noise, columns: Floats, work: Work) -> Floats:
+        """columns' V^-1 columns."""
+        if not noise.share:
+            return cross_products(columns, work, self.variances**-0.5)
+        return cross_products(self.whiten(noise, columns, work)[0], work)
 
     def whiten(self, noise: Noise, columns: Floats, work: Work) -> tuple[Floats, Floats]:
         whitened, periods = np.empty_like(columns, order="F"), np.flatnonzero(self.design.rows)
@@ -110,29 +118,25 @@ class AveragedModel(MixedModel):
     def hidden_counts(self) -> Floats:
         """What the hidden noise added to each open period's count. It would have come with or without an exposure."""
         design, working, counts = self.design, self.working, np.zeros(len(self.design.rows))
-        errors = (working.counts - design.means(self.coefficients)[design.rows]) / working.carrier
+        errors = (working.counts - self.means[design.rows]) / working.carrier
         counts[design.rows] = working.carrier * self.noise.hidden(
             errors, np.flatnonzero(design.rows), working.variances
         )
         return counts
 
 
-def fit_pilot(design: Design, usual_rates: Floats, work: Work, start: Floats | None = None) -> Working:
+def fit_pilot(design: Design, usual_rates: Floats, work: Work) -> Working:
     """Iterates the working model with independent errors, under which the baseline follows every real movement.
 
-    Without a `start`, the link must be the log. Wild counts are then found too, and are pulled in.
+    The link must be the log. Wild counts are found too, and are pulled in.
     """
-    counts = design.counts
-    working = (
-        _rough_start(design, usual_rates, work) if start is None else Working.about(design, counts, start, usual_rates)
-    )
+    counts, working = design.counts, _rough_start(design, usual_rates, work)
     for _ in range(_MOST_PASSES):
-        if start is None:
-            working = replace(working, counts=winsorised(counts, working.means))
-        earlier, working = working, _improved(working, usual_rates, work)
+        earlier = replace(working, counts=winsorised(counts, working.means))
+        working = improved(earlier, usual_rates, work)
         if np.sqrt(np.average(np.log(working.means / earlier.means) ** 2, weights=working.means)) < _SETTLED:
             break
-    return replace(working, counts=winsorised(counts, working.means)) if start is None else working
+    return replace(working, counts=winsorised(counts, working.means))
 
 
 def _rough_start(design: Design, usual_rates: Floats, work: Work) -> Working:
@@ -142,18 +146,21 @@ def _rough_start(design: Design, usual_rates: Floats, work: Work) -> Working:
     return Working.about(design, counts, _means(Working(design, logs, level, level), work), usual_rates)
 
 
-def _improved(working: Working, usual_rates: Floats, work: Work) -> Working:
+def improved(working: Working, usual_rates: Floats, work: Work) -> Working:
+    """About its own fit, with independent errors."""
     return Working.about(working.design, working.counts, _means(working, work), usual_rates)
 
 
 def _means(working: Working, work: Work) -> Floats:
-    found = _average(working, INDEPENDENT, _PILOT_PARTICLES, work)[0]
+    found = _average(working, working.columns(), INDEPENDENT, _PILOT_PARTICLES, work)[0]
     return working.design.means(found.mean)[working.design.rows]
 
 
 def rough_evidence(working: Working, work: Work) -> float:
     """On the log scale, with independent errors. It ranks designs that share their pilot and their carrier."""
-    return _average(working, INDEPENDENT, _PILOT_PARTICLES, work)[0].log_evidence
+    products = working.products(Noise(), working.columns(), work)
+    guess = max(float(np.mean(working.residuals**2 / working.variances)), 1e-12)
+    return pooled_evidence(products / guess, [term.block for term in working.design.terms], len(working.counts))
 
 
 def winsorised(counts: Floats, means: Floats) -> Floats:
@@ -165,13 +172,14 @@ def winsorised(counts: Floats, means: Floats) -> Floats:
 
 def fit_averaged(working: Working, noises: Mapping[Noise, float], work: Work) -> AveragedModel:
     design = working.design
-    found, tried, guesses, df = _average(working, noises, _PARTICLES, work)
+    columns = working.columns()
+    found, tried, products, guesses, df = _average(working, columns, noises, _PARTICLES, work)
     likeliest = int(np.bincount(found.picks[:, 0], found.weights).argmax())
-    whitened, deviations = working.whiten(tried[likeliest], working.columns(), work)
+    whitened, deviations = working.whiten(tried[likeliest], columns, work)
     matrix, innovations = whitened[:, :-1], whitened[:, -1] - whitened[:, :-1] @ found.mean
     alike = found.weights * (found.picks[:, 0] == likeliest)
     inverse = np.tensordot(alike / alike.sum() / found.dispersions / guesses[likeliest], found.covariances, 1)
-    information = cross_products(matrix, work)
+    information = products[likeliest, :-1, :-1]
     dispersion = float(innovations @ innovations / max(len(matrix) - (inverse * information).sum(), 1)) + 1e-300
 
     # The sandwich adds what the residuals show beyond the model's own variance: uneven dispersion, say.
@@ -197,9 +205,9 @@ def fit_averaged(working: Working, noises: Mapping[Noise, float], work: Work) ->
 
 
 def _average(
-    working: Working, noises: Mapping[Noise, float], particles: int, work: Work
-) -> tuple[Average, list[Noise], Floats, float]:
-    """With the noises that were tried, the dispersion that each suggests, and the degrees of freedom.
+    working: Working, columns: Floats, noises: Mapping[Noise, float], particles: int, work: Work
+) -> tuple[Average, list[Noise], Floats, Floats, float]:
+    """With the noises that were tried, the products and the dispersion that each gives, and the degrees of freedom.
 
     The pilot's residuals put the priors on the scale of the errors. In a long series they also all but settle the
     noise, so only the few that suit them best are tried.
@@ -213,11 +221,13 @@ def _average(
         noise: np.log(noises[noise]) - np.log(deviations).sum() - count / 2 * np.log(guesses[noise])
         for noise, (_, deviations) in fits.items()
     }
-    columns = working.columns()
     most = max(int(_MOST_NOISE_WORK / count / columns.shape[1] ** 2), 2)
     best = sorted(noises, key=lambda noise: -log_chances[noise])[:most]
     tried = [noise for noise in noises if noise in best]
-    products = [cross_products(working.whiten(noise, columns, work)[0], work) / guesses[noise] for noise in tried]
+    products = np.array([working.products(noise, columns, work) for noise in tried])
     blocks, chances = [term.block for term in design.terms], np.array([log_chances[noise] for noise in tried])
-    found = average(np.array(products), chances, blocks, df, particles, work.progress)
-    return found, tried, np.array([guesses[noise] for noise in tried]), df
+    scales = np.array([guesses[noise] for noise in tried])
+    found = average(
+        products / scales[:, None, None], chances, blocks, df, particles, work.progress, conflicts(design.terms)
+    )
+    return found, tried, products, scales, df

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from scipy.linalg import lapack
@@ -19,6 +20,7 @@ from engine.work import Work
 FEWEST_REPLICATES = 50  # Fewer say less about a standard error than the model's own formula does.
 _MOST_STEPS = 200
 _TOLERANCE = 0.05  # The length of the last step, in standard errors over all coefficients together.
+_NEAR_ENOUGH = 0.15  # The same length, of all steps after the first. It adds at most 1% to a standard error.
 
 
 class Refitter:
@@ -81,6 +83,18 @@ class Refitter:
             here, gradient = there, onward
         return found @ self.to_parameters
 
+    def first_steps(self, batch: Batch) -> Floats:
+        """The shifts by one Newton step, for a batch that keeps the observed lags. They cost a fifth as much."""
+        start = np.zeros((1, len(self.columns)), self.dtype)
+        return self._gradient(start, batch.counts.astype(self.dtype, copy=False), None) @ self.to_parameters
+
+    def needs_one_step(self, batch: Batch, shifts: Floats) -> bool:
+        """Whether a batch's first steps all but reached its `shifts`, as they do in a long series."""
+        if batch.lags is not None:
+            return False
+        rest = (shifts - self.first_steps(batch)) @ self.regression.fit.solution.factor
+        return bool(np.vecdot(rest, rest).mean() < _NEAR_ENOUGH**2 * self.regression.dispersion)
+
     def _gradient(self, here: Floats, counts: Floats, lags: Floats | None) -> Floats:
         predictor = here @ self.columns
         predictor += self.predictor
@@ -101,7 +115,11 @@ def run_bootstrap(
     if not replicates:
         return bootstrap
     refitter = Refitter(regression, own_lags=resampling == "parametric")
-    for shifts in side_by_side(refitter.shifts, batches(regression, resampling, replicates, settings.seed, work)):
+    drawn = batches(regression, resampling, replicates, settings.seed, work)
+    trial = next(drawn)
+    converged = refitter.shifts(trial)
+    refit = refitter.first_steps if refitter.needs_one_step(trial, converged) else refitter.shifts
+    for shifts in chain([converged], side_by_side(refit, drawn)):
         bootstrap.add(shifts)
         shown = (lambda: preview(regression.widened(bootstrap.covariance()))) if preview and bootstrap.usable else None
         work.progress((bootstrap.done + bootstrap.failed) / replicates, shown)

@@ -11,7 +11,14 @@ from functools import cached_property
 import numpy as np
 
 from engine.campaign.inputs.series import Series
-from engine.campaign.model.confounders import baseline, calendar_terms, curve_priors, cycle_drift, demand_terms
+from engine.campaign.model.confounders import (
+    baseline,
+    calendar_terms,
+    curve_priors,
+    cycle_drift,
+    demand_terms,
+    or_negligible,
+)
 from engine.campaign.model.design import Design, Part, Specification, Term, cycle_indicators
 from engine.campaign.model.families import Additive, QuasiPoisson
 from engine.campaign.model.priors import absent, independent
@@ -39,7 +46,8 @@ class Candidates:
     def design(self, series: Series, family: QuasiPoisson, carry_over: bool, busy: bool = False) -> Design:
         """`series` may differ from this one's in its counts. If `busy`, a dose adds more in the week's busy periods."""
         if carry_over not in self._responses:
-            self._responses[carry_over] = [*response_terms(series, self.specification, self.rows, not carry_over)]
+            responses = response_terms(series, self.specification, self.rows, not carry_over)
+            self._responses[carry_over] = [or_negligible(series, term) for term in responses]
         terms = [*self.background, *self._responses[carry_over]]
         if isinstance(family, Additive):
             terms = [self._in_counts(term, busy) for term in terms]

@@ -3,7 +3,9 @@
 Each is a term with rival priors, most of them including its absence. Columns are in shares of the level.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from scipy import fft
@@ -12,6 +14,7 @@ from engine.campaign.inputs.series import Series
 from engine.campaign.model.design import Specification, Term
 from engine.campaign.model.priors import Prior, absent, independent
 from engine.common.arrays import Flags, Floats
+from engine.fitting.averaging import Choice
 from engine.timing.calendar import DAYS, Calendar
 
 _BEND_SIZES = (0.015, 0.05, 0.15, 0.5, 1.5, 5)  # the standard deviation of a curve's smoothest bend
@@ -19,7 +22,9 @@ _SEASON_SIZES = (0.025, 0.07, 0.2)  # of the first harmonic; the k-th has 1 / k 
 _HARMONICS = 12
 _DAILY_HARMONICS, _DRIFT_SPLINES = 3, 10
 _SURGE_DAYS = (7, 28)
-_RISE_DAYS = (8, 16)
+_RISE_DAYS = (6, 12)
+_RISE_SIZE, _EVERY_RISE_SIZE = 0.4, 0.15  # of a rise that bursts share or that one has alone; and if each has its own
+_NEGLIGIBLE_SIZE, _NEGLIGIBLE_ODDS = 0.02, 0.2
 _MOST_RISES = 12
 
 
@@ -101,10 +106,34 @@ def demand_terms(series: Series) -> Iterator[Term]:
     rises = np.column_stack(
         [*(_smoothed(on_air, width) for width in widths), _smoothed(pieces, float(np.mean(widths)))]
     )
-    *shared, own = np.split(0.3 * np.eye(rises.shape[1]), len(exposures) * np.arange(1, len(widths) + 1), axis=1)
-    priors = [absent(0.55, rises.shape[1]), *(Prior("present", 0.15 / len(shared), root) for root in shared)]
-    priors += [Prior("present", 0.1, own / 2), *(Prior("present", 0.2 / len(starts), root[:, None]) for root in own.T)]
+    *shared, own = np.split(np.eye(rises.shape[1]), len(exposures) * np.arange(1, len(widths) + 1), axis=1)
+    priors = [absent(0.58, rises.shape[1]), Prior("present", 0.05, _EVERY_RISE_SIZE * own)]
+    priors += [Prior("present", 0.22 / len(shared), _RISE_SIZE * root) for root in shared]
+    priors += [Prior("present", 0.15 / len(starts), _RISE_SIZE * root[:, None]) for root in own.T]
     yield Term("Demand", "demand", (rises / rises.max(axis=0))[series.positions], priors=priors)
+
+
+def or_negligible(series: Series, response: Term) -> Term:
+    """Adds the rival that flights only followed demand, and did next to nothing. `conflicts` ties it to such a rise.
+
+    Under a vague prior alone, an effect near zero is no likelier than any other, so this plain reading has no say.
+    """
+    priors = response.priors
+    if response.name != response.exposure or not series.exposures[response.exposure].comes_in_bursts:
+        return response
+    chance = _NEGLIGIBLE_ODDS * sum(prior.chance for prior in priors)
+    return replace(response, priors=[*priors, Prior("negligible", chance, _NEGLIGIBLE_SIZE * priors[0].root)])
+
+
+def conflicts(terms: Sequence[Term]) -> list[tuple[Choice, Choice]]:
+    """Without a rise in demand an effect keeps its vague prior, which does not shrink a small one towards zero."""
+    choices = [
+        (term.part, prior.shape, (block, pick))
+        for block, term in enumerate(terms)
+        for pick, prior in enumerate(term.priors)
+    ]
+    no_rise = [choice for part, shape, choice in choices if (part, shape) == ("demand", "absent")]
+    return list(product(no_rise, (choice for _, shape, choice in choices if shape == "negligible")))
 
 
 def _smoothed(columns: Floats, width: float) -> Floats:

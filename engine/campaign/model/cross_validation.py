@@ -8,6 +8,7 @@ from engine.campaign.model.design import Design, Specification, Term, carry_over
 from engine.campaign.model.families import Additive
 from engine.campaign.model.regression import Regression, regress
 from engine.common.arrays import Floats
+from engine.fitting.chunks import cross_products
 from engine.fitting.matrices import factorise, solve
 from engine.work import Work
 
@@ -61,19 +62,21 @@ def _summary(description: str, regression: Regression, work: Work) -> Compared:
 
 def _held_out_mse(regression: Regression, root_weights: Floats, work: Work) -> float:
     """Cross-validation over blocks of periods, at the whole fit's smoothing and weights."""
-    matrix, response = regression.matrix * root_weights[:, None], regression.design.counts * root_weights
+    matrix, response = (
+        np.multiply(regression.matrix, root_weights[:, None], order="C"),
+        regression.design.counts * root_weights,
+    )
     count = len(response)
     block = max(min(max(regression.design.series.calendar.per_week, 4), count // (2 * FOLDS)), 1)
     folds = np.arange(count) // block % FOLDS
-    work.progress()
-    information, score = matrix.T @ matrix, response @ matrix
+    helds = [matrix[folds == fold] for fold in range(FOLDS)]
+    parts = [cross_products(held, work) for held in helds]
+    information, score = np.sum(parts, axis=0), response @ matrix
     # The faint ridge leaves a column that only the held-out periods inform at zero.
     penalty = regression.fit.solution.diagonal + 1e-9 * information.diagonal()
     errors = np.empty(count)
-    for fold in range(FOLDS):
-        work.progress()
+    for fold, (held, part) in enumerate(zip(helds, parts, strict=True)):
         out = folds == fold
-        held = matrix[out]
-        coefficients = solve(factorise(information - held.T @ held, penalty), score - response[out] @ held)
+        coefficients = solve(factorise(information - part, penalty), score - response[out] @ held)
         errors[out] = response[out] - held @ coefficients
     return float(np.mean((errors / root_weights) ** 2))

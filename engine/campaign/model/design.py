@@ -92,7 +92,10 @@ class Design:
 
     def stacked(self, values: Iterable[Floats]) -> Floats:
         """Terms' values as columns of the predictor."""
-        matrix = np.column_stack([np.empty((len(self.series), 0)), *values])
+        blocks = [np.empty((len(self.series), 0)), *(each.reshape(len(self.series), -1) for each in values)]
+        # Stored by columns, which is how it is filled and how the recursions read it.
+        matrix = np.empty((len(self.series), sum(each.shape[1] for each in blocks)), order="F")
+        np.concatenate(blocks, axis=1, out=matrix)
         return np.multiply(matrix, self.family.population_terms(self.series.population)[0][:, None], out=matrix)
 
     def means(self, coefficients: Floats) -> Floats:
@@ -105,6 +108,10 @@ class Design:
         if len(columns := self.columns_of("carry_over")):  # They are side by side, and a slice is filled far faster.
             np.multiply(self.carry, lag[:, None], out=matrix[:, columns[0] : columns[-1] + 1])
         return matrix
+
+    def fitted_matrix(self, out: Floats | None = None) -> Floats:
+        """A copy of the fitted periods' rows. The mode spares numpy a second copy, which it makes to check bounds."""
+        return self.matrix.T.take(np.flatnonzero(self.rows), 1, None if out is None else out.T, "clip").T
 
     @cached_property
     def offset(self) -> Floats:

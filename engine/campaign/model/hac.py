@@ -50,9 +50,9 @@ def score_covariance(
     A fit is drawn towards each count, the more so where few periods inform a coefficient, which HC2 makes up for.
     """
     count, width = matrix.shape
-    totals = np.zeros((count + 2 * block - 1, width))
+    totals = np.zeros((count + 2 * block - 1, width), order="F")
     for rows in pieces(count, width, work):
-        leverage = weights[rows] * np.vecdot(matrix[rows] @ inverse, matrix[rows])
+        leverage = weights[rows] * np.einsum("ji,ji->i", inverse @ matrix[rows].T, matrix[rows].T)
         own = matrix[rows] * (scores[rows] / np.sqrt(np.maximum(1 - leverage, 0.05)))[:, None]
         first = block + rows.start
         totals[first : first + len(own)] = totals[first - 1] + own.cumsum(axis=0)

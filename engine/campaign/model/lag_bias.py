@@ -27,9 +27,9 @@ def lag_bias(model: AveragedModel, work: Work) -> Floats:
         reach[1:, some] = carried(passed_on, design.matrix[:, some] * response[:, None])[:-1]
     pull = np.zeros(len(inverse))
     for rows in pieces(len(response), len(inverse), work):
-        spread = reach[rows] @ inverse * weights[rows, None]
-        pull += np.vecdot(slopes[rows], spread[:, columns]) @ design.matrix[rows]
-        pull[columns] += np.vecdot(design.matrix[rows], spread) @ slopes[rows]
+        spread = (inverse @ reach[rows].T * weights[rows]).T
+        pull += np.einsum("ij,ij->i", slopes[rows], spread[:, columns]) @ design.matrix[rows]
+        pull[columns] += np.einsum("ij,ij->i", design.matrix[rows], spread) @ slopes[rows]
     bias = -model.dispersion * inverse @ pull
     return bias if np.isfinite(bias).all() else np.zeros(len(bias))  # A runaway carry-over overflows.
 

@@ -9,7 +9,9 @@ import numpy as np
 from engine.common.arrays import Floats
 from engine.fitting.averaging import Block
 
-Shape = Literal["absent", "present", "straight", "curved", "saturating", "level", "slope", "both", "fades"]
+Shape = Literal[
+    "absent", "present", "straight", "curved", "saturating", "negligible", "level", "slope", "both", "fades"
+]
 
 
 @dataclass(frozen=True, eq=False)

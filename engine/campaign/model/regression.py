@@ -28,6 +28,11 @@ class Model:
     coefficients: Floats
     uncertainty: Uncertainty
 
+    @cached_property
+    def means(self) -> Floats:
+        """The expected count of every open period."""
+        return self.design.means(self.coefficients)
+
 
 @dataclass(frozen=True, eq=False)
 class Regression:
@@ -52,7 +57,7 @@ class Regression:
 
     @property
     def matrix(self) -> Floats:
-        matrix = self.design.matrix[self.design.rows]
+        matrix = self.design.fitted_matrix()
         return matrix[:, self.kept] if self.aliased else matrix
 
     @cached_property
@@ -123,10 +128,11 @@ class Regression:
 
 def regress(design: Design, work: Work, preview: Preview | None = None) -> Regression:
     work.progress()
-    whole, counts, offset = design.matrix, design.counts, design.offset[design.rows]
-    work.progress()
-    matrix = whole[design.rows]
-    kept, aliased = _independent_columns(design, cross_products(matrix, work))
+    matrix, counts, offset = design.fitted_matrix(), design.counts, design.offset[design.rows]
+    target, weights = _linearised(design)
+    products = cross_products(matrix, work, np.sqrt(weights))
+    kept, aliased = independent_columns(design, products)
+    scores = weights * target @ matrix
     matrix = matrix[:, kept] if aliased else matrix
     penalty = design.penalty(kept, design.family.extras)
 
@@ -138,14 +144,18 @@ def regress(design: Design, work: Work, preview: Preview | None = None) -> Regre
         if preview:
             work.progress(preview=lambda: preview(design, _spread(design, kept, parameters)))
 
-    start = np.append(_start(design, matrix, penalty.roughness[: len(kept)]), np.full(design.family.extras, -1.5))
+    # It starts from weighted least squares, with the curves straight.
+    start, is_straight = np.zeros(len(kept)), penalty.roughness[: len(kept)] == 0
+    straight = kept[is_straight]
+    start[is_straight] = solve(factorise(products[np.ix_(straight, straight)]), scores[straight])
+    start = np.append(start, np.full(design.family.extras, -1.5))
     fit = fit_penalised(
         evaluate, penalty, start, observations=None if design.family.extras else len(counts), watch=watch
     )
     return Regression(design, kept, aliased, fit)
 
 
-def _independent_columns(design: Design, products: Floats) -> tuple[Integers, dict[int, list[int]]]:
+def independent_columns(design: Design, products: Floats) -> tuple[Integers, dict[int, list[int]]]:
     """The columns to fit, and the others with the earlier ones that they repeat. The penalty tells bends apart."""
     every = np.arange(len(products))
     free = np.flatnonzero(design.penalty(every).curve < 0)
@@ -154,16 +164,12 @@ def _independent_columns(design: Design, products: Floats) -> tuple[Integers, di
     return np.setdiff1d(every, list(aliased)), aliased
 
 
-def _start(design: Design, matrix: Floats, roughness: Floats) -> Floats:
-    """Weighted least squares on the counts or their logs, with the curves straight."""
-    additive = isinstance(design.family, Additive)
+def _linearised(design: Design) -> tuple[Floats, Floats]:
+    """The counts on the scale of the predictor, and rough weights for them."""
     softened = design.counts + 0.1 * design.counts.mean()
-    target = design.counts if additive else np.log(softened) - design.offset[design.rows]
-    straight = matrix[:, roughness == 0]
-    weighted = straight / softened[:, None] if additive else straight
-    start = np.zeros(len(roughness))
-    start[roughness == 0] = solve(factorise(weighted.T @ straight), target @ weighted)
-    return start
+    if isinstance(design.family, Additive):
+        return design.counts, 1 / softened
+    return np.log(softened) - design.offset[design.rows], np.ones(len(softened))
 
 
 def _spread(design: Design, kept: Integers, parameters: Floats) -> Floats:

@@ -11,7 +11,7 @@ from engine.common.arrays import Floats
 from engine.work import Work
 
 _BATCH_CELLS = 100_000  # Small enough to stay in the processor's cache.
-_FEWEST_IN_BATCH = 16  # With fewer, reading the design would take longer than multiplying by it.
+_FEWEST_IN_BATCH = 32  # With fewer, reading the design would take longer than multiplying by it.
 _REGENERATED_CELLS = 4_000_000  # A recursion goes period by period, so it takes many batches at once.
 _LARGEST_MEAN = 1e15
 
@@ -54,7 +54,8 @@ def _resampled(regression: Regression, sizes: list[int], random: np.random.Gener
     for many in sizes:
         starts = random.integers(count, size=(many, -(-count // block)), dtype=np.int32)
         drawn = residuals.take(starts) if block == 1 else blocks[starts].reshape(many, -1)[:, :count]
-        counts = drawn * deviations + means
+        counts = drawn * deviations
+        counts += means
         # A negative count would leave the additive fit without a single best answer.
         yield Batch(np.maximum(counts, 0, out=counts) if isinstance(regression.family, Additive) else counts)
 

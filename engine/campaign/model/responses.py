@@ -18,7 +18,8 @@ _LONGEST_MEMORY = 1 / 25  # of the series; a longer one is the baseline's to exp
 # The prior chance of each curvature: the usual dose over that which gives half of the most that is possible.
 _CURVATURES = {0.0: 0.4, 0.25: 0.12, 0.5: 0.12, 1.0: 0.12, 2.0: 0.12, 4.0: 0.12}
 _SCALES_IN_VIEW = (0.4, 1.8)
-_FADES = (1 / 30, 1 / 10, 1 / 3, 1)  # time constants, as shares of the time in force
+# Time constants, as shares of the time in force. A step of the grid must move the total by less than its error.
+_FADES = np.geomspace(1 / 40, 1, 16)
 
 
 def response_terms(series: Series, specification: Specification, rows: Flags, lingers: bool) -> Iterator[Term]:
@@ -101,5 +102,5 @@ def _policy_term(series: Series, name: str, effect: PolicyEffect) -> Term:
 def _wear_out_term(series: Series, specification: Specification, name: str, rows: Flags) -> Term:
     columns, roughness = wear_out_curve(series, specification, name, rows)
     shapes = columns[:, 1:] / usual_dose(series.exposures[name].values)
-    term = exposure_term(series, name, lambda now, _: now.values[series.positions, None] * shapes)
+    term = exposure_term(series, name, lambda now, _: now.values[series.positions, None] * shapes, " (drift)")
     return replace(term, priors=curve_priors(roughness, 0.2, 0.5))

@@ -17,7 +17,7 @@ from engine.results.figures import Figure, Layer
 from engine.results.tables import Column, Table
 from engine.work import Work
 
-_LEAST_CHANCE = 0.02
+LEAST_CHANCE = 0.02
 _BOTH = "Both, weighed by fit"
 
 
@@ -49,6 +49,7 @@ _CHOICES: dict[tuple[Part, Shape], str] = {
     ("new_year", "present"): "A change at New Year",
     ("demand", "absent"): "No rise in demand around flights",
     ("demand", "present"): "Demand rose around flights",
+    ("exposure", "negligible"): "That rise was all, or nearly all",
     ("exposure", "straight"): "Steady returns",
     ("exposure", "saturating"): "Diminishing returns",
     ("exposure", "level"): "A change of level",
@@ -61,16 +62,21 @@ def by_model_results(headline: Headline, impacts: list[Impact], words: Wording, 
     views = {_BOTH: np.ones(len(headline.models), bool)}
     views |= {"Carry-over model": headline.carry_overs, "Adstock model": ~headline.carry_overs}
     weights = {model: headline.weights_among(chosen) for model, chosen in views.items() if chosen.any()}
-    rows = []
+    rows, in_use = [], np.max(list(weights.values()), axis=0)
     for target in (impact.target for impact in impacts):
+        scenarios = (Scenario.scaled(headline.series, target.names, same_period=at_once) for at_once in (False, True))
+        both = [sums_of(headline, scenario, work, weights=in_use) for scenario in scenarios]
         for model in weights:
-            row: Row = {"exposure": target.label, "model": model}
-            row["weight"] = np.nan if model == _BOTH else headline.weights @ views[model]
-            for key, at_once in (("extra", False), ("same_period", True)):
-                scenario = Scenario.scaled(headline.series, target.names, same_period=at_once)
-                sums = sums_of(headline, scenario, work, weights=weights[model])
-                row |= sums.mixture().intervals(words.confidence)[0].cells(key, None if at_once else "")
-            rows.append(row)
+            total, at_once = (
+                each.reweighed(weights[model][in_use > 0]).mixture().intervals(words.confidence)[0] for each in both
+            )
+            row: Row = {
+                "exposure": target.label,
+                "model": model,
+                **total.cells("extra", ""),
+                **at_once.cells("same_period"),
+            }
+            rows.append(row | {"weight": np.nan if model == _BOTH else headline.weights @ views[model]})
     columns = [
         EXPOSURE,
         Column("model", "Model", "text"),
@@ -94,7 +100,7 @@ def sensitivity_results(impacts: list[Impact], words: Wording) -> Iterator[Table
         rows.append({"exposure": label, "choice": "All, averaged", **impact.extra.cells("extra", "")})
         for (part, shape), choice in _CHOICES.items():
             chance, mixture = impact.sums.given(partial(takes, part, shape, label))
-            if _LEAST_CHANCE < chance < 1 - _LEAST_CHANCE:
+            if LEAST_CHANCE < chance < 1 - LEAST_CHANCE:
                 row = {"exposure": label, "choice": choice, "chance": chance}
                 rows.append(row | mixture.intervals(words.confidence)[0].cells("extra", ""))
     columns = [EXPOSURE, Column("choice", "Supposing", "text"), Column("chance", "Its chance", "percent", 0)]

@@ -1,15 +1,18 @@
 """The findings in plain words, written from the estimates, and the outline that they are read in."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from engine.campaign.estimates.channels import ChannelDifference
 from engine.campaign.estimates.estimation import Estimation
 from engine.campaign.estimates.impact import Impact
+from engine.campaign.estimates.sums import takes
 from engine.campaign.report.answer import answer, rate, share_of_all
-from engine.campaign.report.doubts import CONFOUNDERS
+from engine.campaign.report.doubts import CONFOUNDERS, LEAST_CHANCE
 from engine.campaign.report.wording import Wording, cost_of_each, either_way, limits
+from engine.results.intervals import Interval
 from engine.results.names import capitalised
 from engine.results.report import Topic
 from engine.text.phrases import listed
@@ -105,6 +108,11 @@ def _doubt(impact: Impact, words: Wording) -> Iterator[str]:
             f"{either_way(size, '%').value} "
             f"{words.noun} ({limits(size.magnitude, '%')}). But it may also have bent the trend."
         )
+    if not impact.is_clear and (plain := _if_demand_held(impact, words)):
+        yield (
+            f"{capitalised(words.noun)} were higher when it ran. If demand would have been no higher then, it brought "
+            f"about {plain.texts().value} ({limits(plain)}). But the rise may have come anyway."
+        )
     if impact.confounder:
         has_flights = any(words.series.exposures[name].comes_in_bursts for name in impact.target.names)
         remedy = CONFOUNDERS[impact.confounder if has_flights else "baseline"].remedy
@@ -116,6 +124,17 @@ def _doubt(impact: Impact, words: Wording) -> Iterator[str]:
             "Any effect is small beside the usual ups and downs. A longer series, or a similar area without it, "
             "would help."
         )
+
+
+def _if_demand_held(impact: Impact, words: Wording) -> Interval | None:
+    """The extra counts if flights were not timed to demand, which the reader may know, where they are then clear."""
+    if not all(words.series.exposures[name].comes_in_bursts for name in impact.target.names):
+        return None
+    chance, mixture = impact.sums.given(partial(takes, "demand", "absent", ""))
+    if chance < LEAST_CHANCE:
+        return None
+    (extra,) = mixture.intervals(words.confidence)
+    return extra if extra.lower > 0 else None
 
 
 def _wild(impact: Impact, words: Wording) -> Iterator[str]:

@@ -76,6 +76,14 @@ def test_a_lone_burst_with_no_effect_on_a_peak_is_seldom_called_significant():
     assert clear <= 2 and explained >= 7
 
 
+def test_flights_that_only_follow_demand_are_seldom_called_an_effect():
+    """Taken at face value, each of these series shows an effect of about seven standard errors."""
+    reports = [report_of(truths.timed_to_demand(np.random.default_rng(seed), 0).frame) for seed in range(10)]
+    unclear = [each for each in reports if each.findings[0].startswith("The data cannot tell")]
+    assert len(unclear) >= 8
+    assert sum("If demand would have been no higher then" in " ".join(each.findings) for each in unclear) >= 5
+
+
 def test_the_answer_is_given_under_each_rival_that_the_data_leave_open():
     report = report_of(truths.timed_to_demand(np.random.default_rng(0)).frame)
     rose, did_not = (

@@ -32,7 +32,7 @@ def test_the_tables_agree_with_one_another():
     assert (fitted["carried"] + fitted["background"] + fitted["advertising"])[1:] == pytest.approx(fitted["fitted"][1:])
     joint = row(report, "joint_impact")
     assert report.findings[0].startswith(f"The campaign brought about {round(joint['extra'], -3):,.0f} extra calls")
-    assert f"TARPs quit brought about {round(impact['extra'], -2):,.0f} extra" in report.findings[2]
+    assert f"TARPs quit brought about {round(impact['extra'], -3):,.0f} extra" in report.findings[2]
     assert report.key_tables[0] == "impact"
     for layer in (layer for figure in report.figures for layer in figure.layers):
         assert {layer.x, layer.y, *(layer.limits or ())} <= set(report.table(layer.table).values)

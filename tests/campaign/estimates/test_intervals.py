@@ -104,15 +104,19 @@ def test_a_thinned_lag_gives_the_exact_expected_counts_without_the_exposure():
 
 
 def test_the_carry_overs_bias_is_taken_off():
-    """Kendall's bias for an AR(1) with a constant and a line is -(2 + 4 alpha) / n."""
+    """Kendall's bias for an AR(1) with a constant and a line is -(2 + 4 alpha) / n.
+
+    Numbered periods and a dose that is always on keep out the season and demand, each of which would add to it.
+    """
     random, dates, corrections = np.random.default_rng(1), truths.daily(120), []
     for _ in range(6):
-        points = 20.0 * (random.random(120) < 0.3)
+        points = random.gamma(2, 5, 120)
         frame = truths.with_echo(random, dates, points, np.full(120, 0.5), np.full(120, 200.0)).frame
+        frame["date"] = np.arange(1, 121)
         found = fitted(frame, form="additive", carry_over="constant", baseline="line", cycles=())
         model = found.headline.models[-1]
         corrections.append(model.coefficients[0] - model.average.mean[0])
-    assert np.mean(corrections) == pytest.approx((2 + 4 * 0.5) / 120, rel=0.35)
+    assert np.mean(corrections) == pytest.approx((2 + 4 * 0.5) / 120, rel=0.2)
 
 
 def test_the_papers_coefficients_have_quasi_poisson_intervals():

@@ -41,6 +41,17 @@ def test_batched_refits_match_plain_reweighted_least_squares(form, resampling):
         assert (np.abs(fit.coefficients + shift - coefficients) < 0.05 * errors).all()
 
 
+@pytest.mark.parametrize(("days", "level", "suffices"), [(3000, 300, True), (120, 2, False)])
+def test_one_step_is_taken_for_a_refit_only_where_it_gives_the_same_errors(days, level, suffices):
+    settings = Counts("calls", "date", ("points",), form="multiplicative")
+    series = place_series(Dataset.from_frame(steady(days=days, level=level)), settings).series
+    regression = fit_carry_over(series, specify(series, settings, "multiplicative"), Work())
+    refitter, batch = Refitter(regression), next(batches(regression, "residual", 100, 1, Work()))
+    shifts = refitter.shifts(batch)
+    assert refitter.needs_one_step(batch, shifts) == suffices
+    assert np.allclose(refitter.first_steps(batch).std(axis=0), shifts.std(axis=0), rtol=0.01, atol=0) == suffices
+
+
 @pytest.mark.parametrize("resampling", ["residual", "parametric"])
 def test_both_bootstraps_agree_with_the_formula_when_the_model_is_true(resampling):
     frame = truths.like_the_paper(np.random.default_rng(4)).frame
