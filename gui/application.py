@@ -37,4 +37,8 @@ def start(file: Path | None) -> int:
     window = create_window()
     window.show()
     QTimer.singleShot(0, window, lambda: window.welcome(file))
-    return app.exec()
+    status = app.exec()
+    if window.worker.alive:  # In a call that cannot be interrupted, for which Python would wait as it exits.
+        window.preferences.write()
+        os._exit(status)
+    return status

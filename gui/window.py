@@ -32,6 +32,8 @@ from gui.worker import Worker
 
 _FIRST_SIZE = QSize(1340, 820)
 
+_PATIENCE_SECONDS = 0.5
+
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
@@ -184,7 +186,7 @@ class MainWindow(QMainWindow):
         self.runner.set_watched(False)
         self.recovery.discard()
         self.hide()  # At once, though the worker may be in a call that cannot be interrupted.
-        self.worker.shut_down()
+        self.worker.shut_down(_PATIENCE_SECONDS)
         event.accept()
 
 

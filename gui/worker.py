@@ -4,7 +4,7 @@ import gc
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.common.cache import Cache
 from engine.common.problems import Cancelled, InputError, Note
+from engine.common.stopping import stop_if_asked, stopped_by
 from engine.results.report import Report
 from engine.work import Update, Work
 
@@ -34,7 +35,7 @@ class _Job:
     preview: Callable[[Report], None] | None
     label: str
     channel: str
-    cancelled: bool = False
+    stop: threading.Event = field(default_factory=threading.Event)
 
 
 class Worker(QObject):
@@ -74,7 +75,7 @@ class Worker(QObject):
     ) -> None:
         """Queues a job, in place of any earlier one on the same channel."""
         if channel in self._wanted:
-            self._wanted.pop(channel).cancelled = True
+            self._wanted.pop(channel).stop.set()
         self._wanted[channel] = _Job(job, done, failed or self.problem.emit, preview, label, channel)
         # A collection on the worker thread could destroy a Qt object there, so the GUI thread collects meanwhile.
         gc.disable()
@@ -91,15 +92,20 @@ class Worker(QObject):
         """Returns at once. A call that cannot be interrupted runs on unseen, and its result is discarded."""
         stopped = [self._wanted.pop(name) for name in list(self._wanted) if channel in (None, name)]
         for job in stopped:
-            job.cancelled = True
+            job.stop.set()
         for job in stopped:
             self.cancelled.emit(job.channel)
         self._announce()
 
-    def shut_down(self) -> None:
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def shut_down(self, patience: float | None = None) -> None:
+        """Waits for the thread to end, or for that many seconds."""
         self.cancel()
         self._queue.put(None)
-        self._thread.join()
+        self._thread.join(patience)
         self._collector.stop()
         gc.enable()
 
@@ -112,7 +118,7 @@ class Worker(QObject):
         call()
 
     def _show(self, job: _Job, update: Update) -> None:
-        if not job.cancelled:
+        if not job.stop.is_set():
             self.progressed.emit(update)
             if job.preview and update.preview:
                 job.preview(update.preview)
@@ -122,7 +128,7 @@ class Worker(QObject):
         if not self._unfinished:
             self._collector.stop()
             gc.enable()
-        if not job.cancelled:
+        if not job.stop.is_set():
             del self._wanted[job.channel]
             try:
                 outcome()
@@ -139,8 +145,9 @@ class Worker(QObject):
         """Runs the job, and returns what the GUI thread is to do about it."""
         work = Work(self._listener(job), self._cache, live=job.preview is not None, label=job.label, reused=True)
         try:
-            work.progress()
-            return partial(job.done, job.compute(work))
+            with stopped_by(job.stop):
+                work.progress()
+                return partial(job.done, job.compute(work))
         except Cancelled:
             return lambda: None
         except InputError as error:
@@ -156,8 +163,7 @@ class Worker(QObject):
 
         def listen(update: Update) -> None:
             nonlocal last_label, next_time
-            if job.cancelled:
-                raise Cancelled
+            stop_if_asked()
             if update.preview or update.label != last_label or time.monotonic() >= next_time:
                 last_label, next_time = update.label, time.monotonic() + _UPDATE_GAP_SECONDS
                 self._posted.emit(partial(self._show, job, replace(update, label=update.label or job.label)))

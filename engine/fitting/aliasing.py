@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.common.arrays import Floats
+from engine.common.stopping import stop_if_asked
 
 _TOLERANCE = 1e-9  # of a column's own sum of squares
 
@@ -15,6 +16,7 @@ def aliased_columns(information: Floats) -> dict[int, list[int]]:
     kept: list[int] = []
     aliased = {}
     for column in range(len(correlation)):
+        stop_if_asked()
         rest = correlation[column:, column] - factor[column:, :column] @ factor[column, :column]
         if rest[0] > _TOLERANCE:
             factor[column:, column] = rest / np.sqrt(rest[0])

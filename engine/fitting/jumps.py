@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from engine.common.arrays import Floats
+from engine.common.stopping import stop_if_asked
 
 JUMP_PRIOR, JUMP_SIZE = 0.5, 0.5  # Its chance, and the standard deviation of J.
 CLEAR_JUMP = 0.9
@@ -42,6 +43,7 @@ class SmoothedSeries:
     def __init__(
         self, times: Floats, values: Floats, precision: Floats, steps: Floats, step_size: float = VAGUE_SIZE
     ) -> None:
+        stop_if_asked()
         extra = steps.shape[1]
         self._values, self.precision = (np.append(each, np.zeros(extra)) for each in (values, precision))
         line, self._roots, self._after = _columns(times.tobytes(), extra)

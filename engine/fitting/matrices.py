@@ -1,19 +1,23 @@
-"""Symmetric positive definite systems, straight from LAPACK: at these sizes the wrappers' checks dominate."""
+"""Symmetric positive definite systems, straight from LAPACK: at these sizes the wrappers' checks dominate.
+
+scipy's routines hold Python's lock, so a large matrix in one of them would freeze the window. numpy's do not.
+"""
 
 import numpy as np
 from scipy.linalg import lapack
 
 from engine.common.arrays import Floats
+from engine.common.stopping import stop_if_asked
+
+_MOST_AT_ONCE = 800  # rows, which scipy inverts in about 20 ms
 
 
 def factorise(matrix: Floats, diagonal: Floats | float = 0.0) -> Floats:
     """The lower Cholesky factor of `matrix` plus a diagonal. Raises LinAlgError if there is none."""
+    stop_if_asked()
     total = matrix.copy()
     total.flat[:: len(total) + 1] += diagonal
-    factor, failed = lapack.dpotrf(total.T, lower=True, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("The information matrix is singular.")
-    return factor
+    return np.linalg.cholesky(total.T, upper=True).T
 
 
 def solve(factor: Floats, right: Floats) -> Floats:
@@ -21,10 +25,18 @@ def solve(factor: Floats, right: Floats) -> Floats:
 
 
 def invert(factor: Floats) -> Floats:
-    lower = lapack.dpotri(factor, lower=True)[0]
-    inverse = lower + lower.T
-    inverse.flat[:: len(inverse) + 1] /= 2
-    return inverse
+    """Of the matrix that has this Cholesky factor. A large one is done by halves, through its Schur complement."""
+    stop_if_asked()
+    if len(factor) <= _MOST_AT_ONCE:
+        lower = lapack.dpotri(factor, lower=True)[0]
+        inverse = lower + lower.T
+        inverse.flat[:: len(inverse) + 1] /= 2
+        return inverse
+    half = len(factor) // 2
+    first, rest = invert(factor[:half, :half]), invert(factor[half:, half:])
+    explained = factor[half:, :half] @ factor[:half, :half].T @ first
+    shared = -rest @ explained
+    return np.block([[first - explained.T @ shared, shared.T], [shared, rest]])
 
 
 def covariance_root(covariance: Floats) -> Floats:

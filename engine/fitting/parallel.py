@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -18,7 +19,7 @@ def side_by_side(function: Callable[[Item], Answer], items: Iterable[Item]) -> I
     try:
         pending: deque[Future[Answer]] = deque()
         for item in items:
-            pending.append(pool.submit(function, item))
+            pending.append(pool.submit(copy_context().run, function, item))
             if len(pending) > THREADS:
                 yield pending.popleft().result()
         while pending:

@@ -91,7 +91,7 @@ def fit_penalised(
         dispersion = max(misfit, 1e-12) / max(observations - int((penalty.curve < 0).sum()), 1) if observations else 1.0
         system = System(coefficients, evaluation.score, evaluation.information, penalty, dispersion)
         if smoothing:
-            quick = Solution(system.without_negligible_bends(log_lambda), log_lambda)
+            quick = Solution(system.of_bends(log_lambda), log_lambda)
             log_lambda = choose_smoothing(quick, lowest, highest).log_lambda
         solution = Solution(system, log_lambda)
         if solution.fall < tolerance * (abs(evaluation.deviance) + 0.1):

@@ -54,17 +54,23 @@ class System:
     penalty: Penalty
     dispersion: float
 
-    def without_negligible_bends(self, log_lambda: Floats) -> "System":
-        """Most bends of a large basis are shrunk to nothing. Holding them still makes each REML step far cheaper."""
-        members = self.penalty.members
+    def of_bends(self, log_lambda: Floats) -> "System":
+        """A far smaller system with nearly the same REML criterion, up to a constant.
+
+        Most bends of a large basis are shrunk to nothing, and are held still. The unpenalised columns are solved for.
+        """
+        members, information, free = self.penalty.members, self.information, self.penalty.curve < 0
         position = (members.cumsum(axis=0) * members).sum(axis=1)
-        matters = self.information.diagonal() > _NEGLIGIBLE_BEND * self.penalty.diagonal(log_lambda)
-        kept = np.flatnonzero(matters | (position <= _BENDS_ALWAYS_KEPT))
-        if len(kept) > 0.8 * len(matters):
+        matters = information.diagonal() > _NEGLIGIBLE_BEND * self.penalty.diagonal(log_lambda)
+        matters |= position <= _BENDS_ALWAYS_KEPT
+        kept = np.flatnonzero(~free & (matters | (matters.mean() > 0.8)))  # To hold a few would save nothing.
+        if not len(kept) or not free.any():
             return self
+        rows = information[kept]
+        explained = rows[:, free] @ invert(factorise(information[free][:, free]))
+        score, left = self.score[kept] - explained @ self.score[free], rows[:, kept] - explained @ rows[:, free].T
         penalty = Penalty(self.penalty.roughness[kept], self.penalty.curve[kept])
-        information = self.information[kept][:, kept]
-        return System(self.coefficients[kept], self.score[kept], information, penalty, self.dispersion)
+        return System(self.coefficients[kept], score, left, penalty, self.dispersion)
 
 
 class Solution:

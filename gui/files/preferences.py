@@ -18,6 +18,9 @@ class Preferences:
     def __init__(self) -> None:
         self._settings = QSettings(str(home_folder() / "settings.ini"), QSettings.Format.IniFormat)
 
+    def write(self) -> None:
+        self._settings.sync()
+
     @property
     def theme(self) -> str:
         return str(self._settings.value("theme", "system"))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.common.arrays import Flags, Floats
+from engine.common.stopping import stop_if_asked
 from engine.fitting.bands import standard_errors
 from engine.survey.estimates.changes import Change
 from engine.survey.estimates.direct import Direct
@@ -80,6 +81,7 @@ class Prevalence:
 
     def over_time(self, levels: list[int], times: Floats, measured_as: float | None = None) -> tuple[Floats, Floats]:
         """Levels by times, and the covariance. All are as surveyed, or else on the method in use at `measured_as`."""
+        stop_if_asked()
         curves = self.smoothed.curves
         return curves.at(levels, curves.raw.spans.rows(times, measured_as))
 

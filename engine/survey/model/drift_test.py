@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.common.arrays import Flags, Floats
+from engine.common.stopping import stop_if_asked
 from engine.fitting.drift import drift_p_value, efficient_score
 from engine.fitting.matrices import factorise, invert
 from engine.survey.model.fitter import LogisticFit
@@ -41,7 +42,8 @@ class DriftScore:
         excess = variance.score_covariance(probed, coefficients, information) - information
         levels = sum(curve.predictor == probed.form.probe for curve in probed.curves)
         sizes = information.diagonal()[new].reshape(levels, -1).sum(axis=1)
-        actual = assumed + rows @ excess[np.ix_(order, order)] @ rows.T
+        stop_if_asked()
+        actual = assumed + rows @ excess[np.ix_(order, order)] @ rows.T if excess.any() else assumed
         judged = probed.records.comparable(str(probed.form.probe))
         return cls(score, assumed, actual, sizes / sizes.sum(), judged | (judged.sum() < 2), variance.df)
 
@@ -55,7 +57,8 @@ class DriftScore:
         whitening = (np.eye(len(shares)) - shares[:, None] * (len(shares) > 1)) / np.sqrt(shares)[:, None]
         own, rows = np.repeat(self.tested, cosines), np.eye(len(self.score))
         explained = self.information[own][:, ~own] @ np.linalg.pinv(self.information[~own][:, ~own], 1e-9)
-        return self._p_value(np.kron(whitening, np.eye(cosines)) @ (rows[own] - explained @ rows[~own]))
+        freed = (rows[own] - explained @ rows[~own]).reshape(len(shares), -1)
+        return self._p_value((whitening @ freed).reshape(-1, len(self.score)))
 
     def level_p_value(self, level: int, reference: int) -> float:
         """For a change in one level's odds ratio, whatever the other levels do."""
@@ -71,6 +74,7 @@ class DriftScore:
         return np.linalg.inv(self.information + ridge * np.eye(len(self.score)))
 
     def _p_value(self, rows: Floats) -> float:
+        stop_if_asked()
         covariance = rows @ self.covariance @ rows.T
         if np.trace(rows @ self.information @ rows.T) < 1e-7:  # The groups never meet at two times.
             return np.nan

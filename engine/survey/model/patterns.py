@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.common.arrays import Floats, Integers
+from engine.common.stopping import stop_if_asked
 from engine.survey.inputs.grouping import combined_code
 
 _SMALLEST_TABLE, _LARGEST_TABLE = 20_000, 150_000  # Cells. Past the latter, a table leaves the processor's cache.
@@ -173,6 +174,7 @@ class Products:
 
 
 def _counted(cell: Integers, values: Floats, shape: tuple[int, ...]) -> Floats:
+    stop_if_asked()
     return np.asarray(np.bincount(cell, values, math.prod(shape)), float).reshape(shape)
 
 
