@@ -16,7 +16,7 @@ from engine.campaign.report.counterfactual import counterfactual_results
 from engine.campaign.report.description import description_results
 from engine.campaign.report.diagnostics import fitted_results, flagged_table, models_table, residual_results
 from engine.campaign.report.doubts import by_model_results, sensitivity_results
-from engine.campaign.report.findings import findings_and_topics
+from engine.campaign.report.findings import findings_and_topics, wear_out_findings
 from engine.campaign.report.impact_tables import comparison_figure, headline_tables, period_tables
 from engine.campaign.report.methods import allowed_for, methods_paragraphs
 from engine.campaign.report.model_tables import band_preview, curve_results, effects_table, fit_preview, fit_table
@@ -53,7 +53,8 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
                 results.append(result)
                 work.progress()
         tables = {result.name: result for result in results if isinstance(result, Table)}
-        findings, topics = findings_and_topics(estimation, impacts, differences, words)
+        wear = wear_out_findings(estimation, words)
+        findings, topics = findings_and_topics(estimation.fitted.targets, impacts, differences, words, wear)
         return Report(
             tuple(tables.values()),
             tuple(result for result in results if isinstance(result, Figure)),

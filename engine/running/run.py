@@ -81,7 +81,11 @@ def _analyse(analysis: Analysis, dataset: Dataset, pooled: Dataset | None, work:
         from engine.survey.analysis import analyse as analyse_survey
 
         return analyse_survey(dataset, analysis.survey, analysis.confidence, work, pooled, names)
+    assert analysis.counts
+    if analysis.counts.markets:
+        from engine.campaign.markets.analysis import analyse as analyse_markets
+
+        return analyse_markets(dataset, analysis.counts, analysis.confidence, work, names)
     from engine.campaign.analysis import analyse as analyse_counts
 
-    assert analysis.counts
     return analyse_counts(dataset, analysis.counts, analysis.confidence, work, names)

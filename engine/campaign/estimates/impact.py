@@ -1,6 +1,6 @@
 """Each target's impact, with what leaves it in doubt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -11,7 +11,7 @@ from engine.campaign.estimates.outliers import Outlier
 from engine.campaign.estimates.policies import PolicyChange, policy_change
 from engine.campaign.estimates.response import Response, response_curve
 from engine.campaign.estimates.scenarios import Scenario
-from engine.campaign.estimates.sums import Sums, sums_of
+from engine.campaign.estimates.sums import Fit, Sums, sums_of
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.targets import Target
 from engine.common.problems import InputError
@@ -59,29 +59,37 @@ class Impact:
 def find_impacts(series: Series, estimation: Estimation, confidence: float, work: Work) -> list[Impact]:
     """The one that leads comes first. `series` has the present spending, which the cached fits may not."""
     headline, impacts = estimation.fitted.headline, []
-    # The last joint target is all exposures, unless some are always on.
-    targets = estimation.fitted.targets
-    joint = [target for target in targets if len(target.names) > 1]
-    leads = joint and (not joint[-1].together or len(joint) == 1)
-    for target in (each for each in ([targets[-1], *targets[:-1]] if leads else targets) if each.estimable):
-        sums = sums_of(headline, Scenario.scaled(series, target.names), work)
-        total, (points, spent) = sums.mixture(), amounts(series, target)
-        (extra,), observed = total.intervals(confidence), float(series.counts[series.credited(target.names)].sum())
-        refuse_impossible(target, extra, observed)
-        is_step = len(target.names) == 1 and series.exposures[target.names[0]].is_step
-        impacts.append(
-            Impact(
-                *(target, sums, extra, float(total.p_value[0]), observed, points, spent),
-                confounder=None if target.versus(series) == 0 else main_confounder(sums, extra),
-                wild=_wild_excess(headline, estimation.diagnostics.outliers, target, extra),
-                response=response_curve(headline, target.names[0], sums, confidence, work) if points > 0 else None,
-                policy=policy_change(headline, target.names[0], confidence, work) if is_step else None,
-            )
-        )
+    for target in (each for each in lead_first(estimation.fitted.targets) if each.estimable):
+        impact = impact_of(headline, series, target, confidence, work)
+        confounder = None if target.versus(series) == 0 else main_confounder(impact.sums, impact.extra)
+        wild = _wild_excess(headline, estimation.diagnostics.outliers, target, impact.extra)
+        impacts.append(replace(impact, confounder=confounder, wild=wild))
     return impacts
 
 
-def refuse_impossible(target: Target, extra: Interval, observed: float) -> None:
+def lead_first(targets: list[Target]) -> list[Target]:
+    """The last joint target is all exposures, unless some are always on."""
+    joint = [target for target in targets if len(target.names) > 1]
+    return [targets[-1], *targets[:-1]] if joint and (not joint[-1].together or len(joint) == 1) else targets
+
+
+def impact_of(headline: Fit, series: Series, target: Target, confidence: float, work: Work) -> Impact:
+    """Without its doubts."""
+    sums = sums_of(headline, Scenario.scaled(series, target.names), work)
+    total, (points, spent) = sums.mixture(), amounts(series, target)
+    (extra,), observed = total.intervals(confidence), float(series.counts[series.credited(target.names)].sum())
+    _refuse_impossible(target, extra, observed)
+    is_step = len(target.names) == 1 and series.exposures[target.names[0]].is_step
+    return Impact(
+        *(target, sums, extra, float(total.p_value[0]), observed, points, spent),
+        confounder=None,
+        wild=None,
+        response=response_curve(headline, target.names[0], sums, confidence, work) if points > 0 else None,
+        policy=policy_change(headline, target.names[0], confidence, work) if is_step else None,
+    )
+
+
+def _refuse_impossible(target: Target, extra: Interval, observed: float) -> None:
     if not (np.isfinite(extra.reach) and abs(extra.value) < _ABSURD_MULTIPLE * max(observed, 1)):
         raise InputError(
             "no_finite_impact",

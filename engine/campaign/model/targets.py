@@ -1,12 +1,13 @@
 """Whose impact is wanted: each exposure, each group that moves together, and all of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.regression import Regression
+from engine.common.arrays import Floats
 from engine.common.problems import InputError
 from engine.text.phrases import listed, quoted
 
@@ -35,16 +36,20 @@ class Target:
 
 def find_targets(regression: Regression) -> list[Target]:
     design = regression.design
-    names = list(design.series.exposures)
-    tangled = _merged(_exact_repeats(regression))
+    values = [each.values[design.series.positions][design.rows] for each in design.series.exposures.values()]
+    return grouped_targets(design.series, values, _exact_repeats(regression))
+
+
+def grouped_targets(series: Series, values: Sequence[Floats], repeats: Iterable[set[str]]) -> list[Target]:
+    """`values` has each exposure's fitted doses, and `repeats` the groups that only have a joint effect."""
+    names, tangled = list(series.exposures), _merged(repeats)
     targets = [Target((name,), estimable=not any(name in group for group in tangled)) for name in names]
     if len(names) < 2:
         return targets
-    values = [each.values[design.series.positions][design.rows] for each in design.series.exposures.values()]
     alike = [{names[one], names[other]} for one, other in np.argwhere(np.triu(np.corrcoef(values), 1) > _TOGETHER)]
     groups = [tuple(name for name in names if name in group) for group in _merged([*tangled, *alike])]
     targets += [Target(group, together=True) for group in groups]
-    if tuple(names) not in groups and not any(each.is_always_on for each in design.series.exposures.values()):
+    if tuple(names) not in groups and not any(each.is_always_on for each in series.exposures.values()):
         targets.append(Target(tuple(names)))
     return targets
 

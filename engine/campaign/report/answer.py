@@ -59,7 +59,7 @@ def key_numbers(impacts: list[Impact], words: Wording) -> tuple[KeyNumber, ...]:
 def _extra(impact: Impact, words: Wording, whose: str = "") -> KeyNumber:
     extra = impact.extra
     if not extra.clear:
-        return _signed(f"Change in {words.noun}{whose}", extra)
+        return signed_number(f"Change in {words.noun}{whose}", extra)
     label = f"{'Extra' if extra.value > 0 else 'Fewer'} {words.noun}{whose}"
     detail = limits(extra.magnitude) + (
         ""
@@ -69,7 +69,7 @@ def _extra(impact: Impact, words: Wording, whose: str = "") -> KeyNumber:
     return KeyNumber(label, extra.magnitude.texts().value, detail)
 
 
-def _signed(label: str, change: Interval, unit: str = "") -> KeyNumber:
+def signed_number(label: str, change: Interval, unit: str = "") -> KeyNumber:
     value, lower, upper = either_way(change, unit)
     if change.clear:
         return KeyNumber(label, value, limits(change.magnitude, unit))
@@ -78,9 +78,9 @@ def _signed(label: str, change: Interval, unit: str = "") -> KeyNumber:
 
 def _of_policy(impact: Impact, words: Wording) -> Iterator[KeyNumber]:
     if policy := impact.policy:
-        yield _signed(f"{capitalised(words.noun)} while in force", policy.in_force.times(100), "%")
+        yield signed_number(f"{capitalised(words.noun)} while in force", policy.in_force.times(100), "%")
         first = ("In the first year", policy.first_year) if policy.first_year else ("At first", policy.at_first)
-        yield _signed(first[0], first[1].times(100), "%")
+        yield signed_number(first[0], first[1].times(100), "%")
 
 
 def _value_for_money(impact: Impact, words: Wording, whose: str) -> Iterator[KeyNumber]:

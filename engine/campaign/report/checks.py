@@ -7,6 +7,7 @@ import numpy as np
 from engine.campaign.estimates.estimation import Estimation
 from engine.campaign.estimates.headline import runs_away
 from engine.campaign.model.bootstrap import FEWEST_REPLICATES
+from engine.campaign.model.targets import Target
 from engine.campaign.report.wording import Wording
 from engine.common.arrays import Floats
 from engine.common.problems import Note
@@ -43,7 +44,7 @@ def check_notes(estimation: Estimation, settings: Counts, words: Wording) -> Ite
             "counts.form",
         )
     yield from _baseline_notes(estimation)
-    yield from _exposure_notes(estimation, words)
+    yield from exposure_notes(estimation.fitted.targets, words)
     yield from _series_notes(estimation, settings)
     yield from _outlier_notes(estimation)
     yield from _fit_notes(estimation, settings)
@@ -162,8 +163,7 @@ def level_missed(counts: Floats, means: Floats) -> float:
     return miss if miss > max(_MOST_MISS, 3 * chance) else 0.0
 
 
-def _exposure_notes(estimation: Estimation, words: Wording) -> Iterator[Note]:
-    targets = estimation.fitted.targets
+def exposure_notes(targets: list[Target], words: Wording) -> Iterator[Note]:
     for target in (target for target in targets if target.together):
         exact = any(not each.estimable and each.names[0] in target.names for each in targets)
         how = (

@@ -54,7 +54,7 @@ def counterfactual_results(
     ]
     main = Figure(
         "with_and_without",
-        _title(lead, words),
+        chart_title(lead, words),
         "answers",
         caption,
         "",
@@ -73,7 +73,9 @@ def counterfactual_results(
             "and season."
         )
         title, panels = (
-            (_title(policies[0], words), None) if len(policies) == 1 else ("Before and after each policy", "exposure")
+            (chart_title(policies[0], words), None)
+            if len(policies) == 1
+            else ("Before and after each policy", "exposure")
         )
         yield rates
         yield Figure(
@@ -90,7 +92,7 @@ def counterfactual_results(
         )
 
 
-def _title(impact: Impact, words: Wording) -> str:
+def chart_title(impact: Impact, words: Wording) -> str:
     subject, noun = words.subject(impact.target), capitalised(words.noun)
     change = impact.policy.leading_change if impact.policy else impact.extra
     if not (change and change.clear):

@@ -1,6 +1,6 @@
 """The findings in plain words, written from the estimates, and the outline that they are read in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,7 @@ from engine.campaign.estimates.channels import ChannelDifference
 from engine.campaign.estimates.estimation import Estimation
 from engine.campaign.estimates.impact import Impact
 from engine.campaign.estimates.sums import takes
+from engine.campaign.model.targets import Target
 from engine.campaign.report.answer import answer, rate, share_of_all
 from engine.campaign.report.doubts import CONFOUNDERS, LEAST_CHANCE
 from engine.campaign.report.wording import Wording, cost_of_each, either_way, limits
@@ -25,13 +26,18 @@ _OBSERVATIONAL = (
 
 
 def findings_and_topics(
-    estimation: Estimation, impacts: list[Impact], differences: list[ChannelDifference], words: Wording
+    targets: list[Target],
+    impacts: list[Impact],
+    differences: list[ChannelDifference],
+    words: Wording,
+    wear: Iterable[str] = (),
+    closing: str = _OBSERVATIONAL,
 ) -> tuple[tuple[str, ...], tuple[Topic, ...]]:
     """`impacts` has the lead first, whose answer is the headline."""
     if not impacts:
         return (f"No campaign or policy was chosen, so this only describes {words.noun} over time.",), ()
     lead, *others = impacts
-    under_the_answer = [*_doubt(lead, words), *_wild(lead, words), _OBSERVATIONAL]
+    under_the_answer = [*_doubt(lead, words), *_wild(lead, words), closing]
     each = list(filter(None, [" ".join(_detail(lead, words))]))
     each += [" ".join([answer(impact, words), *_detail(impact, words)]) for impact in others if impact.is_clear]
     if unclear := [words.subject(impact.target) for impact in others if not impact.is_clear]:
@@ -42,12 +48,12 @@ def findings_and_topics(
         )
     each += [
         f"The effect of {words.subject(target)} cannot be told apart from that of what ran with it."
-        for target in estimation.fitted.targets
+        for target in targets
         if not target.estimable
     ]
     if len(totals := [found for found in differences if not found.same_period]) <= _MOST_PAIRS:
         each += [_compared(found, words) for found in totals]
-    each += _wear_out(estimation, words)
+    each += wear
     budget = [sentence for impact in impacts for sentence in _returns(impact, words)]
     only_policies = all(exposure.is_step for exposure in words.series.exposures.values())
     topics = (
@@ -157,7 +163,7 @@ def _compared(found: ChannelDifference, words: Wording) -> str:
     return f"Per {units}, {better} brought {size.texts().value} more {words.noun} than {worse} ({limits(size)})."
 
 
-def _wear_out(estimation: Estimation, words: Wording) -> Iterator[str]:
+def wear_out_findings(estimation: Estimation, words: Wording) -> Iterator[str]:
     tests = estimation.diagnostics.wear_out
     for name, p_value in tests.items():
         if p_value * len(tests) < 1 - words.confidence:  # Each exposure is one more chance of a fluke.

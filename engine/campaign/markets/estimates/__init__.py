@@ -1,0 +1,1 @@
+"""Extra counts in total and in each market."""

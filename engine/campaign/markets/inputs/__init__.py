@@ -1,0 +1,1 @@
+"""From prepared records to periods by markets."""

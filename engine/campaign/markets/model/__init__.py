@@ -1,0 +1,1 @@
+"""The comparison of markets within each period, and the weighting of controls."""

@@ -1,0 +1,1 @@
+"""The tables, figures and sentences that only markets have."""
