@@ -15,6 +15,7 @@ ReplicateMethod = Literal["jackknife", "paired_jackknife", "brr", "fay", "bootst
 class Factor(Record, frozen=True):
     reference: Level | None = None  # None is the commonest level.
     keep_unknown: bool = False  # Rows without a value form the group "Unknown".
+    ranked: bool = False  # Its levels run from the most advantaged to the least.
 
 
 class AgeStandard(Record, frozen=True):

@@ -25,8 +25,62 @@ def compare(
     failures: Mapping[str, Note],
     shown: Mapping[str, str],
     dataset: Dataset,
+    areas: Report | None,
 ) -> Report:
-    """`shown` has each part's display name."""
+    """`shown` has each part's display name. Where `areas` says how the regions stand now, that leads."""
+    change = _compare_parts(analysis, reports, failures, shown, dataset)
+    if areas is None:
+        return change
+    of_change, *_ = change.findings
+    return replace(
+        change,
+        tables=(*areas.tables, *change.tables),
+        figures=(*areas.figures, *(replace(each, key=len(reports) <= _MOST_FINDINGS) for each in change.figures)),
+        findings=(areas.findings[0], of_change, *areas.findings[1:], *change.findings[1:]),
+        methods=f"{change.methods} {areas.methods}",
+        key_tables=(*areas.key_tables, *change.key_tables),
+        scope=areas.scope,
+        key_numbers=(*areas.key_numbers, *change.key_numbers)[:3],
+        topics=(*areas.topics, Topic("Change over time", ("comparison",), ("ranking",)), *change.topics[1:]),
+    )
+
+
+def of_every_outcome(rankings: Sequence[Report]) -> Report:
+    """The first outcome's ranking of the regions leads. The names of the others' tables and figures are numbered."""
+    report, *others = rankings
+    for number, other in enumerate(others, 2):
+        new = {each.name: f"{each.name}_{number}" for each in other.tables}  # A figure has its table's name.
+        figures = tuple(
+            replace(each, name=new[each.name], key=False, layers=(replace(each.layers[0], table=new[each.name]),))
+            for each in other.figures
+            if each.name in other.topics[0].figures
+        )
+        tables = tuple(replace(each, name=new[each.name]) for each in other.tables if each.section == "answers")
+        named = (tuple(each.name for each in own) for own in (figures, tables))
+        report = replace(
+            report,
+            tables=(*report.tables, *tables),
+            figures=(*report.figures, *figures),
+            findings=(*report.findings, *other.findings),
+            topics=(*report.topics, Topic(f"Outcome {number}", next(named), next(named), other.findings)),
+        )
+    return report
+
+
+def without_change(areas: Report, dataset: Dataset) -> Report:
+    """For data of one time, where no part has results of its own."""
+    note = Note("one_time", "No region has data at two times, so nothing is said of change.", "survey.time")
+    rows = accounting_table(dataset, (), int(dataset.keep.sum()))
+    return replace(areas, tables=(*areas.tables, rows), notes=(*areas.notes, note))
+
+
+def _compare_parts(
+    analysis: Analysis,
+    reports: Mapping[str, Report],
+    failures: Mapping[str, Note],
+    shown: Mapping[str, str],
+    dataset: Dataset,
+) -> Report:
     footing = {name: tuple(n.message for n in each.notes if n.code in _FOOTING) for name, each in reports.items()}
     usual = mode(footing.values())
     unlike = [name for name in reports if footing[name] != usual]
@@ -48,7 +102,9 @@ def compare(
             f"{len(reports)} of {len(reports) + len(failures)} {noun} were analysed, but too few are comparable.",
             *in_brief.findings,
         ),
-        notes=tuple(_notes(reports, failures, unlike, shown)),
+        notes=tuple(
+            _notes(reports, failures, unlike, shown, "The change over time" if analysis.survey and by else "This")
+        ),
         methods=f'Each was analysed on its own, with the same settings. For "{shown[name]}": {example.methods}',
         key_tables=("parts",),
         scope=f"{example.scope * (len(scopes) == 1)} The {noun} were analysed one by one.".strip(),
@@ -91,7 +147,11 @@ def _status_table(part: Column, reports: Mapping[str, Report], failures: Mapping
 
 
 def _notes(
-    reports: Mapping[str, Report], failures: Mapping[str, Note], unlike: Sequence[str], shown: Mapping[str, str]
+    reports: Mapping[str, Report],
+    failures: Mapping[str, Note],
+    unlike: Sequence[str],
+    shown: Mapping[str, str],
+    lacking: str,
 ) -> Iterator[Note]:
     if warned := [shown[name] for name, report in reports.items() if _warnings(report)]:
         doubted = [shown[name] for name, report in reports.items() if report.caveats]
@@ -100,7 +160,7 @@ def _notes(
         yield Note("part_checks", message, "", "warning", caveat=caveat)
     for name, note in failures.items():
         message = f'"{shown[name]}" could not be analysed. {note.message}'
-        caveat = f"This leaves out {listed((shown[each] for each in failures), 3)}, which could not be analysed."
+        caveat = f"{lacking} leaves out {listed((shown[each] for each in failures), 3)}, which could not be analysed."
         yield Note("part_failed", message, "repeat.by", "warning", caveat=caveat)
     if unlike:
         names = listed((shown[name] for name in unlike), 10)

@@ -1,5 +1,6 @@
 """What must be settled before a model's numbers can be trusted, going by the role that it gives each column."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -15,6 +16,8 @@ from engine.recipe.analysis import Analysis
 from engine.recipe.base import time_columns
 from engine.recipe.counts import Counts
 from engine.recipe.survey import Survey
+from engine.text.phrases import quoted
+from engine.text.vocabulary import is_non_answer
 
 _AS_AMOUNTS = "Each counts as an amount unless you mark it as missing, or label it 0, on the Prepare page."
 _AS_GROUPS = "Each is a group of its own unless you mark it as missing on the Prepare page."
@@ -42,6 +45,8 @@ def _survey_notes(survey: Survey, dataset: Dataset, others: list[str], apart: li
     size = survey.totals or survey.frequency
     for name in survey.factors:
         yield from _weak_signs(dataset, name, "survey.factors", _AS_GROUPS)
+        if survey.factors[name].ranked:
+            yield from _alphabetical_ranking(dataset, name)
     for name in survey.numbers:
         sure = list(code_doubts(dataset, name, "survey.numbers", respondents=True))
         yield from sure or _weak_signs(dataset, name, "survey.numbers", _AS_AMOUNTS)
@@ -55,6 +60,18 @@ def _survey_notes(survey: Survey, dataset: Dataset, others: list[str], apart: li
         for across in (None, *survey.factors):  # The total may be a level of any one group, or of a column not in use.
             keys = [*time_columns(survey.time), *apart, *answer, *(name for name in groups if name != across)]
             yield from total_doubts(dataset, rows, dataset.cells(keys)[rows], amounts, setting=setting, across=across)
+
+
+def _alphabetical_ranking(dataset: Dataset, name: str) -> Iterator[Note]:
+    """Labels that nobody has put in order are sorted, which ranks them only if each has the same words and a number."""
+    variable, levels = dataset.variable(name), list(dataset.categories(name, "survey.factors").categories)
+    forms = {re.split(r"\d", level)[0] for level in levels if not is_non_answer(level)}
+    if variable.kind == "text" and not variable.ordered and len(forms) > 1:
+        message = (
+            f'"{name}" is ranked, but its groups are in alphabetical order: {quoted(levels, 12)}. '
+            "On the Prepare page, put them in order from the most advantaged to the least."
+        )
+        yield doubt("alphabetical_ranking", name, message, "survey.factors")
 
 
 def _counts_notes(counts: Counts, dataset: Dataset, others: list[str], apart: list[str]) -> Iterator[Note]:

@@ -11,7 +11,7 @@ from engine.results.figures import Figure
 from engine.results.intervals import Interval
 from engine.results.names import Names, capitalised
 from engine.results.report import KeyNumber
-from engine.results.tables import Table
+from engine.results.tables import Column, Table
 from engine.text.phrases import confidence_label, fullest_headline
 
 
@@ -20,7 +20,11 @@ def parts_noun(analysis: Analysis) -> str:
     by = analysis.repeat.by
     if not by or analysis.repeat.outcomes:
         return "analyses" if by else "outcomes"
-    noun = Names(analysis.words).within(by)
+    return regions_noun(analysis)
+
+
+def regions_noun(analysis: Analysis) -> str:
+    noun = Names(analysis.words).within(analysis.repeat.by or "region")
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":
         return f"{noun[:-1]}ies"
     return noun + ("es" if noun.endswith(("ss", "us", "x", "ch", "sh")) else "" if noun.endswith("s") else "s")
@@ -41,11 +45,12 @@ def ranked(comparison: Table, figure: Figure) -> tuple[Table, Figure]:
 
 @dataclass(frozen=True)
 class Ranking:
-    """`estimates` are in percent or points, by display name, from the highest down. `activity` is a campaign's."""
+    """`estimates` are of the column `change`, as shown, by name and from the highest. `activity` is a campaign's."""
 
     analysis: Analysis
     estimates: Mapping[str, Interval]
     activity: str
+    change: Column
 
     @classmethod
     def of(cls, analysis: Analysis, table: Table, figure: Figure, comparable: Mapping[str, str]) -> "Ranking":
@@ -54,12 +59,15 @@ class Ranking:
         if figure.panels and len(table):
             activity = table[figure.panels][0]
             table = table.where(**{figure.panels: activity})
+        change = table.column(layer.x)
+        scale = 100 if change.kind in ("percent", "points") else 1
         found = {
-            comparable[row[layer.y]]: Interval(row[layer.x], *(row[end] for end in layer.limits or ())).times(100)
+            comparable[row[layer.y]]: Interval(row[layer.x], *(row[end] for end in layer.limits or ())).times(scale)
             for row in table.rows()
             if row[layer.y] in comparable
         }
-        return cls(analysis, {name: each for name, each in found.items() if np.isfinite(each).all()}, activity)
+        known = {name: each for name, each in found.items() if np.isfinite(each).all()}
+        return cls(analysis, known, activity, change)
 
     @property
     def differ(self) -> bool:
@@ -80,7 +88,8 @@ class Ranking:
         names, noun, parts = Names(self.analysis.words), parts_noun(self.analysis), len(self.estimates)
         place = "for" if self.analysis.repeat.outcomes else "in"
         if self.analysis.survey:
-            subject, nothing, verbs, target = "Prevalence", "did not clearly change", ("rose", "fell"), ""
+            subject = "Prevalence" if self.change.kind == "points" else f"The {self._noun}"
+            nothing, verbs, target = "did not clearly change", ("rose", "fell"), ""
         else:
             subject, nothing = names.column(self.activity or "campaign"), "had no clear effect"
             counts = None if self.analysis.repeat.outcomes else self.analysis.counts
@@ -114,6 +123,10 @@ class Ranking:
             self._key_number(bottom, lowest, highest=False),
         )
 
+    @property
+    def _noun(self) -> str:
+        return "mean"
+
     def _clear_moves(self) -> list[tuple[int, int]]:
         """How many clearly rose (0) and fell (1), with the commoner first."""
         clear = [each for each in self.estimates.values() if each.clear]
@@ -121,8 +134,10 @@ class Ranking:
         return sorted([(rises, 0), (len(clear) - rises, 1)], key=lambda moves: -moves[0])
 
     def _amount(self, estimate: Interval) -> str:
-        """To one decimal, as in the chart beside it."""
-        return f"{estimate.value:+z.1f} points" if self.analysis.survey else f"{estimate.value:z.1f}%"
+        """To as many decimals as in the chart beside it."""
+        if not self.analysis.survey:
+            return f"{estimate.value:z.1f}%"
+        return f"{estimate.value:+z.{self.change.decimals}f}{' points' * (self.change.kind == 'points')}"
 
     def _key_number(self, name: str, estimate: Interval, highest: bool) -> KeyNumber:
         if self.analysis.survey:
@@ -131,6 +146,7 @@ class Ranking:
             label = rank if estimate.clear else "Highest change" if highest else "Lowest change"
         else:
             label = "Largest share" if highest else "Smallest share"
-        limits = f"{estimate.lower:z.1f} to {estimate.upper:z.1f}"
+        decimals = self.change.decimals if self.analysis.survey else 1
+        limits = f"{estimate.lower:z.{decimals}f} to {estimate.upper:z.{decimals}f}"
         detail = f"{confidence_label(self.analysis.confidence)} interval: {limits}"
         return KeyNumber(f"{label}: {name}", self._amount(estimate), detail)

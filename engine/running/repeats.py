@@ -1,7 +1,7 @@
 """The same analysis for each region or outcome."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,13 +12,14 @@ from engine.data.dataset import Dataset
 from engine.recipe.analysis import Analysis, Outcome
 from engine.results.names import Names
 from engine.results.report import Report
-from engine.running.comparison import compare
-from engine.running.ranking import parts_noun
+from engine.running.comparison import compare, of_every_outcome, without_change
+from engine.running.ranking import parts_noun, regions_noun
 from engine.text.names import name_key
 from engine.text.phrases import withholding
 from engine.work import Update, Work
 
 Analyse = Callable[[Analysis, Dataset, Dataset | None, Work], Report]
+_ONE_TIME = ("one_time", "too_few_times")  # The codes of a part that has nothing to say of change.
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def run_repeated(
     parts = list(_parts(analysis, labels))
     if not parts:
         raise InputError("no_regions", f'"{by}" has no values in the rows kept. Choose another column.', "repeat.by")
+    areas = _ranked_areas(analysis, dataset, work)
     for done, part in enumerate(parts):
 
         def listen(update: Update, done: int = done) -> None:
@@ -62,11 +64,31 @@ def run_repeated(
                 reports[part.name] = analyse(part.analysis, own, None if regions is None else dataset, part_work)
         except InputError as error:
             failures[part.name] = error.note
+    if not reports and areas and any(note.code in _ONE_TIME for note in failures.values()):
+        return without_change(areas, dataset), {}
     if not reports:
         name, note = next(iter(failures.items()))
         raise InputError(note.code, f'No part could be analysed. For "{name}": {note.message}', note.setting)
     failures = {name: replace(n, message=withholding(n.message, dataset.withheld)) for name, n in failures.items()}
-    return compare(analysis, reports, failures, {part.name: part.shown for part in parts}, dataset), reports
+    return compare(analysis, reports, failures, {part.name: part.shown for part in parts}, dataset, areas), reports
+
+
+def _ranked_areas(analysis: Analysis, dataset: Dataset, work: Work) -> Report | None:
+    """For each outcome. It needs no part's results, and so is the first to be shown."""
+    if not (analysis.survey and (by := analysis.repeat.by)):
+        return None
+    from engine.survey.analysis import rank_areas
+
+    names, noun, found = Names(analysis.words), regions_noun(analysis), []
+    for outcome in _outcomes(analysis):
+        with suppress(InputError):  # Each part then names the problem.
+            survey = _for_outcome(analysis, outcome).survey
+            if survey and (report := rank_areas(dataset, survey, by, noun, analysis.confidence, work, names)):
+                found.append(report)
+    if not found:
+        return None
+    work.answer(lambda: of_every_outcome(found))
+    return of_every_outcome(found)
 
 
 def _outcomes(analysis: Analysis) -> list[Outcome]:

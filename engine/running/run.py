@@ -58,7 +58,7 @@ def run(analysis: Analysis, work: Work) -> Results:
     with _LIBRARIES.limit(limits=1):
         if analysis.repeat == Repeat():
             return finished(_analyse(analysis, dataset, None, replace(work, listener=listen)), {})
-        return finished(*run_repeated(analysis, dataset, _analyse, work))
+        return finished(*run_repeated(analysis, dataset, _analyse, replace(work, listener=listen)))
 
 
 def _with_safe_notes(report: Report, notes: Iterable[Note], analysis: Analysis, withheld: Mapping[str, str]) -> Report:

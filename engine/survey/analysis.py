@@ -10,6 +10,8 @@ from engine.fitting.bootstrap import Bootstrap
 from engine.recipe.survey import Survey
 from engine.results.names import TIDIED, Names
 from engine.results.report import Report
+from engine.survey.estimates.areas.ranks import Standing
+from engine.survey.estimates.areas.sources import Areas, areas_of_records
 from engine.survey.estimates.percentages import Percentages
 from engine.survey.estimates.reliability import without_hidden
 from engine.survey.estimates.standard_population import Population
@@ -21,9 +23,12 @@ from engine.survey.model.inference import Inference
 from engine.survey.model.logistic import LogisticModel
 from engine.survey.model.published_selection import select_as_published
 from engine.survey.model.selection import Selection
+from engine.survey.model.setup import checked_settings
 from engine.survey.model.support import Support
 from engine.survey.report.answer import Answer
+from engine.survey.report.areas import AreaReport
 from engine.survey.report.assembly import OddsRatioModel, opening, preview, summarise
+from engine.survey.report.inequality import with_inequality
 from engine.survey.report.model_tables import selection_table
 from engine.survey.report.wording import Wording
 from engine.work import Work
@@ -50,9 +55,27 @@ def analyse(
         odds = fit_odds_ratios(survey, selection.varying)
         with work.stage("summarise", "Adjusting for the other variables"):
             shown = without_hidden(odds.inference, found.directs, settings.reliability)
-            return summarise(found, answer, first, selection, replace(odds, inference=shown))
+            report = summarise(found, answer, first, selection, replace(odds, inference=shown))
+            return with_inequality(report, found, names)
     except np.linalg.LinAlgError as error:
         raise cannot_fit() from error
+
+
+def rank_areas(
+    dataset: Dataset, settings: Survey, by: str, noun: str, confidence: float, work: Work, names: Names = TIDIED
+) -> Report | None:
+    """Of the values of the column `by`, whose plural is `noun`. None if there are not two that can be ranked."""
+    settings = checked_settings(settings)
+
+    def rank() -> tuple[Areas, Standing] | None:
+        areas = areas_of_records(dataset, settings, by, confidence)
+        return (areas, Standing.of(areas, confidence, settings.seed)) if areas.can_be_ranked else None
+
+    with work.stage("summarise", f"Ranking the {noun}"):
+        if (found := work.cache.get("survey areas", (dataset.key, settings, by, confidence), rank)) is None:
+            return None
+    words = Wording.about(settings, found[0].timeline, confidence, found[0].waves.measure, names)
+    return AreaReport(*found, words, by, noun).report()
 
 
 def select(survey: CodedSurvey) -> Selection:

@@ -21,6 +21,16 @@ TOTAL_WORDS = r"(?:grand |sub-? ?)?totals?|sum|i alt|total[te]|totaal|totaux|sum
 SUMMARY_WORD = (
     rf"(?:^|\W)(?:{TOTAL_WORDS}|average|mean|median|overall|all|both|persons|combined|(?:state|nation)wide)(?:\W|$)"
 )
+_EVERYONE = re.compile(
+    r"(?:grand )?totals?(?: population| sample)?|overall|all|both(?: sexes| genders)?|persons|people|everyone|combined"
+    r"|(?:state|nation)wide|national|(?:all|total) (?!others?\b)(?:[\w/-]+s|people|children|(?:\w+ )?groups)",
+    re.IGNORECASE,
+)
+_JUST_A_NUMBER = re.compile(
+    r"(?:(?:data|obs|weighted)[ _]?)?(?:val(?:ue)?|est(?:imate)?|percent(?:age)?|pct|%|prev(?:alence)?|proportion"
+    r"|share|rate|mean|y)",
+    re.IGNORECASE,
+)
 _ENDING = re.compile(r"w(?:ee)?k(?:[-_ .]+end|end(?:ing|ed|[_ ]?date))|(?<![a-z])(?:w[/.]e|ending)(?![a-z])", re.I)
 _FINANCIAL = re.compile(r"fiscal|financial|(?<![a-z])[sf]?fy(?![a-z])|(?:school|academic|tax)[_ ]?year", re.IGNORECASE)
 
@@ -31,6 +41,17 @@ def is_non_answer(text: str) -> bool:
 
 def mentions_total(cell: object) -> bool:
     return isinstance(cell, str) and bool(re.search(SUMMARY_WORD, cell, re.IGNORECASE))
+
+
+def total_among(levels: Collection[str]) -> str | None:
+    """The one level of a grouping that stands for everyone, such as "Overall" or "All ages", if just one does."""
+    totals = [level for level in levels if _EVERYONE.fullmatch(level.strip())]
+    return totals[0] if len(totals) == 1 else None
+
+
+def names_no_outcome(heading: str) -> bool:
+    """As "Percent" and "Data_Value" do not."""
+    return bool(_JUST_A_NUMBER.fullmatch(heading.strip()))
 
 
 def unit_named(text: str) -> str | None:

@@ -55,10 +55,16 @@ def _keeping_blanks(context: Context) -> str:
     return f"Keep blanks{share} as “Unknown”"
 
 
+def _may_be_ranked(context: Context) -> bool:
+    name, factor = context.whole
+    return bool(factor.ranked or len(context.levels(name)) > 2)
+
+
 def _factor_row() -> Editor:
     return Parts(
         [Part("0", "", Name()), Part("1.reference", "compared with", Choice(_references), caption="vs")],
         [Part("1.keep_unknown", "keep unknown", Check(_keeping_blanks), shown=_has_blanks)],
+        [Part("1.ranked", "ranked", Check("Ranked, most advantaged first"), shown=_may_be_ranked)],
     )
 
 

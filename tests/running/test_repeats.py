@@ -67,18 +67,18 @@ def test_a_region_that_lacks_a_group_or_some_years_is_marked(frame, tmp_path):
     assert "one_sided_group" in {note.code for note in results.parts["Young"].notes}
 
 
-def test_the_comparison_leads_with_all_regions_in_order(tmp_path):
+def test_the_comparison_has_all_regions_in_order(tmp_path):
     random, frame = np.random.default_rng(3), survey(30_000)
     region = np.array(["Alpha", "Beta", "Gamma"])[frame.index % 3]
     progress = (frame.year - frame.year.min()) / np.ptp(frame.year)
     change = np.select([region == "Beta", region == "Gamma"], [-0.2, -0.1], 0)
     smokes = random.random(len(frame)) < 0.4 + change * progress
     found = repeated(frame.assign(region=region, smoker=np.where(smokes, "Yes", "No")), tmp_path, Repeat("region"))
-    assert found.report.findings[0].startswith("Prevalence clearly fell in 2 of 3 regions; the change ran from -")
+    assert found.report.findings[1].startswith("Prevalence clearly fell in 2 of 3 regions; the change ran from -")
     assert found.report.table("ranking")["part"].tolist() == ["Alpha", "Gamma", "Beta"]
-    assert [each.label for each in found.report.key_numbers[1:]] == ["Highest change: Alpha", "Fell most: Beta"]
+    assert [each.label for each in found.report.key_numbers[1:]] == ["Highest: Alpha", "Lowest: Beta"]
 
 
 def test_regions_that_differ_only_by_chance_are_not_named(frame, tmp_path):
     found = repeated(frame.assign(region=np.array(["A", "B", "C"])[frame.index % 3]), tmp_path, Repeat("region"))
-    assert found.report.findings[0].endswith("regions, with no clear difference between them.")
+    assert found.report.findings[1].endswith("regions, with no clear difference between them.")

@@ -33,6 +33,7 @@ class WaveEstimates:
     # A model of the records, as in a trend test, weights each wave by the sum of its weights, which has errors too.
     weight: Floats | None = None
     covariance_with_misfit: Callable[[Floats], Floats] | None = None
+    df: Floats | None = None  # Of each estimate's own error, which are fewer than its group's over all the waves.
 
     @classmethod
     def of(cls, direct: Direct, rows: list[int], spans: Spans, weights_vary: bool) -> "WaveEstimates":
@@ -42,7 +43,8 @@ class WaveEstimates:
             return direct.covariance(np.eye(len(direct.levels))[:, rows] @ misfit)[rows][:, :, rows]
 
         numbers = direct.estimate[rows], direct.size[rows], direct.covariance()[rows][:, :, rows]
-        return cls(spans, *numbers, direct.measure, direct.weight[rows], with_misfit if weights_vary else None)
+        of_records = direct.weight[rows], with_misfit if weights_vary else None, direct.df[rows]
+        return cls(spans, *numbers, direct.measure, *of_records)
 
     def without(self, unused: Flags) -> "WaveEstimates":
         kept = (self.size > 0) & ~unused

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
 
+from engine.common.arrays import Floats
 from engine.common.problems import Note
 from engine.recipe.survey import Survey
 from engine.survey.estimates.changes import Change
@@ -47,6 +48,10 @@ class Observed(ABC):
     @property
     def adjusted(self) -> Mapping[str, Prevalence]:
         return {}
+
+    def population(self, variable: str) -> Floats | None:
+        """The size of each group in each span, on any scale, if that is known."""
+        return self.observed[variable].smoothed.curves.raw.weight
 
     def adjusted_for(self, variable: str) -> list[str]:
         return []

@@ -80,8 +80,8 @@ def _width(direct: Direct) -> Floats:
     return upper - lower
 
 
-def suppression(direct: Direct, rule: str) -> NDArray[Any]:
-    """Why each estimate may not be shown, or None. The rules are defined at 95%, whatever the chosen confidence."""
+def unreliability(direct: Direct, rule: str) -> NDArray[Any]:
+    """Why each estimate fails the rule, or None. The rules are defined at 95%, whatever the chosen confidence."""
     tests = {"An age group is empty": np.isnan(direct.estimate)}
     if rule != "none":  # Its standard error would be near zero, and would pass either rule.
         tests["Too few clusters"] = (direct.df < 1) & (direct.n > 1)
@@ -94,6 +94,12 @@ def suppression(direct: Direct, rule: str) -> NDArray[Any]:
     reasons = np.full(direct.n.shape, None, object)
     for reason, failed in reversed(tests.items()):
         reasons[failed] = reason
+    return reasons
+
+
+def suppression(direct: Direct, rule: str) -> NDArray[Any]:
+    """Why each estimate may not be shown beside its total, or None."""
+    reasons = unreliability(direct, rule)
     for period in np.flatnonzero(small_cells(direct.n, rule).any(axis=0)):
         reasons[_complement(direct.n[:, period], direct.events[:, period], reasons[:, period].astype(bool)), period] = (
             PROTECTS
@@ -124,6 +130,18 @@ def withheld(n: Floats, rule: str) -> Flags:
     """Of levels by times, the small cells that no curve may use, since there are too few of them to mask each other."""
     small = small_cells(n, rule)
     return small & ((n * small).sum(axis=1, keepdims=True) < _SAFE_IN_A_CURVE)
+
+
+def too_few_to_pool(n: Floats, hidden: Flags, rule: str) -> Flags:
+    """Of areas by times, the cells that no pooled estimate may use: those withheld, and all of a tiny area's."""
+    unused = withheld(n, rule) | (n == 0)
+    tiny = (n * ~unused).sum(axis=1, keepdims=True) < _SAFE_IN_A_CURVE
+    return unused | tiny & hidden
+
+
+def masks_each_other(n: Floats, events: Floats) -> bool:
+    """Whether the sum of these hidden cells gives away none of them."""
+    return bool(n.sum() - n.max() >= FEWEST_DISCLOSED and 0 < events.sum() < n.sum())
 
 
 def _complement(n: Floats, events: Floats, hidden: Flags) -> list[int]:

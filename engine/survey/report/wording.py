@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from engine.data.levels import level_key, level_text
+from engine.recipe.survey import Survey
 from engine.results.names import TIDIED, Names
 from engine.survey.estimates.changes import Change
 from engine.survey.estimates.observed import Observed
@@ -23,10 +24,14 @@ class Wording:
 
     @classmethod
     def of(cls, found: Observed, names: Names = TIDIED) -> "Wording":
-        column, event = found.settings.outcome, found.settings.event
+        return cls.about(found.settings, found.timeline, found.confidence, found.measure, names)
+
+    @classmethod
+    def about(cls, settings: Survey, timeline: Timeline, confidence: float, kind: Measure, names: Names) -> "Wording":
+        column, event = settings.outcome, settings.event
         says_itself = column in names.words.columns or event is None or level_key(event) in ("yes", "y", "true", "1")
         outcome = names.within(column) if says_itself else f"{names.within(column)} ({level_text(event or 0)})"
-        return cls(found.timeline, found.confidence, found.measure, outcome, names)
+        return cls(timeline, confidence, kind, outcome, names)
 
     @property
     def measure(self) -> str:

@@ -1,0 +1,1 @@
+"""Regions and counties: each one's direct estimates, pooled with the others, and ranked."""
