@@ -152,11 +152,12 @@ def weak(random):
     return without_echo(random, dates, points, 1.0, echoed(0.4, 0.08 * points))
 
 
-def seasonal_peak(random, lone=False, effect=EFFECT):
+def seasonal_peak(random, lone=False, effect=EFFECT, peak=0.4):
     """The middle burst falls on a peak in the calls that would have come anyway. If `lone`, it is the only one."""
     dates, from_peak = daily(), np.arange(DAYS) - 185
     points = bursts(dates) * (np.abs(from_peak) < 20 if lone else 1)
-    return without_echo(random, dates, points, 1 + 0.4 * np.exp(-((from_peak / 12) ** 2) / 2), effect * points, effect)
+    level = 1 + peak * np.exp(-((from_peak / 12) ** 2) / 2)
+    return without_echo(random, dates, points, level, effect * points, effect)
 
 
 def proportional(random):
@@ -263,6 +264,7 @@ RIVAL_TRUTHS = {
     "A weak effect": weak,
     "Campaign on a seasonal peak": seasonal_peak,
     "A lone burst on a seasonal peak": partial(seasonal_peak, lone=True),
+    "A lone burst, with no peak": partial(seasonal_peak, lone=True, peak=0.0),
     "Flights timed to demand": timed_to_demand,
     "Effect in proportion, quiet weekends": proportional,
     "New Year, 19 months of days": new_year,
