@@ -1,17 +1,18 @@
 """A count analysis, from prepared records to its report."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from engine.campaign.estimates.channels import ChannelDifference, compare_channels
-from engine.campaign.estimates.estimation import Estimation, estimate
+from engine.campaign.estimates.estimation import Basis, Estimation, Stages
 from engine.campaign.estimates.impact import Impact, find_impacts
 from engine.campaign.inputs.building import Placed, place_series
 from engine.campaign.inputs.roles import checked_roles
 from engine.campaign.inputs.series import Series
-from engine.campaign.report.answer import key_numbers, scope
+from engine.campaign.report.answer import answer, key_numbers, scope
 from engine.campaign.report.channel_tables import comparison_table, cost_tables, response_results, wear_out_table
-from engine.campaign.report.checks import check_notes
+from engine.campaign.report.checks import answer_notes, check_notes
 from engine.campaign.report.counterfactual import counterfactual_results
 from engine.campaign.report.description import description_results
 from engine.campaign.report.diagnostics import fitted_results, flagged_table, models_table, residual_results
@@ -37,14 +38,23 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
     with work.stage("prepare", "Laying out the series"):
         settings = checked_roles(dataset, settings)
         placed = place_series(dataset, settings)
-    bands = partial(band_preview, confidence=confidence, seed=settings.seed)
-    estimation = estimate(placed.series, dataset.key, settings, work, fit_preview, bands)
-    words, headline = Wording(placed.series, names, settings.count, confidence), estimation.fitted.headline
+    stages, words = (
+        Stages(placed.series, dataset.key, settings, work),
+        Wording(placed.series, names, settings.count, confidence),
+    )
+    basis = stages.basis()
+    headline = basis.headline
     with work.stage("summarise", "Working out the impact"):
-        impacts, results = find_impacts(placed.series, estimation, confidence, work), []
+        impacts = find_impacts(placed.series, basis, confidence, work)
+        first = _opening(placed, basis, impacts, settings, words, work)
+        if impacts:
+            work.answer(lambda: first)
+    estimation = stages.estimation(basis, fit_preview, partial(band_preview, confidence=confidence, seed=settings.seed))
+    with work.stage("summarise", "Working out the detail"):
         differences = compare_channels(headline, impacts, confidence, work)
+        results: list[Table | Figure] = [*first.tables, *first.figures]
         for parts in (
-            _answers(placed.series, estimation, impacts, differences, settings, words, work),
+            _details(placed.series, estimation, impacts, differences, settings, words, work),
             _model(placed, estimation, settings, confidence, work),
             description_results(placed.series, settings.count, words.names),
             _checks(dataset, placed, estimation),
@@ -54,23 +64,41 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
                 work.progress()
         tables = {result.name: result for result in results if isinstance(result, Table)}
         wear = wear_out_findings(estimation, words)
-        findings, topics = findings_and_topics(estimation.fitted.targets, impacts, differences, words, wear)
-        return Report(
-            tuple(tables.values()),
-            tuple(result for result in results if isinstance(result, Figure)),
-            findings,
-            (*check_notes(estimation, settings, words), *placed.notes),
-            methods_paragraphs(estimation, settings, confidence),
-            tuple(name for name in _KEY_TABLES if name in tables),
-            comparison_figure(words) if impacts else None,
-            scope=scope(words, allowed_for(headline)),
-            key_numbers=key_numbers(impacts, words) if impacts else (),
+        findings, topics = findings_and_topics(basis.targets, impacts, differences, words, wear)
+        return replace(
+            first,
+            tables=tuple(tables.values()),
+            figures=tuple(result for result in results if isinstance(result, Figure)),
+            findings=findings,
+            notes=(*check_notes(estimation, settings, words), *placed.notes),
+            methods=methods_paragraphs(estimation, settings, confidence),
+            key_tables=tuple(name for name in _KEY_TABLES if name in tables),
+            comparison=comparison_figure(words) if impacts else None,
             topics=topics,
-            labels={target.label: words.label(target) for target in estimation.fitted.targets if len(target.names) > 1},
         )
 
 
-def _answers(
+def _opening(
+    placed: Placed, basis: Basis, impacts: list[Impact], settings: Counts, words: Wording, work: Work
+) -> Report:
+    """The first screen. It rests on the headline alone, and so is ready before the paper's model is fitted."""
+    results: list[Table | Figure] = [*headline_tables(placed.series, basis.targets, impacts, words)]
+    if impacts:
+        results += cost_tables(impacts, words)
+        results += counterfactual_results(basis.headline, impacts, settings, words, work)
+        results += response_results(impacts, words)
+    return Report(
+        tuple(result for result in results if isinstance(result, Table)),
+        tuple(result for result in results if isinstance(result, Figure)),
+        (answer(impacts[0], words),) if impacts else (),
+        (*answer_notes(basis.headline, basis.targets, words), *placed.notes),
+        scope=scope(words, allowed_for(basis.headline)),
+        key_numbers=key_numbers(impacts, words) if impacts else (),
+        labels={target.label: words.label(target) for target in basis.targets if len(target.names) > 1},
+    )
+
+
+def _details(
     series: Series,
     estimation: Estimation,
     impacts: list[Impact],
@@ -80,12 +108,8 @@ def _answers(
     work: Work,
 ) -> Iterator[Table | Figure]:
     headline = estimation.fitted.headline
-    yield from headline_tables(series, estimation.fitted.targets, impacts, words)
     if not impacts:
         return
-    yield from cost_tables(impacts, words)
-    yield from counterfactual_results(headline, impacts, settings, words, work)
-    yield from response_results(impacts, words)
     yield from period_tables(headline, series, impacts, settings.periods, words, work)
     if differences:
         yield comparison_table(differences, words)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from engine.campaign.analysis import analyse
-from engine.campaign.estimates.estimation import fit_models
+from engine.campaign.estimates.estimation import fit_basis, fit_paper
 from engine.campaign.inputs.building import place_series
 from engine.data.dataset import Dataset
 from engine.examples.quitline import overdispersed
@@ -24,7 +24,8 @@ def report_of(frame, confidence=0.95, work=None, **settings):
 
 def fitted(frame, **settings):
     settings = Counts("calls", "date", ("points",), **settings)
-    return fit_models(place_series(Dataset.from_frame(frame), settings).series, settings, Work())
+    series = place_series(Dataset.from_frame(frame), settings).series
+    return fit_paper(fit_basis(series, settings, Work()), settings, Work())
 
 
 def row(report, table, **where):

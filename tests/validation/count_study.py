@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from engine.campaign.estimates.estimation import Estimation, fit_models, headline_of, resample
+from engine.campaign.estimates.estimation import Estimation, fit_basis, fit_paper, resample
 from engine.campaign.estimates.scenarios import Scenario
 from engine.campaign.estimates.sums import sums_of
 from engine.campaign.estimates.wear_out import wear_out_tests
@@ -38,13 +38,14 @@ def simulated(line, number, replicates):
 def outcomes(line, replicates, number):
     (truth, settings), work = simulated(line, number, replicates), Work()
     series = place_series(Dataset.from_frame(truth.frame), settings).series
-    fitted = fit_models(series, settings, work) if line in WITH_COEFFICIENT else None
-    headline = fitted.headline if fitted else headline_of(series, settings, work)[0]
+    basis = fit_basis(series, settings, work)
+    headline = basis.headline
     (total,) = sums_of(headline, Scenario.scaled(series, ["points"]), work).mixture().intervals(0.95)
     found = {"total": total.value, "true_total": truth.total, "total_held": total.lower <= truth.total <= total.upper}
     found |= {"width": 2 * total.reach / truth.frame.calls.sum(), "clear": total.clear}
     found["carry_over"] = headline.weights @ headline.carry_overs
-    if fitted:
+    if line in WITH_COEFFICIENT:
+        fitted = fit_paper(basis, settings, work)
         paper = Estimation(fitted, resample(fitted, settings, work, None), None).paper(work)
         (effect,) = effects_table(paper, fitted.regression, 0.95).where(term="points").rows()
         # A coefficient of the other form is on another scale. That counts as a miss, unless the truth is zero.

@@ -1,7 +1,9 @@
 """Every fit behind a count analysis. Each stage is cached, so a new confidence level, cost or period refits nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from msgspec import structs
@@ -12,9 +14,9 @@ from engine.campaign.estimates.wear_out import wear_out_tests
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.bootstrap import run_bootstrap
 from engine.campaign.model.cross_validation import Compared, compare_models
-from engine.campaign.model.design import Specification
-from engine.campaign.model.regression import Model, Preview, Regression
-from engine.campaign.model.specification import checked_design, fit_carry_over, specify, zero_inflated_if_better
+from engine.campaign.model.design import Design, Specification
+from engine.campaign.model.regression import Model, Preview, Regression, regress
+from engine.campaign.model.specification import checked_design, specify, zero_inflated_if_better
 from engine.campaign.model.targets import Target, find_targets
 from engine.common.arrays import Floats
 from engine.common.problems import InputError
@@ -23,8 +25,20 @@ from engine.recipe.counts import Counts
 from engine.results.report import Report
 from engine.work import Work
 
+T = TypeVar("T")
+
 _CACHED_PERIODS = 5_000  # Enough for a dozen regions of a repeated analysis of a year, but only one long series.
 _CLEAR_LEAD = 10  # in minus twice the log evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """All that the answer rests on. `specification` and `design` are those of the paper's model, not yet fitted."""
+
+    headline: Headline
+    specification: Specification
+    design: Design
+    targets: list[Target]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,39 +79,39 @@ class Estimation:
         return fitted.headline.with_hidden_noise(model, fitted.regression, work)
 
 
-def estimate(
-    series: Series, data_key: str, settings: Counts, work: Work, fitting: Preview, banding: Callable[[Model], Report]
-) -> Estimation:
-    key = (data_key, structs.replace(settings, bootstrap=0, resampling="residual", seed=0, spend={}, periods=()))
-    keep = 1 + min(_CACHED_PERIODS // len(series), 12)
-    with work.stage("fit", "Fitting the model"):
-        fitted = work.cache.get("counts.fit", key, lambda: fit_models(series, settings, work, fitting), keep)
-    with work.stage("bootstrap", "Bootstrapping"):
-        resampling_key = (key, settings.bootstrap, settings.resampling, settings.seed)
-        bootstrap = work.cache.get(
-            "counts.bootstrap", resampling_key, lambda: resample(fitted, settings, work, banding), keep
-        )
-    with work.stage("summarise", "Checking the fit"):
-        diagnostics = work.cache.get("counts.diagnostics", key, lambda: diagnose(fitted, settings, work), keep)
-    return Estimation(fitted, bootstrap, diagnostics)
+@dataclass(frozen=True, eq=False)
+class Stages:
+    """The headline's stage stands alone, so that the answer can be shown before the others have run."""
+
+    series: Series
+    data_key: str
+    settings: Counts
+    work: Work
+
+    def basis(self) -> Basis:
+        with self.work.stage("fit", "Fitting the model"):
+            return self._cached("basis", lambda: fit_basis(self.series, self.settings, self.work))
+
+    def estimation(self, basis: Basis, fitting: Preview, banding: Callable[[Model], Report]) -> Estimation:
+        settings, work = self.settings, self.work
+        with work.stage("fit", "Fitting the carry-over model"):
+            fitted = self._cached("fit", lambda: fit_paper(basis, settings, work, fitting))
+        with work.stage("bootstrap", "Bootstrapping"):
+            resampling = settings.bootstrap, settings.resampling, settings.seed
+            bootstrap = self._cached("bootstrap", lambda: resample(fitted, settings, work, banding), resampling)
+        with work.stage("summarise", "Checking the fit"):
+            return Estimation(fitted, bootstrap, self._cached("diagnostics", lambda: diagnose(fitted, settings, work)))
+
+    def _cached(self, stage: str, compute: Callable[[], T], own_settings: object = None) -> T:
+        fitted_with = structs.replace(self.settings, bootstrap=0, resampling="residual", seed=0, spend={}, periods=())
+        keep = 1 + min(_CACHED_PERIODS // len(self.series), 12)
+        return self.work.cache.get(f"counts.{stage}", (self.data_key, fitted_with, own_settings), compute, keep)
 
 
-def headline_of(series: Series, settings: Counts, work: Work) -> tuple[Headline, Specification]:
-    specification = specify(series, settings, "additive" if settings.form == "auto" else settings.form)
-    rows = checked_design(series, specification).rows
-    return fit_headline(series, specification, rows, settings.form, work), specification
-
-
-def fit_models(series: Series, settings: Counts, work: Work, preview: Preview | None = None) -> Fitted:
-    """Left to choose, the paper's model keeps its additive form unless multiplying predicts clearly better."""
+@contextmanager
+def _refusing_singular() -> Iterator[None]:
     try:
-        headline, specification = headline_of(series, settings, work)
-        multiplies = settings.form == "auto" and headline.lead_of_multiplying() > _CLEAR_LEAD
-        specification = specify(series, settings, "multiplicative") if multiplies else specification
-        regression = fit_carry_over(series, specification, work, preview)
-        if multiplies and (inflated := zero_inflated_if_better(regression, specification, work, preview)):
-            specification, regression = replace(specification, form="zero_inflated"), inflated
-        return Fitted(headline, specification, regression, regression.model(work), find_targets(regression))
+        yield
     except np.linalg.LinAlgError:
         raise InputError(
             "cannot_fit",
@@ -105,6 +119,27 @@ def fit_models(series: Series, settings: Counts, work: Work, preview: Preview | 
             "controls or cycles, a simpler baseline, or longer periods.",
             "counts.exposures",
         ) from None
+
+
+@_refusing_singular()
+def fit_basis(series: Series, settings: Counts, work: Work) -> Basis:
+    """Left to choose, the paper's model keeps its additive form unless multiplying predicts clearly better."""
+    specification = specify(series, settings, "additive" if settings.form == "auto" else settings.form)
+    design = checked_design(series, specification)
+    headline = fit_headline(series, specification, design.rows, settings.form, work)
+    if settings.form == "auto" and headline.lead_of_multiplying() > _CLEAR_LEAD:
+        specification = specify(series, settings, "multiplicative")
+        design = checked_design(series, specification)
+    return Basis(headline, specification, design, find_targets(design, work))
+
+
+@_refusing_singular()
+def fit_paper(basis: Basis, settings: Counts, work: Work, preview: Preview | None = None) -> Fitted:
+    specification, regression = basis.specification, regress(basis.design, work, preview)
+    may_inflate = settings.form == "auto" and specification.form == "multiplicative"
+    if may_inflate and (inflated := zero_inflated_if_better(regression, specification, work, preview)):
+        specification, regression = replace(specification, form="zero_inflated"), inflated
+    return Fitted(basis.headline, specification, regression, regression.model(work), basis.targets)
 
 
 def resample(fitted: Fitted, settings: Counts, work: Work, preview: Callable[[Model], Report]) -> Bootstrap:

@@ -5,9 +5,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from engine.campaign.estimates.estimation import Estimation
+from engine.campaign.estimates.estimation import Basis
 from engine.campaign.estimates.headline import Headline
-from engine.campaign.estimates.outliers import Outlier
+from engine.campaign.estimates.outliers import Outlier, wild_stretches
 from engine.campaign.estimates.policies import PolicyChange, policy_change
 from engine.campaign.estimates.response import Response, response_curve
 from engine.campaign.estimates.scenarios import Scenario
@@ -56,13 +56,13 @@ class Impact:
         return bool(self.policy.leading_change) if self.policy else self.extra.clear
 
 
-def find_impacts(series: Series, estimation: Estimation, confidence: float, work: Work) -> list[Impact]:
+def find_impacts(series: Series, basis: Basis, confidence: float, work: Work) -> list[Impact]:
     """The one that leads comes first. `series` has the present spending, which the cached fits may not."""
-    headline, impacts = estimation.fitted.headline, []
-    for target in (each for each in lead_first(estimation.fitted.targets) if each.estimable):
+    headline, impacts = basis.headline, []
+    for target in (each for each in lead_first(basis.targets) if each.estimable):
         impact = impact_of(headline, series, target, confidence, work)
         confounder = None if target.versus(series) == 0 else main_confounder(impact.sums, impact.extra)
-        wild = _wild_excess(headline, estimation.diagnostics.outliers, target, impact.extra)
+        wild = _wild_excess(headline, target, impact.extra)
         impacts.append(replace(impact, confounder=confounder, wild=wild))
     return impacts
 
@@ -116,14 +116,14 @@ def main_confounder(sums: Sums, extra: Interval) -> Confounder | None:
     return worst if shares[worst] > _TELLING_SHARE else None
 
 
-def _wild_excess(headline: Headline, outliers: list[Outlier], target: Target, extra: Interval) -> WildExcess | None:
+def _wild_excess(headline: Headline, target: Target, extra: Interval) -> WildExcess | None:
     """Only if crediting it to the campaign would take the impact outside its interval."""
     series, pilot = headline.series, headline.pilot
     excess, running = np.zeros(len(series)), np.zeros(len(series), bool)
     excess[pilot.design.rows] = pilot.design.counts - pilot.counts
     for exposure in (series.exposures[name] for name in target.names):
         running |= exposure.comes_in_bursts & (exposure.values[series.positions] != 0)
-    during = {each: (excess * running)[each.first : each.last + 1].sum() for each in outliers if each.kind == "wild"}
+    during = {each: (excess * running)[each.first : each.last + 1].sum() for each in wild_stretches(headline)}
     counts = float(sum(during.values()))
     if abs(counts) <= extra.reach:
         return None

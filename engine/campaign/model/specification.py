@@ -44,10 +44,7 @@ def specify(series: Series, settings: Counts, form: Form) -> Specification:
 def fit_carry_over(
     series: Series, specification: Specification, work: Work, preview: Preview | None = None
 ) -> Regression:
-    design = checked_design(series, specification)
-    if specification.form == "zero_inflated" and (design.counts % 1).any():
-        raise InputError("not_whole", "The zero-inflated form needs whole counts. Choose another form.", "counts.form")
-    return regress(design, work, preview)
+    return regress(checked_design(series, specification), work, preview)
 
 
 def checked_design(series: Series, specification: Specification) -> Design:
@@ -64,6 +61,8 @@ def checked_design(series: Series, specification: Specification) -> Design:
     unpenalised = int((design.penalty(np.arange(width)).curve < 0).sum())
     if rows.sum() < unpenalised + _FEWEST_SPARE_ROWS:
         raise _too_short(series, rows, unpenalised + _FEWEST_SPARE_ROWS)
+    if specification.form == "zero_inflated" and (design.counts % 1).any():
+        raise InputError("not_whole", "The zero-inflated form needs whole counts. Choose another form.", "counts.form")
     return design
 
 

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.campaign.inputs.series import Series
-from engine.campaign.model.regression import Regression
+from engine.campaign.model.design import Design
+from engine.campaign.model.regression import independent_columns
 from engine.common.arrays import Floats
 from engine.common.problems import InputError
+from engine.fitting.chunks import cross_products
 from engine.text.phrases import listed, quoted
+from engine.work import Work
 
 _TOGETHER = 0.9  # the correlation from which exposures are hard to tell apart
 
@@ -34,10 +37,9 @@ class Target:
         return own.origin if len(self.names) == 1 and (own.origin or own.is_always_on) else None
 
 
-def find_targets(regression: Regression) -> list[Target]:
-    design = regression.design
+def find_targets(design: Design, work: Work) -> list[Target]:
     values = [each.values[design.series.positions][design.rows] for each in design.series.exposures.values()]
-    return grouped_targets(design.series, values, _exact_repeats(regression))
+    return grouped_targets(design.series, values, _exact_repeats(design, work))
 
 
 def grouped_targets(series: Series, values: Sequence[Floats], repeats: Iterable[set[str]]) -> list[Target]:
@@ -54,10 +56,10 @@ def grouped_targets(series: Series, values: Sequence[Floats], repeats: Iterable[
     return targets
 
 
-def _exact_repeats(regression: Regression) -> list[set[str]]:
+def _exact_repeats(design: Design, work: Work) -> list[set[str]]:
     """Groups of exposures that only have a joint effect. One that repeats anything else has none that can be found."""
-    design, groups = regression.design, []
-    for column, earlier in regression.aliased.items():
+    groups = []
+    for column, earlier in independent_columns(design, cross_products(design.fitted_matrix(), work))[1].items():
         term, *sources = (design.terms[design.owners[each]] for each in (column, *earlier))
         others = dict.fromkeys(source.name for source in sources if not source.exposure)
         if term.exposure and others:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.campaign.estimates.estimation import Estimation
-from engine.campaign.estimates.headline import runs_away
+from engine.campaign.estimates.headline import Headline, runs_away
 from engine.campaign.model.bootstrap import FEWEST_REPLICATES
 from engine.campaign.model.targets import Target
 from engine.campaign.report.wording import Wording
@@ -43,8 +43,8 @@ def check_notes(estimation: Estimation, settings: Counts, words: Wording) -> Ite
             f"The coefficients and curves are in {_FORM_REASONS[estimation.fitted.specification.form]}.",
             "counts.form",
         )
-    yield from _baseline_notes(estimation)
-    yield from exposure_notes(estimation.fitted.targets, words)
+    yield from answer_notes(estimation.fitted.headline, estimation.fitted.targets, words)
+    yield from _paper_baseline_notes(estimation)
     yield from _series_notes(estimation, settings)
     yield from _outlier_notes(estimation)
     yield from _fit_notes(estimation, settings)
@@ -132,8 +132,8 @@ def _fit_notes(estimation: Estimation, settings: Counts) -> Iterator[Note]:
         yield Note("aliased_terms", message, "counts.controls")
 
 
-def _baseline_notes(estimation: Estimation) -> Iterator[Note]:
-    headline, regression = estimation.fitted.headline, estimation.fitted.regression
+def answer_notes(headline: Headline, targets: list[Target], words: Wording) -> Iterator[Note]:
+    """Those that are known as soon as the answer is."""
     if miss := level_missed(headline.pilot.counts, headline.means):
         message = (
             f"The expected counts drift {miss:.0%} from the real ones. Enter sudden changes as events, or allow more "
@@ -145,7 +145,11 @@ def _baseline_notes(estimation: Estimation) -> Iterator[Note]:
             "baseline",
             "The analysis does not follow the real figures closely, so do not rely on this answer.",
         )
-    if miss := level_missed(headline.pilot.counts, regression.means):
+    yield from exposure_notes(targets, words)
+
+
+def _paper_baseline_notes(estimation: Estimation) -> Iterator[Note]:
+    if miss := level_missed(estimation.fitted.headline.pilot.counts, estimation.fitted.regression.means):
         message = (
             f"The carry-over model drifts {miss:.0%} from the real counts, so do not rely on its coefficients. Choose "
             "a smooth curve for the baseline."

@@ -99,17 +99,27 @@ def test_results_follow_the_seed_and_not_the_threads(monkeypatch):
 def test_a_new_confidence_level_or_cost_refits_nothing(monkeypatch):
     dataset, work = Dataset.from_frame(steady()), Work()
     wide = report_of(dataset, work=work, bootstrap=200)
-    for name in ("fit_models", "resample", "diagnose"):
+    for name in ("fit_basis", "fit_paper", "resample", "diagnose"):
         monkeypatch.delattr(estimation, name)
     narrow = report_of(dataset, 0.8, replace(work), bootstrap=200, spend={"points": 500.0})
     assert row(wide, "impact")["lower"] < row(narrow, "impact")["lower"] < row(narrow, "impact")["extra"]
     assert "80% intervals" in narrow.scope and narrow.table("impact").column("lower").title == "Lower 80%"
 
 
+def test_the_answer_is_shown_before_the_papers_model_is_fitted_and_does_not_change():
+    updates = []
+    report = report_of(steady(), work=Work(updates.append, live=True), bootstrap=100, spend={"points": 900.0})
+    place, first = next((place, each.preview) for place, each in enumerate(updates) if each.preview)
+    assert [each.label for each in updates].index("Fitting the carry-over model") > place
+    assert (first.findings[0], first.key_numbers) == (report.findings[0], report.key_numbers)
+    assert first.answer_figures == report.answer_figures
+    assert all(first.table(layer.table) for figure in first.answer_figures for layer in figure.layers)
+
+
 def test_previews_show_the_curve_and_then_its_bands():
     updates = []
     report_of(steady(), work=Work(updates.append, live=True), bootstrap=500)
-    shown = [update.preview.table("carry_over") for update in updates if update.preview]
+    shown = [update.preview.table("carry_over") for update in updates if update.preview and not update.preview.findings]
     assert np.isnan(shown[0]["lower"]).all() and (shown[-1]["lower"] < shown[-1]["estimate"]).all()
 
 
