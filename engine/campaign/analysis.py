@@ -10,6 +10,7 @@ from engine.campaign.estimates.impact import Impact, find_impacts
 from engine.campaign.inputs.building import Placed, place_series
 from engine.campaign.inputs.roles import checked_roles
 from engine.campaign.inputs.series import Series
+from engine.campaign.planning.outlook import Evidence, with_planning
 from engine.campaign.report.answer import answer, key_numbers, scope
 from engine.campaign.report.channel_tables import comparison_table, cost_tables, response_results, wear_out_table
 from engine.campaign.report.checks import answer_notes, check_notes
@@ -65,7 +66,7 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
         tables = {result.name: result for result in results if isinstance(result, Table)}
         wear = wear_out_findings(estimation, words)
         findings, topics = findings_and_topics(basis.targets, impacts, differences, words, wear)
-        return replace(
+        report = replace(
             first,
             tables=tuple(tables.values()),
             figures=tuple(result for result in results if isinstance(result, Figure)),
@@ -76,6 +77,7 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
             comparison=comparison_figure(words) if impacts else None,
             topics=topics,
         )
+    return with_planning(report, Evidence(basis.headline, impacts), dataset, settings, words, work)
 
 
 def _opening(

@@ -52,6 +52,7 @@ class Dataset:
     totals: tuple[Totals, ...] = ()  # See totals.py.
     time_clues: Mapping[str, ColumnReading] = field(default_factory=dict)  # By the name_key of a column.
     period_names: Mapping[float, str] = field(default_factory=dict)  # See period_names.py.
+    with_plan: "Dataset | None" = None  # For a forecast: the same, run on through what joined files have planned.
     _remembered: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -276,7 +277,7 @@ class Dataset:
 
     def _from_parts(self, time: TimeParts, setting: str, strict: bool) -> NDArray[Any]:
         parts = [(part, name) for part, name in msgspec.structs.asdict(time).items() if name and part != "year"]
-        if not parts:
+        if not parts or self.kind(time.year) == "date":  # Whole dates need no other part.
             return self.times(time.year, setting, strict)
         if len(parts) > 1:
             raise InputError("time_parts", "Give the year with only one of month, quarter and week.", setting)

@@ -57,7 +57,17 @@ def header_of(data: Data, work: Work) -> tuple[str, ...]:
     return work.cache.get("header", (data, data.stamps()), read)
 
 
-def prepare(data: Data, columns: Collection[str] | None, work: Work, sample: bool = False) -> Dataset:
+def load_plan(data: Data, columns: Sequence[str], work: Work) -> Dataset | None:
+    """The same records, run on through the periods that joined files have planned. Later steps apply to those too."""
+    if not any(isinstance(step, Join) for step in data.steps):
+        return None
+    key = (data, sorted(columns), data.stamps())
+    return work.cache.get("plan", key, lambda: prepare(data, columns, work, planned=True))
+
+
+def prepare(
+    data: Data, columns: Collection[str] | None, work: Work, sample: bool = False, planned: bool = False
+) -> Dataset:
     """Not cached. With `columns` None it gives all of them, from each file's first rows alone if `sample`."""
     with work.stage("prepare", "Preparing the data"):
         needed, live = trace(data.steps, columns)
@@ -65,7 +75,8 @@ def prepare(data: Data, columns: Collection[str] | None, work: Work, sample: boo
         for number, step in enumerate(data.steps):
             if number in live:
                 work.progress(number / len(data.steps))
-                dataset = _apply(dataset, step, data, f"data.steps.{number}", work)
+                runs_on = planned and not any(isinstance(later, steps.CountRows) for later in data.steps[number:])
+                dataset = _apply(dataset, step, data, f"data.steps.{number}", work, runs_on)
         contents = (data, columns and sorted(columns), dataset.sources, sample)
         key = hashlib.sha256(msgspec.json.encode(contents)).hexdigest()
         return replace(dataset, key=key, notes=tuple({note.message: note for note in dataset.notes}.values()))
@@ -89,14 +100,14 @@ def trace(recipe: Sequence[Step], columns: Collection[str] | None) -> tuple[list
     return needed, live
 
 
-def _apply(dataset: Dataset, step: Step, data: Data, setting: str, work: Work) -> Dataset:
+def _apply(dataset: Dataset, step: Step, data: Data, setting: str, work: Work, planned: bool) -> Dataset:
     with concerning(setting):
         if isinstance(step, Join):
             source = without_totals(prepare(step.source, step.source_inputs(), work))
             if step.add_rows:
                 advice = "In the join, tick it under “A column for each”."
                 refuse_mixed_units(_labels(step.source, work), source, step.source_inputs(), advice)
-            result = join(dataset, step, source)
+            result = join(without_totals(dataset, [step.by or ""]) if planned else dataset, step, source, planned)
         else:
             dataset = without_totals(dataset) if isinstance(step, steps.SeriesStep) else dataset
             if isinstance(step, steps.ResolveDoubled) and step.action == "sum":

@@ -2,10 +2,14 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from engine.recipe.base import BasisSize, Count, Record, Replicates, Time, time_columns
 from engine.recipe.steps import Weekday
 
 PolicyEffect = Literal["auto", "level", "slope", "both", "fades"]
+
+MOST_FORECAST_PERIODS = 2_500
 
 
 class Span(Record, frozen=True):
@@ -25,6 +29,25 @@ class Event(Record, frozen=True):
     lasting: bool = False
     exposure: bool = False  # Its impact is wanted; otherwise it is only adjusted for.
     markets: tuple[str, ...] = ()  # Those that it applied to, if not all.
+
+
+class Forecast(Record, frozen=True):
+    periods: int  # after the last count
+
+
+class Rate(Record, frozen=True):
+    """A proportion that the user assumes, and the ends of its range."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Quits(Record, frozen=True):
+    """The share of extra callers who enrol, and the share of those who quit."""
+
+    enrolment: Rate | float | None = None
+    quit: Rate | float | None = None
 
 
 class Counts(Record, frozen=True):
@@ -52,6 +75,14 @@ class Counts(Record, frozen=True):
     bootstrap: Replicates = 5000
     resampling: Literal["residual", "parametric"] = "residual"
     seed: Count = 1
+    what_if: dict[str, float] = {}  # A plan of the user's own: each exposure as a multiple of what ran.
+    budget: float | None = None  # To be split among the channels. None is what was spent.
+    forecast: Forecast | None = None
+    quits: Quits = Quits()
+
+    def without_planning(self) -> "Counts":
+        """What comes next changes no fit."""
+        return replace(self, what_if={}, budget=None, forecast=None, quits=Quits())
 
     def columns(self) -> tuple[str, ...]:
         """The columns in use, each once."""

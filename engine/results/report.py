@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Protocol
 
 from msgspec import structs
 
@@ -32,6 +33,33 @@ class KeyNumber:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What the sliders' positions come to. `amounts` words each one's, by name. `caution` is empty if none is due."""
+
+    amounts: Mapping[str, str]
+    numbers: tuple[KeyNumber, ...]
+    caution: str
+
+
+class Sliders(Protocol):
+    """A model that the window can ask "what if?". Scales are by name, as multiples of what ran, from 0 to `most`."""
+
+    @property
+    def labels(self) -> Mapping[str, str]: ...
+
+    @property
+    def most(self) -> float: ...
+
+    @property
+    def can_split(self) -> bool: ...
+
+    def reading(self, scales: Mapping[str, float]) -> Reading: ...
+
+    def best_split(self, scales: Mapping[str, float]) -> dict[str, float]:
+        """The same money, shared so as to bring most."""
+
+
+@dataclass(frozen=True)
 class Topic:
     """An entry in the outline, such as "By education". It names its figures and tables; absent ones are skipped."""
 
@@ -39,6 +67,7 @@ class Topic:
     figures: tuple[str, ...] = ()
     tables: tuple[str, ...] = ()
     findings: tuple[str, ...] = ()  # Those of the report's findings that are read here, and not under the answer.
+    sliders: Sliders | None = None  # Only the window has them.
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from engine.common.problems import InputError
 from engine.data.dataset import Dataset
+from engine.data.steps.planned_rows import plan_within
 from engine.recipe.analysis import Analysis, Outcome
 from engine.results.names import Names
 from engine.results.report import Report
@@ -38,6 +39,9 @@ def run_repeated(
     if by and analysis.counts and not all(isinstance(each, str) for each in analysis.counts.spend.values()):
         message = "A total spent cannot be shared among regions. Choose a column of spending."
         raise InputError("total_spend_by_region", message, "counts.spend")
+    if by and analysis.counts and analysis.counts.budget is not None:
+        message = "One budget cannot be shared among regions that are analysed apart. Clear the budget."
+        raise InputError("budget_by_region", message, "counts.budget")
     regions = dataset.categories(by, "repeat.by") if by else None
     labels: dict[int | None, str] = {None: ""}
     if regions is not None:
@@ -59,6 +63,7 @@ def run_repeated(
         own = (
             dataset if regions is None else dataset.restricted(regions.codes == part.region, f'Another value of "{by}"')
         )
+        own = plan_within(own, by) if by else own
         try:
             with work.cache.for_part(done, len(parts)) if work.reused else nullcontext():
                 reports[part.name] = analyse(part.analysis, own, None if regions is None else dataset, part_work)

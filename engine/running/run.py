@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 from engine.common.problems import InputError, Note
 from engine.data.checks.stray_text import has_contact_details, without_contact_details
 from engine.data.dataset import Dataset
-from engine.data.loading import header_of, load_dataset
+from engine.data.loading import header_of, load_dataset, load_plan
 from engine.data.period_names import with_period_names
 from engine.data.totals import without_totals
 from engine.recipe.analysis import Analysis, Repeat
@@ -34,6 +34,8 @@ def run(analysis: Analysis, work: Work) -> Results:
     dataset = without_contact_details(dataset, analysis.survey.factors if analysis.survey else ())
     if analysis.survey:
         dataset = with_period_names(dataset, analysis.data, analysis.survey.time, work)
+    if analysis.counts and analysis.counts.forecast and (plan := load_plan(analysis.data, analysis.columns(), work)):
+        dataset = replace(dataset, with_plan=without_totals(plan, apart))
     named = filter(has_contact_details, analysis.named_values())
     withheld = {**dict.fromkeys(named, "a cell's text"), **dataset.withheld}
 

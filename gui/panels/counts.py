@@ -18,6 +18,7 @@ from gui.panels.editors.simple import Check, Date, Name, Number, Text
 from gui.panels.flagged import FlaggedPeriods, undecided
 from gui.panels.form import Field, Section
 from gui.panels.holidays import Holidays
+from gui.panels.planning import planning_section
 from gui.worker import Worker
 
 _WEEKDAYS = {day: day for day in ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")}
@@ -129,7 +130,9 @@ def _forget_removed(before: Context, after: Context) -> Analysis:
     spend = {name: amount for name, amount in counts.spend.items() if name not in gone}
     ended = _steps(before).keys() - _steps(after).keys()
     policies = {name: effect for name, effect in counts.policies.items() if name not in ended}
-    return replace(after.analysis, counts=replace(counts, varying=varying, spend=spend, policies=policies))
+    what_if = {name: scale for name, scale in counts.what_if.items() if name not in gone}
+    counts = replace(counts, varying=varying, spend=spend, policies=policies, what_if=what_if)
+    return replace(after.analysis, counts=counts)
 
 
 def counts_sections(worker: Worker) -> list[Section]:
@@ -176,6 +179,7 @@ def counts_sections(worker: Worker) -> list[Section]:
         Section("Counts and advertising", main, opens=lambda _: True),
         Section("Gaps and closed days", unusual, opens=lambda c: undecided(c) or c.counts.exclude or c.counts.closed),
         Section("Holidays and events", calendar, opens=lambda context: context.counts.events),
+        planning_section(),
         Section("Impact in detail", impact),
         Section("Advanced", advanced),
         *shared.closing_sections(lambda: Parts([Part("column", "", Name())]), is_quantity),

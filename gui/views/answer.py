@@ -1,21 +1,21 @@
 """The first screenful: the answer in a sentence, its key numbers, any caveats, and the charts that show it."""
 
-from collections.abc import Sequence
 from itertools import zip_longest
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from engine.results.figures import Figure
 from engine.results.formats import printable, with_minus_signs
-from engine.results.report import KeyNumber, Report
+from engine.results.report import Report
 from engine.text.phrases import counted
 from gui.views.block import Block
 from gui.views.checks import ChecksLine
 from gui.views.contents import Entry
 from gui.views.desk import Desk
 from gui.views.figure_view import FigureView
+from gui.views.key_numbers import KeyNumbers, set_compact
 from gui.views.prose import Prose
 from gui.widgets.buttons import button
 from gui.widgets.labels import label
@@ -24,25 +24,7 @@ from gui.widgets.layouts import across, downward
 _MOST_CAVEATS = 2
 _SIDE_BY_SIDE = 700  # The least width for two charts.
 _LEVELLED = 380  # No chart is made lower than this to match its neighbour.
-_ABOVE_CHARTS, _CARD_MARGINS = 6, 30
-_ROOMY = 1000  # With less, the type is smaller, to leave the charts their height.
-
-
-class _Card(QFrame):
-    def __init__(self, desk: Desk, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setProperty("role", "key number")
-        self.label, self.value, self.detail = Prose(desk, "hint"), label("", "number"), Prose(desk, "hint")
-        self.value.setMinimumWidth(1)
-        layout = downward(self, spacing=0, margins=(12, 6, 8, 6))
-        for widget in (self.label, self.value, self.detail):
-            layout.addWidget(widget)
-        layout.addStretch()
-
-    def show_number(self, number: KeyNumber) -> None:
-        self.label.say(number.label)
-        self.value.setText(with_minus_signs(f" {printable(number.value)}")[1:])
-        self.detail.say(number.detail)
+_ABOVE_CHARTS = 6
 
 
 class Answer(Block):
@@ -54,18 +36,14 @@ class Answer(Block):
         self.headline, self.scope, self.caveats = label("", "headline"), Prose(desk, "hint"), Prose(desk, "caveat")
         self.headline.setMinimumWidth(1)
         self.copy_button = button("Copy", "Copies the answer, its numbers and its caveats.", self.copy, "link")
-        self.cards: list[_Card] = []
+        self.numbers = KeyNumbers(desk, self)
         self.figures: list[FigureView] = []
         self.checks = ChecksLine(desk)
         self._report, self._current, self._screenful = Report(), False, 0
         self._undrawn: list[tuple[FigureView, Figure, bool | None]] = []
         self._next_turn = QTimer(self, singleShot=True)
         self._next_turn.timeout.connect(self._draw_one)
-        self._card_row, self._figure_row, under = (
-            across(spacing=10),
-            across(spacing=20, margins=(0, _ABOVE_CHARTS, 0, 0)),
-            across(),
-        )
+        self._figure_row, under = across(spacing=20, margins=(0, _ABOVE_CHARTS, 0, 0)), across()
         under.addWidget(self.scope, 1, Qt.AlignmentFlag.AlignVCenter)
         under.addWidget(self.copy_button, 0, Qt.AlignmentFlag.AlignRight)
         top = downward(spacing=2)
@@ -73,7 +51,7 @@ class Answer(Block):
         top.addLayout(under)
         layout = downward(self, spacing=8)
         layout.addLayout(top)
-        layout.addLayout(self._card_row)
+        layout.addLayout(self.numbers)
         layout.addWidget(self.caveats)
         layout.addLayout(self._figure_row)
         layout.addWidget(self.checks)
@@ -86,7 +64,7 @@ class Answer(Block):
         report = self._report = entry.report
         self.headline.setText(with_minus_signs(printable("".join(report.findings[:1]))))
         self.scope.say(report.scope)
-        self._show_numbers(report.key_numbers)
+        self.numbers.show_numbers(report.key_numbers)
         further = len(report.caveats) - _MOST_CAVEATS
         more = [f"The checks give {counted(further, 'more reason')} for care."] if further > 0 else []
         self.caveats.say(" ".join((*report.caveats[:_MOST_CAVEATS], *more)))
@@ -105,14 +83,8 @@ class Answer(Block):
         self._screenful, directions = screenful, QBoxLayout.Direction
         beside = self.width() >= _SIDE_BY_SIDE
         self._figure_row.setDirection(directions.LeftToRight if beside else directions.TopToBottom)
-        compact = self.width() < _ROOMY
-        for each in (self.headline, *(card.value for card in self.cards)):
-            if each.property("compact") != compact:
-                each.setProperty("compact", compact)
-                each.style().polish(each)
-        for card in self.cards:  # A long number takes room from its neighbours before it wraps.
-            needed = card.value.fontMetrics().horizontalAdvance(card.value.text()) + _CARD_MARGINS
-            self._card_row.setStretchFactor(card, max(needed, int(0.85 * self.width() / len(self.cards))))
+        set_compact(self.headline, self.width())
+        self.numbers.fit(self.width())
         self._next_turn.start()
 
     def set_current(self, current: bool) -> None:
@@ -127,19 +99,10 @@ class Answer(Block):
         lines = (*report.findings[:1], report.scope, *numbers, *report.caveats)
         QGuiApplication.clipboard().setText(printable("\n".join(filter(None, lines))))
 
-    def _show_numbers(self, numbers: Sequence[KeyNumber]) -> None:
-        while len(self.cards) < len(numbers):
-            self.cards.append(_Card(self.desk, self))
-            self._card_row.addWidget(self.cards[-1], 1)
-        for card, number in zip_longest(self.cards, numbers):
-            card.setVisible(number is not None)
-            if number:
-                card.show_number(number)
-
     def _draw_one(self) -> None:
         """A chart in each turn of the event loop. They take whatever height the screenful leaves them."""
         self._lay_out()
-        self._line_up_numbers()
+        self.numbers.line_up()
         if self._undrawn:
             view, figure, in_briefing = self._undrawn.pop(0)
             view.show_figure(figure, self._report, in_briefing)
@@ -152,15 +115,6 @@ class Answer(Block):
             view.fit_height(max(min(heights), min(room, _LEVELLED)) if min(heights) < room else room)
         self._lay_out()
         self.set_current(self._current)
-
-    def _line_up_numbers(self) -> None:
-        """Though one card's label may wrap."""
-        labels = [card.label for card in self.cards if not card.isHidden()]
-        for each in labels:
-            each.setMinimumHeight(0)
-        tallest = max((each.heightForWidth(each.width()) for each in labels), default=0)
-        for each in labels:
-            each.setMinimumHeight(tallest)
 
     def _lay_out(self) -> None:
         """At once. Qt would take a turn for each level of nesting, and show a chart cut off meanwhile."""

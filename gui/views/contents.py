@@ -6,7 +6,7 @@ from typing import Literal
 
 from engine.common.problems import Note
 from engine.results.figures import Figure
-from engine.results.report import Report, item_key
+from engine.results.report import Report, Sliders, item_key
 from engine.results.tables import Section, Table
 from gui.widgets.problem_label import gravest_first
 
@@ -22,12 +22,13 @@ class Entry:
     """
 
     key: str
-    kind: Literal["answer", "heading", "passage", "checks", "figure", "table"]
+    kind: Literal["answer", "heading", "passage", "sliders", "checks", "figure", "table"]
     report: Report
     outline: str = ""
     paragraphs: Sequence[str] = ()
     items: Sequence[Figure | Table] = ()
     in_briefing: Sequence[bool] = ()
+    sliders: Sliders | None = None
 
 
 def failed_checks(report: Report) -> list[list[Note]]:
@@ -60,7 +61,8 @@ def contents(report: Report) -> list[Entry]:
     entries += passage("findings", report.further_findings)
     for place, topic in enumerate(report.topics):
         keys = [*(f"figure:{name}" for name in topic.figures), *(f"table:{name}" for name in topic.tables)]
-        entries += headed(str(place), topic.title, [*passage(str(place), topic.findings), *take(keys)])
+        sliders = [Entry("sliders", "sliders", report, sliders=topic.sliders)] if topic.sliders else []
+        entries += headed(str(place), topic.title, [*passage(str(place), topic.findings), *sliders, *take(keys)])
     for name, title in _SECTIONS.items():
         entries += headed(name, title, section(name))
     failed = len(failed_checks(report))

@@ -41,5 +41,13 @@ class Desk(QObject):
         others = tuple(name for name in self.analysis.close_ups if name != figure.name)
         self._change("change of an axis", close_ups=others if wanted else (*others, figure.name))
 
+    @property
+    def kept_plan(self) -> dict[str, float]:
+        return self.analysis.counts.what_if if self.analysis.counts else {}
+
+    def keep_plan(self, scales: dict[str, float]) -> None:
+        if self.analysis.counts:
+            self._change("change of your plan", counts=replace(self.analysis.counts, what_if=scales))
+
     def _change(self, label: str, **settings: Any) -> None:
         self._document.change(replace(self.analysis, **settings), label)

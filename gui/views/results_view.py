@@ -17,6 +17,7 @@ from gui.views.desk import Desk
 from gui.views.figure_view import FigureView
 from gui.views.page import Page
 from gui.views.prose import Heading, Passage
+from gui.views.sliders import SlidersView
 from gui.views.table_view import TableView
 from gui.widgets.buttons import button
 from gui.widgets.labels import describe
@@ -27,6 +28,7 @@ _BLOCKS: dict[str, type[Block]] = {
     "answer": Answer,
     "heading": Heading,
     "passage": Passage,
+    "sliders": SlidersView,
     "checks": ChecksList,
     "figure": FigureView,
     "table": TableView,

@@ -36,7 +36,7 @@ class Mixture:
 
     @property
     def p_value(self) -> Floats:
-        below = self._below(np.zeros(self.centres.shape[1]))
+        below = self.below(np.zeros(self.centres.shape[1]))
         return 2 * np.minimum(below, 1 - below).clip(0)
 
     def limits(self, confidence: float) -> tuple[Floats, Floats]:
@@ -60,12 +60,12 @@ class Mixture:
             if (high - low <= fine).all():
                 break
             middle = (low + high) / 2
-            short = self._below(middle) < probabilities
+            short = self.below(middle) < probabilities
             low, high = np.where(short, middle, low), np.where(short, high, middle)
-        at_low, at_high = self._below(low), self._below(high)
+        at_low, at_high = self.below(low), self.below(high)
         return low + (high - low) * ((probabilities - at_low) / np.maximum(at_high - at_low, 1e-300)).clip(0, 1)
 
-    def _below(self, points: Floats) -> Floats:
+    def below(self, points: Floats) -> Floats:
         linear = -self.headrooms * np.log1p(
             -np.minimum((points[..., None, :] - self.centres) / self.headrooms, 1 - 1e-15)
         )

@@ -1,6 +1,6 @@
 """From prepared records to a series: checks the columns, and applies the recipe's closed days and events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,9 +52,11 @@ class Sheet:
             raise InputError("bad_values", f'"{name}" {fault} in {where}. {advice}', setting)
 
 
-def place_series(dataset: Dataset, settings: Counts) -> Placed:
-    sheet = Sheet(dataset, *place_rows(dataset, settings.time))
-    calendar, notes = sheet.calendar, list[Note]()
+def place_series(dataset: Dataset, settings: Counts, until: int | None = None) -> Placed:
+    """For a forecast, the series runs on past its last count, `until` a position on the calendar."""
+    calendar, rows, positions = place_rows(dataset, settings.time)
+    calendar = replace(calendar, length=max(calendar.length, (until or 0) + 1))
+    sheet, notes = Sheet(dataset, calendar, rows, positions), list[Note]()
     present = np.isin(np.arange(calendar.length), sheet.positions)
     excluded, closed = calendar.covering(settings.exclude, "counts.exclude"), closed_periods(calendar, settings)
     counts = _counts(sheet, settings.count, ignored=excluded | closed)
@@ -65,7 +67,7 @@ def place_series(dataset: Dataset, settings: Counts) -> Placed:
     for exposure in exposures.values():
         complete &= exposure.known
     # The series runs from the first period with a count to the last.
-    is_open = ~closed & ~silent & spanned(~np.isnan(counts) & ~silent)
+    is_open = ~closed & ~silent & spanned((~np.isnan(counts) & ~silent) | (np.arange(calendar.length) == until))
     series = Series(
         calendar,
         np.flatnonzero(is_open),

@@ -15,7 +15,7 @@ _MOST_CONTROLS = 100
 
 
 def checked_roles(dataset: Dataset, settings: Counts) -> Counts:
-    """With `varying`, `policies` and `spend` naming each exposure as the list of exposures spells it."""
+    """With `varying`, `policies`, `spend` and `what_if` naming each exposure as the list of exposures spells it."""
     for key, what in (("count", "the column of counts"), ("time", "the column of dates")):
         if not getattr(settings, key):
             raise InputError("not_chosen", f"Choose {what}.", f"counts.{key}")
@@ -47,6 +47,7 @@ def checked_roles(dataset: Dataset, settings: Counts) -> Counts:
             (namesakes([*wanted, *adjusted], name) or [name])[0]: each for name, each in settings.policies.items()
         },
         spend={exposure(name, "spend"): amount for name, amount in settings.spend.items()},
+        what_if={exposure(name, "what_if"): scale for name, scale in settings.what_if.items()},
     )
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+from msgspec import structs
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note
@@ -17,6 +18,7 @@ from engine.data.checks.sentinel_codes import code_doubts
 from engine.data.dataset import Dataset
 from engine.data.steps.dated_rows import DatedRows
 from engine.data.steps.matching import matches, new_split_doubts, splits
+from engine.data.steps.planned_rows import with_planned_rows
 from engine.data.variable import Variable
 from engine.recipe.data import Join
 from engine.recipe.steps import Period
@@ -48,7 +50,8 @@ class _Stretches:
         return np.add.reduceat(np.append(by_day, 0.0), bounds)[::2]
 
 
-def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
+def join(dataset: Dataset, step: Join, source: Dataset, planned: bool = False) -> Dataset:
+    """If `planned`, the main data first run on for as long as the source does."""
     source_by = step.by and (step.source_by or step.by)
     main = DatedRows.of(dataset, step.time, [step.by] if step.by else [])
     other = DatedRows.of(source, step.source_time, [*filter(None, [source_by]), *step.split_columns()])
@@ -57,15 +60,17 @@ def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
         step.period or ("day" if dataset.sampled else None) or require_period(main.times, "the main data", _SAY_WHICH)
     )
     source_period = step.source_period or require_period(other.times, title, _SAY_WHICH)
+    source_starts, source_ends = _bounds(
+        other.times, source_period, step.source_ends or source.dated_by_end(step.source_time)
+    )
+    if planned:
+        return join(with_planned_rows(main, step, period, source_ends), structs.replace(step, period=period), source)
 
     # The work is done once for each group and period, however many rows share it.
     unit = Calendar.every("hour") if "hour" in (period, source_period) else DAYS
     starts, ends = _bounds(main.times, period, step.ends or dataset.dated_by_end(step.time))
     slots = main.slots(starts)
     firsts = np.unique(slots, return_index=True)[1]
-    source_starts, source_ends = _bounds(
-        other.times, source_period, step.source_ends or source.dated_by_end(step.source_time)
-    )
     if not step.add_rows and (doubled := other.describe_doubled(source_starts)):
         raise InputError(
             "doubled_dates",
@@ -124,6 +129,9 @@ def join(dataset: Dataset, step: Join, source: Dataset) -> Dataset:
         if len(gaps := np.unique(starts[firsts][np.isnan(values) & ~hidden & ~explained])):
             uncovered.setdefault(f"{counted(len(gaps), period)} ({listed_dates(gaps)})", []).append(name)
     notes += (_uncovered_note(names, periods, title) for periods, names in uncovered.items())
+    if step.sums and not dataset.sampled and len(later := np.unique(source_starts[source_starts >= ends.max()])):
+        runs_on = f"{title} runs on for {counted(len(later), source_period)} after the main data end"
+        notes.append(Note("planned_periods", f"{runs_on}. A forecast takes that as the plan; nothing else uses it."))
     if PERIODS.index(source_period) > PERIODS.index(period):
         spread = f"Each {source_period}'s figures in {title} are shared evenly among its {period}s, which adds no"
         advice = f"information about single {period}s. An analysis by {source_period} is sounder."

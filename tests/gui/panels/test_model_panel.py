@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, Q
 
 from engine.recipe.analysis import Analysis, Outcome, Repeat, Words
 from engine.recipe.base import TimeParts
-from engine.recipe.counts import Counts, Event, Span
+from engine.recipe.counts import Counts, Event, Quits, Span
 from engine.recipe.data import Data, DataFile
 from engine.recipe.survey import AgeStandard, Factor, Survey
 from gui.frame.workbench import Step
@@ -79,6 +79,8 @@ def test_every_key_has_a_control(user, name, model):
     keys -= {"words", "briefing", "close_ups"}  # The last two are ticks in the report.
     keys |= {f"words.{key}" for key in Words.__struct_fields__} - {"words.groups"}  # Those are beside their columns.
     keys -= {"confirmed", "survey.answers"}  # A button beside the question, and the event's control, set these.
+    if "counts.quits" in keys:
+        keys = keys - {"counts.quits"} | {f"counts.quits.{key}" for key in Quits.__struct_fields__}
     assert keys <= {field.key for section in sections for field in section.fields}
 
 
