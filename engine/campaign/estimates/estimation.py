@@ -124,11 +124,16 @@ def _refusing_singular() -> Iterator[None]:
 
 
 @_refusing_singular()
-def fit_basis(series: Series, settings: Counts, work: Work) -> Basis:
-    """Left to choose, the paper's model keeps its additive form unless multiplying predicts clearly better."""
+def headline_of(series: Series, settings: Counts, work: Work) -> tuple[Headline, Specification, Design]:
+    """With the paper's model in its first form, whose design settles which periods are fitted."""
     specification = specify(series, settings, "additive" if settings.form == "auto" else settings.form)
     design = checked_design(series, specification)
-    headline = fit_headline(series, specification, design.rows, settings.form, work)
+    return fit_headline(series, specification, design.rows, settings.form, work), specification, design
+
+
+def fit_basis(series: Series, settings: Counts, work: Work) -> Basis:
+    """Left to choose, the paper's model keeps its additive form unless multiplying predicts clearly better."""
+    headline, specification, design = headline_of(series, settings, work)
     if settings.form == "auto" and headline.lead_of_multiplying() > _CLEAR_LEAD:
         specification = specify(series, settings, "multiplicative")
         design = checked_design(series, specification)
