@@ -10,12 +10,25 @@ from engine.recipe.base import BasisSize, Count, Level, Record, Replicates, Time
 Moment = float | str
 Answer = Literal["yes", "no", "missing"]
 ReplicateMethod = Literal["jackknife", "paired_jackknife", "brr", "fay", "bootstrap", "successive_difference"]
+# The settings that would change an estimate, and need the respondents' records to do so.
+FOR_RECORDS = (
+    "numbers",
+    "weight",
+    "other_weights",
+    "strata",
+    "cluster",
+    "frequency",
+    "totals",
+    "age_standard",
+    "replicates",
+)
 
 
 class Factor(Record, frozen=True):
     reference: Level | None = None  # None is the commonest level.
     keep_unknown: bool = False  # Rows without a value form the group "Unknown".
     ranked: bool = False  # Its levels run from the most advantaged to the least.
+    total: Level | None = None  # In a published table, the level that is everyone. None finds it, and False is none.
 
 
 class AgeStandard(Record, frozen=True):
@@ -31,6 +44,37 @@ class ReplicateWeights(Record, frozen=True):
     prefix: str
     method: ReplicateMethod
     fay: Annotated[float, Meta(ge=0, le=0.99)] = 0.5
+
+
+class Published(Record, frozen=True):
+    """Each row is an estimate. `se`, `lower`, `upper` and `n` are columns, and `confidence` is that of the limits."""
+
+    unit: Literal["percent", "proportion", "rate", "mean"] = "percent"
+    se: str | None = None
+    lower: str | None = None
+    upper: str | None = None
+    n: str | None = None
+    confidence: Annotated[float, Meta(ge=0.5, le=0.999)] = 0.95
+    only: dict[str, Level] = {}  # The value to use of each other column that tells rows apart.
+
+    @property
+    def is_share(self) -> bool:
+        return self.unit in ("percent", "proportion")
+
+    @property
+    def has_errors(self) -> bool:
+        return bool(self.se or self.lower or self.n)
+
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.se, self.lower, self.upper, self.n, *self.only)))
+
+
+class Target(Record, frozen=True):
+    """A share's `value` is a proportion."""
+
+    value: float
+    time: Moment
+    direction: Literal["at_most", "at_least"] = "at_most"
 
 
 class Survey(Record, frozen=True):
@@ -59,14 +103,16 @@ class Survey(Record, frozen=True):
     seed: Count = 1
     answers: dict[str, Answer] = {}  # What the outcome's values other than `event` count as.
     measure: Literal["share", "mean"] = "share"  # A mean is of a numeric outcome, which has no `event`.
+    published: Published | None = None
+    target: Target | None = None
 
     @property
     def has_event(self) -> bool:
-        return self.measure == "share" and not self.totals
+        return self.measure == "share" and not (self.totals or self.published)
 
     def columns(self) -> tuple[str, ...]:
         """The columns in use, each once, but for any replicate weights, which only the data can list."""
         age = self.age_standard.column if self.age_standard else None
         design = (self.weight, *self.other_weights, *self.strata, self.cluster, self.frequency, self.totals, age)
         named = (self.outcome, *time_columns(self.time), *self.factors, *self.numbers, *design)
-        return tuple(dict.fromkeys(filter(None, named)))
+        return tuple(dict.fromkeys(filter(None, (*named, *(self.published.columns() if self.published else ())))))

@@ -51,7 +51,7 @@ def _survey_notes(survey: Survey, dataset: Dataset, others: list[str], apart: li
         sure = list(code_doubts(dataset, name, "survey.numbers", respondents=True))
         yield from sure or _weak_signs(dataset, name, "survey.numbers", _AS_AMOUNTS)
     for name in (survey.outcome, *others) if survey.event is None or survey.totals else ():
-        yield from code_doubts(dataset, name, "survey.outcome", respondents=not size)
+        yield from code_doubts(dataset, name, "survey.outcome", respondents=not (size or survey.published))
     if size:
         setting = "survey.totals" if survey.totals else "survey.frequency"
         rows = np.flatnonzero(dataset.keep)

@@ -48,6 +48,9 @@ def run_repeated(
         dataset = dataset.restricted(regions.codes >= 0, f'No value for "{by}"')
         labels = {int(code): regions.categories[code] for code in np.unique(regions.codes[dataset.keep])}
         labels = {code: dataset.withheld.get(label, label) for code, label in labels.items()}
+    if analysis.repeat.outcomes and analysis.survey and (table := analysis.survey.published) and table.has_errors:
+        message = "The table's errors belong to one outcome. Analyse each other outcome by itself, with its own errors."
+        raise InputError("shared_errors", message, "repeat.outcomes")
     if analysis.survey and analysis.survey.has_event:
         _refuse_unsettled(analysis, dataset)
     parts = list(_parts(analysis, labels))
@@ -139,8 +142,11 @@ def _for_outcome(analysis: Analysis, outcome: Outcome) -> Analysis:
     def staying(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for name in names if name_key(name) not in gone)
 
+    if published := survey.published:
+        published = structs.replace(published, only={name: published.only[name] for name in staying(published.only)})
     survey = structs.replace(
         survey,
+        published=published,
         outcome=outcome.column,
         event=outcome.event,
         answers=outcome.answers,

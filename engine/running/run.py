@@ -28,7 +28,9 @@ def run(analysis: Analysis, work: Work) -> Results:
     if not (analysis.survey or analysis.counts):
         raise InputError("no_model", 'The analysis has no model. Choose a question, or add "survey" or "counts".')
     apart = [analysis.repeat.by] if analysis.repeat.by else []
-    dataset = without_totals(load_dataset(analysis.data, _columns(analysis, work), work), apart)
+    dataset = load_dataset(analysis.data, _columns(analysis, work), work)
+    if not (analysis.survey and analysis.survey.published):  # Its rows are never added up, and its totals are wanted.
+        dataset = without_totals(dataset, apart)
     notes = tuple(dict.fromkeys((*dataset.notes, *role_notes(analysis, dataset))))
     stop_on_doubts(notes, analysis)
     dataset = without_contact_details(dataset, analysis.survey.factors if analysis.survey else ())

@@ -13,6 +13,7 @@ from engine.results.report import Report
 from engine.survey.estimates.areas.ranks import Standing
 from engine.survey.estimates.areas.sources import Areas, areas_of_records
 from engine.survey.estimates.percentages import Percentages
+from engine.survey.estimates.published import PublishedEstimates
 from engine.survey.estimates.reliability import without_hidden
 from engine.survey.estimates.standard_population import Population
 from engine.survey.model.bootstrap import bootstrap
@@ -30,6 +31,8 @@ from engine.survey.report.areas import AreaReport
 from engine.survey.report.assembly import OddsRatioModel, opening, preview, summarise
 from engine.survey.report.inequality import with_inequality
 from engine.survey.report.model_tables import selection_table
+from engine.survey.report.published import summarise_published
+from engine.survey.report.trends.sections import with_trends
 from engine.survey.report.wording import Wording
 from engine.work import Work
 
@@ -43,6 +46,8 @@ def analyse(
     names: Names = TIDIED,
 ) -> Report:
     """`pooled` is all regions' data, which fixes the default references and the standard population."""
+    if settings.published:
+        return analyse_published(dataset, checked_settings(settings), confidence, work, pooled, names)
     try:
         with work.stage("fit", "Coding the respondents"):
             survey = CodedSurvey.of(dataset, settings, confidence, work, pooled)
@@ -56,9 +61,20 @@ def analyse(
         with work.stage("summarise", "Adjusting for the other variables"):
             shown = without_hidden(odds.inference, found.directs, settings.reliability)
             report = summarise(found, answer, first, selection, replace(odds, inference=shown))
-            return with_inequality(report, found, names)
+            return with_inequality(with_trends(report, answer, work), found, names)
     except np.linalg.LinAlgError as error:
         raise cannot_fit() from error
+
+
+def analyse_published(
+    dataset: Dataset, settings: Survey, confidence: float, work: Work, pooled: Dataset | None, names: Names
+) -> Report:
+    assert settings.published
+    with work.stage("fit", "Reading the estimates"):
+        found = PublishedEstimates(dataset, settings, confidence, work, pooled)
+    with work.stage("summarise", "Working out the trends"):
+        answer = Answer(found, Wording.of(found, names))
+        return with_trends(summarise_published(found, answer, settings.published), answer, work)
 
 
 def rank_areas(

@@ -53,6 +53,7 @@ class Section:
     title: str
     fields: Sequence[Field]
     opens: Callable[[Context], object] = lambda context: False
+    shown: Callable[[Context], object] = lambda context: True
 
 
 class _FieldView(QWidget):
@@ -102,6 +103,7 @@ class _SectionView(QWidget):
         return any(field.covers(setting) for field in self.section.fields)
 
     def refresh(self, context: Context, notes: Sequence[Note]) -> None:
+        self.setVisible(bool(self.section.shown(context)))
         if self.is_open is None and self.section.opens(context):
             self.is_open = True
         if self.is_open and not self.views:

@@ -10,7 +10,7 @@ from engine.recipe.analysis import Analysis, Outcome
 from engine.recipe.survey import AgeStandard, Factor, ReplicateWeights
 from engine.survey.inputs.proposal import unused_weight, with_replicates
 from engine.survey.inputs.replicate_names import FEWEST_REPLICATES, METHODS, likely_replicates, numbered_sets
-from gui.panels import shared
+from gui.panels import published, shared
 from gui.panels.context import Context, columns, fixed, is_category, is_number, is_quantity
 from gui.panels.editors.base import Editor
 from gui.panels.editors.choice import Choice, column_choice
@@ -19,6 +19,8 @@ from gui.panels.editors.rows import Rows, column_list
 from gui.panels.editors.simple import Check, Name, Number
 from gui.panels.form import Field, Section
 from gui.panels.outcome_values import OutcomeValues
+from gui.panels.published import has_records, is_published
+from gui.panels.target import target_editor
 from gui.panels.time_points import time_points
 
 _SELECTION = {"auto": "Let Driftline test each one", "as_published": "The published procedure (over-selects)"}
@@ -36,17 +38,19 @@ def _factors(context: Context) -> Mapping[Any, str]:
 
 def _references(context: Context) -> Mapping[Any, str]:
     name, factor = context.whole
-    levels, effects = context.levels(name), context.table("effects")
+    levels, effects = context.levels(name), context.table("observed_changes" if is_published(context) else "effects")
     # The run counts only complete respondents, so its own choice is the one to show once there is one.
     used = effects.where(variable=name)["reference"] if effects and factor.reference is None else ()
-    largest = next(iter(used), None) or max(levels, key=lambda level: levels[level], default=None)
+    largest = next(filter(None, used), None)
+    if has_records(context):
+        largest = largest or max(levels, key=lambda level: levels[level], default=None)
     return {None: f"{largest} (largest)" if largest else "The largest"} | {level: level for level in levels}
 
 
 def _has_blanks(context: Context) -> bool:
     name, factor = context.whole
     column = context.column(name)
-    return factor.keep_unknown or not column or column.sampled or column.missing > 0
+    return has_records(context) and (factor.keep_unknown or not column or column.sampled or column.missing > 0)
 
 
 def _keeping_blanks(context: Context) -> str:
@@ -65,6 +69,7 @@ def _factor_row() -> Editor:
         [Part("0", "", Name()), Part("1.reference", "compared with", Choice(_references), caption="vs")],
         [Part("1.keep_unknown", "keep unknown", Check(_keeping_blanks), shown=_has_blanks)],
         [Part("1.ranked", "ranked", Check("Ranked, most advantaged first"), shown=_may_be_ranked)],
+        [Part("1.total", "total", Choice(published.totals), "Total", is_published)],
     )
 
 
@@ -185,7 +190,9 @@ def _has_design(context: Context) -> object:
 def _ask_for_the_event(before: Context, after: Context) -> Analysis:
     """The code for "yes" differs between columns, so the old one must not carry over unnoticed."""
     column = before.column(after.survey.outcome)
-    is_amount = column and is_quantity(column) and column.distinct > 2 and not after.survey.totals
+    is_amount = (
+        column and is_quantity(column) and column.distinct > 2 and not after.survey.totals and has_records(after)
+    )
     survey = replace(after.survey, event=None, answers={}, measure="mean" if is_amount else "share")
     return replace(after.analysis, survey=survey)
 
@@ -193,7 +200,7 @@ def _ask_for_the_event(before: Context, after: Context) -> Analysis:
 def _may_be_a_mean(context: Context) -> bool:
     column = context.column(context.survey.outcome)
     has_amounts = bool(column and is_number(column) and column.distinct > 2 and not context.survey.totals)
-    return has_amounts or context.survey.measure == "mean"
+    return has_records(context) and (has_amounts or context.survey.measure == "mean")
 
 
 def _forget_events(before: Context, after: Context) -> Analysis:
@@ -212,18 +219,22 @@ def _forget_removed(before: Context, after: Context) -> Analysis:
     survey, gone = after.survey, _variables(before).keys() - _variables(after).keys()
     varying = survey.varying if isinstance(survey.varying, str) else tuple(v for v in survey.varying if v not in gone)
     interactions = tuple(pair for pair in survey.interactions if gone.isdisjoint(pair))
+    survey = published.without_picks_of_groups(survey)
     return replace(after.analysis, survey=replace(survey, varying=varying, interactions=interactions))
 
 
 def survey_sections() -> list[Section]:
     main = [
+        published.kind_of_row(),
         Field("survey.outcome", lambda: column_choice(lambda column: column.distinct == 2), then=_ask_for_the_event),
         Field("survey.measure", lambda: Choice(fixed(_MEASURES)), shown=_may_be_a_mean, then=_forget_events),
         Field("survey.event", _event_editor, path="survey", shown=lambda context: context.survey.has_event),
         Field("survey.time", shared.time_editor),
         Field("survey.factors", _factors_editor, then=_forget_removed),
-        Field("survey.numbers", lambda: column_list(is_quantity), then=_forget_removed),
-        Field("survey.varying", lambda: shared.automatic_or_ticked(_SELECTION, _variables)),
+        published.rows_to_use(),
+        published.errors(),
+        Field("survey.numbers", lambda: column_list(is_quantity), has_records, _forget_removed),
+        Field("survey.varying", lambda: shared.automatic_or_ticked(_SELECTION, _variables), has_records),
     ]
     design = [
         Field("survey.weight", lambda: column_choice(is_quantity, "None"), then=_forget_other_weights),
@@ -239,22 +250,28 @@ def survey_sections() -> list[Section]:
     prevalence = [
         Field("survey.change_from", lambda: Choice(time_points("The first time point"))),
         Field("survey.change_to", lambda: Choice(time_points("The last time point"))),
-        Field("survey.reliability", lambda: Choice(fixed(_RELIABILITY))),
-        Field("survey.age_standard", _age_standard_editor),
+        Field("survey.reliability", lambda: Choice(fixed(_RELIABILITY)), has_records),
+        Field("survey.age_standard", _age_standard_editor, has_records),
     ]
     advanced = [
         Field("survey.steps", lambda: Rows(lambda: Choice(time_points()), "+ Add a change of method", lambda *_: "")),
-        Field("survey.interactions", lambda: Rows(_interaction_row, "+ Add a pair", lambda *_: ("", ""))),
-        Field("survey.shape", lambda: Choice(fixed({"curve": "Smooth curves", "line": "Straight lines"}))),
-        Field("survey.basis_size", shared.basis_size_editor),
-        Field("survey.bootstrap", shared.replicates_editor),
-        Field("survey.seed", shared.seed_editor),
+        Field("survey.interactions", lambda: Rows(_interaction_row, "+ Add a pair", lambda *_: ("", "")), has_records),
+        Field("survey.shape", lambda: Choice(fixed({"curve": "Smooth curves", "line": "Straight lines"})), has_records),
+        Field("survey.basis_size", shared.basis_size_editor, has_records),
+        Field("survey.bootstrap", shared.replicates_editor, has_records),
+        Field("survey.seed", shared.seed_editor, has_records),
     ]
     return [
         Section("Outcome, time and groups", main, opens=lambda _: True),
-        Section("Survey design", design, opens=_has_design),
-        Section("Rows that stand for many people", aggregated, opens=lambda c: c.survey.frequency or c.survey.totals),
+        Section("Survey design", design, opens=_has_design, shown=has_records),
+        Section(
+            "Rows that stand for many people",
+            aggregated,
+            opens=lambda c: c.survey.frequency or c.survey.totals,
+            shown=has_records,
+        ),
         Section("Prevalence and change", prevalence),
+        Section("Target", [Field("survey.target", target_editor)], opens=lambda context: context.survey.target),
         Section("Advanced", advanced),
         *shared.closing_sections(_outcome_row, lambda column: column.distinct == 2),
     ]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.common.arrays import Floats
 from engine.common.problems import InputError, Note
 from engine.recipe.survey import Moment, Survey
 from engine.survey.estimates.direct import Direct
@@ -21,8 +22,15 @@ def change_window(
     """
     reliable = ~suppression(overall, settings.reliability)[0].astype(bool)[pooled.period_of_wave]
     times = pooled.timeline.times[reliable] if reliable.sum() > 1 else pooled.timeline.times
-    start = times[0] if settings.change_from is None else _near_data(pooled.timeline, settings.change_from, "from")
-    end = times[-1] if settings.change_to is None else _near_data(pooled.timeline, settings.change_to, "to")
+    return chosen_window(timeline, pooled.timeline, times, settings)
+
+
+def chosen_window(
+    timeline: Timeline, pooled: Timeline, times: Floats, settings: Survey
+) -> tuple[tuple[float, float], tuple[Note, ...]]:
+    """`times` are those of `pooled` that have a usable overall estimate."""
+    start = times[0] if settings.change_from is None else _near_data(pooled, settings.change_from, "from")
+    end = times[-1] if settings.change_to is None else _near_data(pooled, settings.change_to, "to")
     own_start, own_end = max(start, timeline.times[0]), min(end, timeline.times[-1])
     if own_start >= own_end:
         message = "The change must be from an earlier time to a later one, with data between them. Choose others."
@@ -31,8 +39,8 @@ def change_window(
     notes: tuple[Note, ...] = ()
     if (own_start, own_end) != (start, end):
         notes = (Note("change_window", f"There are data for change only from {span}.", "repeat.by", "warning"),)
-    elif len(times) < len(reliable) and not reliable[[0, -1]].all() and settings.change_from == settings.change_to:
-        message = f"Change is measured from {span}, since the estimates outside that are unreliable."
+    elif (times[[0, -1]] != pooled.times[[0, -1]]).any() and settings.change_from == settings.change_to:
+        message = f"Change is measured from {span}, since the estimates outside that are missing or unreliable."
         notes = (Note("reliable_window", message, "survey.change_from"),)
     return (float(own_start), float(own_end)), notes
 

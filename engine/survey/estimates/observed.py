@@ -17,6 +17,11 @@ from engine.survey.inputs.timeline import Timeline
 class Observed(ABC):
     @property
     @abstractmethod
+    def key(self) -> object:
+        """Changes whenever the observed curves do."""
+
+    @property
+    @abstractmethod
     def settings(self) -> Survey: ...
 
     @property

@@ -32,6 +32,10 @@ class Percentages(Observed):
     survey: CodedSurvey
 
     @property
+    def key(self) -> object:
+        return self._key, self.settings.age_standard, self.settings.reliability
+
+    @property
     def settings(self) -> Survey:
         return self.survey.settings
 
@@ -94,8 +98,8 @@ class Percentages(Observed):
 
     @cached_property
     def observed(self) -> dict[str, Prevalence]:
-        key, directs = (self._key, self.settings.age_standard, self.settings.reliability), self.directs
-        return self._each_factor("survey observed", key, partial(self.smooth_observed, directs | self.standardised))
+        smooth = partial(self.smooth_observed, self.directs | self.standardised)
+        return self._each_factor("survey observed", self.key, smooth)
 
     @cached_property
     def adjusted(self) -> dict[str, Prevalence]:

@@ -38,16 +38,21 @@ class Smoothed:
         within = np.zeros((len(direct.starts), len(spans)))  # periods by spans: 1 where they share a wave
         within[direct.starts.searchsorted(waves.times, "right") - 1, spans.holding(waves.times)] = 1
         hidden = (suppression(direct, rule).astype(bool) & (direct.n > 0))[rows] @ within > 0
-        raw = raw.without(withheld(direct.n[rows] @ within, rule))
-        curves, has_data = GroupCurves.of(raw), raw.size.sum(axis=0) > 0
+        return cls.hiding(hidden, direct.variable, levels, raw.without(withheld(direct.n[rows] @ within, rule)), waves)
+
+    @classmethod
+    def hiding(
+        cls, hidden: Flags, variable: str, levels: tuple[str, ...], raw: WaveEstimates, waves: Timeline
+    ) -> "Smoothed":
+        spans, curves, has_data = raw.spans, GroupCurves.of(raw), raw.size.sum(axis=0) > 0
         timeline, at_spans = replace(waves, times=spans.times), spans.rows(spans.times)
         errors = np.array([standard_errors(at_spans, curves.covariance[at, :, at]) for at in range(len(levels))])
         covered = present_at(raw.size, timeline) & (errors < USELESS_ERROR)
         if has_data.sum() <= FEW_PERIODS:
             covered &= ~hidden & (raw.size > 0)
-        support = Support(timeline, {direct.variable: covered}, ())
+        support = Support(timeline, {variable: covered}, ())
         waves = replace(waves, times=waves.times[has_data[spans.holding(waves.times)]])
-        return cls(direct.variable, levels, curves, ~hidden & (raw.size > 0), support, waves)
+        return cls(variable, levels, curves, ~hidden & (raw.size > 0), support, waves)
 
 
 @dataclass(frozen=True, eq=False)

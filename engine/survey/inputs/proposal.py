@@ -9,6 +9,7 @@ from engine.common.problems import Note
 from engine.data.summary import ColumnSummary
 from engine.recipe.base import Time, TimeParts
 from engine.recipe.survey import Factor, ReplicateWeights, Survey
+from engine.survey.inputs.published.proposal import propose_published
 from engine.survey.inputs.replicate_names import full_weight, likely_replicates
 from engine.text.names import name_key
 
@@ -44,6 +45,8 @@ _DESIGNS = (
 
 def propose_survey(columns: Sequence[ColumnSummary]) -> Survey:
     time = _time(columns)
+    if published := propose_published(columns, time):
+        return published
     survey = _with_likely_replicates(_with_design(Survey(time=time), columns), columns)
     free = [column for column in columns if column.name not in survey.columns() and column.levels]
     outcomes = [column for column in free if len(column.levels) == 2 and not _GROUPING.search(column.name.lower())]
@@ -81,7 +84,7 @@ def unused_weight(survey: Survey, names: Sequence[str]) -> Note | None:
     likely = next((name for pattern in patterns for name in free if re.fullmatch(pattern, _plain(name))), None)
     if survey.weight:
         return _unused_replicates(survey, names)
-    if not likely:
+    if survey.published or not likely:
         return None
     message = (
         f'Is "{likely}" the survey\'s weight? If so, choose it under Survey design: without it the results are '

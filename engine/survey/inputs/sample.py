@@ -79,7 +79,7 @@ class Sample:
         return self
 
 
-class _Sieve:
+class Sieve:
     """Leaves rows out, counting each under the first reason that applies."""
 
     def __init__(self, keep: Flags) -> None:
@@ -110,7 +110,7 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
         *(Predictor.factor(dataset, name, factor) for name, factor in settings.factors.items()),
         *(Predictor.number(dataset, name) for name in settings.numbers),
     )
-    sieve = _Sieve(dataset.keep)
+    sieve = Sieve(dataset.keep)
     sieve.require(outcomes.known, f'No value for "{settings.outcome}"', "survey.outcome")
     sieve.require(np.isfinite(moments), f"No value for {quoted(time_columns(settings.time))}", "survey.time")
     sieve.require(in_design, "No weight, stratum or cluster", "survey.weight")

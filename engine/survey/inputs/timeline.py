@@ -12,6 +12,7 @@ from engine.common.problems import InputError
 from engine.recipe.survey import Moment
 from engine.results.decimal_years import dates_from_years, years_from_dates
 from engine.results.tables import Column
+from engine.text.phrases import quoted
 from engine.timing.calendar import Calendar, read_moment
 from engine.timing.years import FIRST_YEAR, LAST_YEAR
 
@@ -54,6 +55,11 @@ class Timeline:
         in_years = self.kind != "time" or (self.times[0] >= FIRST_YEAR and self.times[-1] <= LAST_YEAR)
         return "year" if in_years else "unit of time"
 
+    @property
+    def year(self) -> float:
+        """Its length on this timeline. Where times are not years, the usual gap between waves stands for one."""
+        return 1.0 if self.unit == "year" else float(np.median(np.diff(self.times)))
+
     def column(self, name: str = "time", title: str = "Time") -> Column:
         return Column(name, title, self.kind, labels=self.labels)
 
@@ -76,14 +82,17 @@ class Timeline:
             return Timeline.of(self.times[0] + (part + 0.5) * self.span / _PARTS)
         return self, np.arange(len(self))
 
-    def find(self, moment: Moment, setting: str) -> float:
-        """A recipe's number or ISO date on this timeline. Curves are never extended beyond the data."""
+    def read(self, moment: Moment) -> float:
+        """A recipe's number or ISO date on this timeline's scale, or NaN."""
         try:
-            time = {label: time for time, label in self.labels}.get(str(moment)) or float(moment)
+            return {label: time for time, label in self.labels}.get(str(moment)) or float(moment)
         except ValueError:
             date = np.array([read_moment(str(moment))], "datetime64[D]")
-            time = float(years_from_dates(date, monthly=self.kind != "day")[0])
-        slack = SAME_TIME * self.span
+            return float(years_from_dates(date, monthly=self.kind != "day")[0])
+
+    def find(self, moment: Moment, setting: str) -> float:
+        """As `read`, but within the data, since curves are never extended beyond them."""
+        time, slack = self.read(moment), SAME_TIME * self.span
         if not self.times[0] - slack <= time <= self.times[-1] + slack:
             raise InputError(
                 "time_outside_data",
@@ -92,3 +101,29 @@ class Timeline:
                 setting,
             )
         return time
+
+    def steps(self, moments: tuple[Moment, ...]) -> tuple[float, ...]:
+        """A time just before each new survey method's first moment."""
+        steps = sorted({self.find(step, "survey.steps") - 2 * SAME_TIME * self.span for step in moments})
+        if steps and steps[0] <= self.times[0]:
+            message = "No data come before the change of method. Give a later time, or remove it."
+            raise InputError("step_at_start", message, "survey.steps")
+        return tuple(steps)
+
+    def refuse_stray(self, sizes: Floats) -> None:
+        """A code for "unknown", such as the year 9999, would squeeze the real waves into one corner of every curve."""
+        times, shares = self.times, sizes / sizes.sum()
+        stray = (times < FIRST_YEAR) | (times > LAST_YEAR)
+        if shares @ stray > 0.5:  # These are not years.
+            stray[:] = False
+        gaps = np.diff(times)
+        if not stray.any() and len(times) > 3 and gaps.max() > 0.85 * self.span:
+            late = times > times[gaps.argmax()]
+            stray = late if shares @ late < 0.05 else ~late if shares @ late > 0.95 else stray
+        if stray.any():
+            raise InputError(
+                "stray_time",
+                f"Some rows' time, {quoted(map(self.label, times[stray]))}, is far from all the others. If it is a "
+                "slip or a code for unknown, mark it as missing or filter it out on the Prepare page.",
+                "survey.time",
+            )

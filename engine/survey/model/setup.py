@@ -9,17 +9,15 @@ from msgspec.structs import replace
 from engine.common.problems import InputError
 from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
-from engine.recipe.survey import Survey
+from engine.recipe.survey import FOR_RECORDS, Survey
 from engine.survey.inputs import nhanes
 from engine.survey.inputs.grouping import combined_code
 from engine.survey.inputs.predictors import ALL, is_unknown
 from engine.survey.inputs.records import Records, outcomes_by_code, refuse_unfit_groups
 from engine.survey.inputs.sample import read_sample
-from engine.survey.inputs.timeline import SAME_TIME
 from engine.survey.model.fitter import Fitter, term_title
 from engine.text.names import name_key
 from engine.text.phrases import quoted
-from engine.timing.years import FIRST_YEAR, LAST_YEAR
 
 _REPLICATES_OR_CLUSTERS = "Replicate weights take the place of strata and clusters. Choose one or the other."
 
@@ -47,7 +45,13 @@ def checked_settings(settings: Survey) -> Survey:
     strangers = [name for name in named if name not in predictors]
     unpaired = [name for pair in settings.interactions if len({*pair} & {*settings.factors}) < 2 for name in pair]
     is_mean, replicated = settings.measure == "mean", bool(settings.replicates)
+    for_records = [key for key in FOR_RECORDS if getattr(settings, key) != getattr(Survey(), key)]
     faults = (
+        (
+            settings.published and for_records,
+            "published.unit",
+            f"A published table has no respondents' records, so it cannot use {quoted(for_records)}. Remove that.",
+        ),
         (not settings.outcome, "outcome", "Choose the outcome column."),
         (not time_columns(settings.time) or not settings.time, "time", "Choose the time column."),
         (twice, "factors", f"{quoted(dict.fromkeys(twice))} can be only one of the outcome, a group and a number."),
@@ -80,23 +84,15 @@ def prepare_fitter(dataset: Dataset, settings: Survey, is_region: bool = False) 
     """
     sample = read_sample(dataset, settings)
     records = Records.of(sample.without_one_sided_groups() if is_region or settings.measure == "mean" else sample)
-    _refuse_stray_time(records)
+    records.timeline.refuse_stray(np.bincount(records.wave, records.respondents).astype(float))
     for pair in settings.interactions:
         first, second = (records.predictors[name] for name in pair)
         cell = combined_code([first.codes, second.codes], [first.size, second.size])
         outcomes = outcomes_by_code(cell, first.size * second.size, records.events, records.respondents)
         groups = [" with ".join(levels) for levels in product(first.levels, second.levels)]
         refuse_unfit_groups(term_title(pair), groups, outcomes, records.measure, "survey.interactions")
-    timeline = records.timeline
-    steps = sorted({timeline.find(step, "survey.steps") - 2 * SAME_TIME * timeline.span for step in settings.steps})
-    if steps and steps[0] <= timeline.times[0]:
-        raise InputError(
-            "step_at_start",
-            "No data come before the change of method. Give a later time, or remove it.",
-            "survey.steps",
-        )
     interactions = tuple({frozenset(pair): pair for pair in settings.interactions}.values())
-    return Fitter(records, interactions, tuple(steps))
+    return Fitter(records, interactions, records.timeline.steps(settings.steps))
 
 
 def _commonest_levels(dataset: Dataset, records: Records) -> dict[str, str]:
@@ -133,23 +129,3 @@ def reference_levels(dataset: Dataset, settings: Survey, records: Records, poole
             )
         references[name] = own.levels.index(level)
     return references
-
-
-def _refuse_stray_time(records: Records) -> None:
-    """A code for "unknown", such as the year 9999, would squeeze the real waves into one corner of every curve."""
-    timeline, times = records.timeline, records.timeline.times
-    shares = np.bincount(records.wave, records.respondents) / records.respondents.sum()
-    stray = (times < FIRST_YEAR) | (times > LAST_YEAR)
-    if shares @ stray > 0.5:  # These are not years.
-        stray[:] = False
-    gaps = np.diff(times)
-    if not stray.any() and len(times) > 3 and gaps.max() > 0.85 * timeline.span:
-        late = times > times[gaps.argmax()]
-        stray = late if shares @ late < 0.05 else ~late if shares @ late > 0.95 else stray
-    if stray.any():
-        raise InputError(
-            "stray_time",
-            f"Some respondents' time, {quoted(map(timeline.label, times[stray]))}, is far from all the others. If it "
-            "is a slip or a code for unknown, mark it as missing or filter it out on the Prepare page.",
-            "survey.time",
-        )

@@ -43,7 +43,7 @@ from engine.survey.report.odds_findings import OddsFindings
 from engine.survey.report.prevalence_tables import PrevalenceTables
 from engine.text.phrases import counted
 
-_MOST_PERIODS_ACROSS = 30
+MOST_PERIODS_ACROSS = 30
 _DIRECT = "Each survey's own estimate, not smoothed or adjusted. A blank is an estimate that may not be shown."
 _CAVEAT = "These are associations among survey respondents. They do not show what caused the differences."
 
@@ -173,7 +173,7 @@ def _sample_tables(found: Percentages, first: Report, fitted: LogisticFit) -> It
     revealing = revealing_periods(records, complete, directs, settings.reliability)
     yield sample_table(records, settings, hide_outcomes=bool(revealing.any()))
     yield (direct := first.table("direct"))
-    if len(directs[0].periods) <= _MOST_PERIODS_ACROSS:
+    if len(directs[0].periods) <= MOST_PERIODS_ACROSS:
         title = f"{records.measure.noun.capitalize()} in each survey"
         wide = direct.widened("by_time", title, ["variable", "level"], "time", "estimate")
         yield replace(wide, section="answers", footnotes=(_DIRECT, rule_text(settings.reliability, records.measure)))

@@ -38,7 +38,7 @@ def disclosed(
 
 
 def _of_the_recipe(data: Data, survey: Survey, region: str | None, names: Names) -> Iterator[str]:
-    if not survey.weight:
+    if not (survey.weight or survey.published):
         yield "These results are unweighted: they describe the respondents, who may differ from the population."
     groups = {name_key(name) for name in (*survey.factors, region) if name}
     merged: list[str] = []
@@ -61,7 +61,7 @@ def _of_the_recipe(data: Data, survey: Survey, region: str | None, names: Names)
     if cleared:
         yield f"Left out as missing: {'; '.join(dict.fromkeys(cleared))}."
     if filters := [describe_conditions(step) for step in data.steps if isinstance(step, Filter)]:
-        yield f"Respondents were left out unless {'; and '.join(filters)}."
+        yield f"{'Rows' if survey.published else 'Respondents'} were left out unless {'; and '.join(filters)}."
 
 
 def _merges(column: str, labels: Mapping[str, str | None], keeps_others: bool) -> list[str]:

@@ -36,6 +36,12 @@ def _on_one_chart(figure: Figure, groups: int) -> Figure:
     return replace(figure, panels=None, layers=tuple(replace(each, series="level") for each in figure.layers))
 
 
+def grouped_figure(
+    name: str, variable: str, title: str, subtitle: str, caption: str, groups: int, *layers: Layer
+) -> Figure:
+    return _on_one_chart(_over_time(name, variable, title, subtitle, caption, "answers", *layers), groups)
+
+
 def odds_ratio_figures(inference: Inference, variables: Iterable[str], names: Names = TIDIED) -> Iterator[Figure]:
     scale = scale_of(inference)
     line = Layer("line", "curves", "time", scale.key, scale.title, _LIMITS, _BAND)
@@ -77,7 +83,8 @@ def _prevalence_figures(answer: Answer, name: str) -> Iterator[Figure]:
     measure = f"{capitalised(words.measure)}{', standardised for age' * standardised}{by}"
     dots = Layer("points", "standardised" if standardised else "direct", "time", "estimate")
     line = Layer("line", "observed_prevalence", "time", "estimate", limits=_LIMITS)
-    caption = "Dots are each survey's own estimate, less unreliable ones. A line smooths them."
+    own = "the published estimates" if found.settings.published else "each survey's own estimate, less unreliable ones"
+    caption = f"Dots are {own}. A line smooths them."
     figure = _over_time("prevalence", name, _finding(answer, name), measure, caption, "answers", dots, line)
     yield replace(_on_one_chart(figure, groups), zero=words.kind.from_zero)
 
@@ -150,7 +157,8 @@ def comparison_figure(answer: Answer) -> Figure:
         "forest", "comparison", "change", "part", limits=("change_lower", "change_upper"), where={"variable": ALL}
     )
     kind = answer.words.kind
-    title, subtitle = f"Change in {kind.noun}, compared", f"Change in adjusted {kind.noun}{kind.unit_in_full}"
+    adjusted = "adjusted " * (not answer.found.settings.published)
+    title, subtitle = f"Change in {kind.noun}, compared", f"Change in {adjusted}{kind.noun}{kind.unit_in_full}"
     caption = "Each row is analysed on its own."
     return Figure("comparison", title, "answers", caption, "", "", (layer,), reference=0, key=True, subtitle=subtitle)
 

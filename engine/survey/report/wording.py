@@ -12,6 +12,7 @@ from engine.survey.inputs.measure import Measure, Share
 from engine.survey.inputs.timeline import Timeline
 from engine.survey.model.estimate import Estimate
 from engine.text.phrases import confidence_label, listed
+from engine.text.vocabulary import names_no_outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Wording:
         column, event = settings.outcome, settings.event
         says_itself = column in names.words.columns or event is None or level_key(event) in ("yes", "y", "true", "1")
         outcome = names.within(column) if says_itself else f"{names.within(column)} ({level_text(event or 0)})"
+        if settings.published and column not in names.words.columns and names_no_outcome(column):
+            outcome = kind.noun
         return cls(timeline, confidence, kind, outcome, names)
 
     @property

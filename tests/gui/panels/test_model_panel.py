@@ -81,6 +81,8 @@ def test_every_key_has_a_control(user, name, model):
     keys -= {"confirmed", "survey.answers"}  # A button beside the question, and the event's control, set these.
     if "counts.quits" in keys:
         keys = keys - {"counts.quits"} | {f"counts.quits.{key}" for key in Quits.__struct_fields__}
+    if name == "survey":
+        keys = keys - {"survey.published"} | {f"survey.published.{key}" for key in ("unit", "se", "only")}
     assert keys <= {field.key for section in sections for field in section.fields}
 
 

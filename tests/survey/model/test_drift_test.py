@@ -48,7 +48,7 @@ def test_selection_corrects_for_the_variables_left_as_holm_does():
     assert second["adjusted_p"] == pytest.approx(np.minimum(30 * second["p_value"], 1))
     assert second["p_value"].min() < 0.05
     assert found.table("tests").where(varies=True)["variable"].tolist() == ["age"]
-    assert "odds ratios changed for age (" in (text := " ".join(found.findings))
+    assert "odds ratios changed for age (" in (text := " ".join(found.topics[-1].findings))
     assert "(p = " not in text
 
 

@@ -1,0 +1,86 @@
+"""One group's unsmoothed estimates over time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.common.arrays import Flags, Floats, Integers
+from engine.survey.estimates.group_curves import WaveEstimates
+from engine.survey.estimates.prevalence import Prevalence
+from engine.survey.inputs.timeline import SAME_TIME
+from engine.survey.model.estimate import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """It holds only the estimates that may be shown, so nothing that is worked out from it can give away the others."""
+
+    factor: Prevalence
+    level: int
+    whole: bool = False  # Otherwise it keeps to the dates of change.
+
+    @property
+    def variable(self) -> str:
+        return self.factor.variable
+
+    @property
+    def label(self) -> str:
+        return self.factor.smoothed.levels[self.level]
+
+    @property
+    def raw(self) -> WaveEstimates:
+        return self.factor.smoothed.curves.raw
+
+    @property
+    def df(self) -> float:
+        return self.factor.df[self.level]
+
+    @cached_property
+    def _in_range(self) -> Flags:
+        times, (start, end) = self.raw.spans.times, self.factor.window
+        slack = SAME_TIME * (end - start)
+        return self.whole | ((times >= start - slack) & (times <= end + slack))
+
+    @cached_property
+    def places(self) -> Integers:
+        """Among the factor's spans."""
+        return np.flatnonzero(self.factor.smoothed.shown[self.level] & self._in_range)
+
+    @cached_property
+    def times(self) -> Floats:
+        return self.raw.spans.times[self.places]
+
+    @cached_property
+    def estimate(self) -> Floats:
+        return self.raw.estimate[self.level, self.places]
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return self.own_block(self.raw.covariance)
+
+    def own_block(self, covariance: Floats) -> Floats:
+        return covariance[self.level, :, self.level][np.ix_(self.places, self.places)]
+
+    @cached_property
+    def steps(self) -> Floats:
+        """Times by the changes of method that fall among them: 1 from that change on."""
+        method = self.raw.spans.steps.searchsorted(self.times, "right")
+        return (method[:, None] >= np.unique(method)[1:]).astype(float)
+
+    @property
+    def mostly_shown(self) -> bool:
+        """Low estimates are the likelier to be hidden, so a trend through a minority of them would mislead."""
+        hidden = int(np.count_nonzero(self.raw.size[self.level, self._in_range])) - len(self.places)
+        return not hidden or len(self.places) > hidden
+
+    @cached_property
+    def last_change(self) -> Estimate | None:
+        """Between the factor's last two waves, if both may be shown and one method was used for both."""
+        last_two = np.flatnonzero(self.raw.size.any(axis=0) & self._in_range)[-2:]
+        if len(self.places) < 2 or (self.places[-2:] != last_two).any() or (self.steps[-1] != self.steps[-2]).any():
+            return None
+        contrast = np.array([-1.0, 1.0])
+        variance = float(contrast @ self.covariance[-2:, -2:] @ contrast)
+        df = self.df if self.raw.df is None else min(self.df, max(self.raw.df[self.level, last_two].sum(), 1))
+        return Estimate(float(contrast @ self.estimate[-2:]), variance**0.5, df) if variance > 0 else None

@@ -1,0 +1,1 @@
+"""A table in which each row is an estimate that someone has already worked out."""

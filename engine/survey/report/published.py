@@ -1,0 +1,123 @@
+"""The report on a published table: a survey's, less all that needs the respondents' records."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine import __version__
+from engine.common.problems import Note
+from engine.data.accounting import accounting_table
+from engine.fitting.bands import critical_value
+from engine.recipe.survey import Published
+from engine.results.intervals import Interval
+from engine.results.names import capitalised
+from engine.results.report import Report
+from engine.results.tables import Column, Table
+from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE
+from engine.survey.estimates.published import PublishedEstimates
+from engine.survey.inputs.predictors import ALL
+from engine.survey.inputs.published.numbers import ERRORS
+from engine.survey.report.answer import Answer
+from engine.survey.report.assembly import MOST_PERIODS_ACROSS, group_topics
+from engine.survey.report.figures import comparison_figure, movers_table, observed_figures
+from engine.survey.report.findings import Findings
+from engine.survey.report.prevalence_tables import PrevalenceTables
+from engine.text.phrases import confidence_label, counted
+
+_CAVEAT = "These are published estimates, adjusted for nothing further. They do not show what caused the differences."
+
+
+def summarise_published(found: PublishedEstimates, answer: Answer, published: Published) -> Report:
+    table = found.table
+    observed, direct = PrevalenceTables.observed(found.observed, found.confidence), _direct_table(found, published)
+    tables = [observed.changes()]
+    tables += [observed.jumps(found.jumps)] if found.jumps else []
+    tables += [observed.leading_gaps(answer.gaps)] if answer.gaps else []
+    tables += [observed.levels(), observed.gaps(), direct]
+    if len(found.timeline) <= MOST_PERIODS_ACROSS:
+        wide = direct.widened("by_time", "The published estimates", ["variable", "level"], "time", "estimate")
+        tables.append(replace(wide, section="answers"))
+    tables += [accounting_table(table.dataset, table.dropped, table.rows_used), movers := movers_table(answer)]
+    sentences, present = list(Findings(answer).by_variable()), {each.name for each in tables}
+    return Report(
+        tables=tuple(tables),
+        figures=tuple(observed_figures(answer, movers)),
+        findings=(answer.headline(), *(sentence for _, sentence in sentences), _CAVEAT),
+        notes=(*_error_notes(published), *table.notes, *found.window[1]),
+        methods=" ".join(_methods(found, published)),
+        key_tables=tuple(name for name in ("by_time", "leading_gaps", "observed_changes") if name in present),
+        comparison=comparison_figure(answer) if ALL in found.observed else None,
+        compared="observed_changes",
+        scope=_scope(answer, published),
+        key_numbers=tuple(answer.key_numbers()),
+        topics=tuple(group_topics(answer, sentences)),
+    )
+
+
+def _scope(answer: Answer, published: Published) -> str:
+    words, (start, end) = answer.words, answer.found.window[0]
+    among = f", among {words.names.noun('')}" * bool(words.names.noun(""))
+    picked = "".join(f", {words.names.group(name, str(level))}" for name, level in published.only.items())
+    return (
+        f"{capitalised(words.outcome)}{among}{picked}, {words.timeline.label(start)} to {words.timeline.label(end)}. "
+        f"From a published table. Smoothed over time. Ranges are {confidence_label(words.confidence)} intervals."
+    )
+
+
+def _direct_table(found: PublishedEstimates, published: Published) -> Table:
+    """With the table's own limits, if they are at the confidence of the report."""
+    blocks, measure = [], found.measure
+    for each in found.table.variables.values():
+        cells = level, wave = np.nonzero(np.isfinite(each.estimate))
+        block = {"variable": each.variable, "level": np.array(each.levels, object)[level], SMALL_GROUP.name: False}
+        block |= {"time": found.timeline.times[wave], "estimate": each.estimate[cells]}
+        if published.has_errors:
+            around = Interval.around(each.estimate[cells], critical_value(found.confidence) * each.se[cells])
+            stated = np.isfinite(each.upper - each.lower)[cells] & (published.confidence == found.confidence)
+            for name, own, otherwise in (("lower", each.lower, around.lower), ("upper", each.upper, around.upper)):
+                block[name] = np.where(stated, own[cells], np.clip(otherwise, *measure.bounds))
+            block["se"] = each.se[cells]
+        blocks.append(block | ({"n": each.n[cells]} if published.n else {}))
+    estimate = measure.column("estimate", capitalised(measure.noun))
+    columns = [VARIABLE, LEVEL, found.timeline.column(), *[Column("n", "Sample size", "integer")] * bool(published.n)]
+    columns += [*estimate.with_limits(found.confidence), measure.error_column()] if published.has_errors else [estimate]
+    footnote = "As published, and not smoothed. " + _source_of_errors(published)
+    return Table.of(
+        "direct", f"{estimate.title} by time and group", "description", [*columns, SMALL_GROUP], blocks, [footnote]
+    )
+
+
+def _source_of_errors(published: Published) -> str:
+    if published.se:
+        return "Standard errors are the table's own."
+    if published.lower:
+        return f"Standard errors are from the width of the table's {confidence_label(published.confidence)} limits."
+    if published.n:
+        return "Standard errors are those of a simple random sample of each size."
+    return "The table has no errors, so they are judged from each series' scatter about its neighbours."
+
+
+def _error_notes(published: Published) -> Iterator[Note]:
+    advice = "Choose standard errors or limits if the table has them."
+    if not published.has_errors:
+        caveat = "The table gives no errors, so the intervals rest on how the estimates scatter, and are rough."
+        yield Note("no_errors", f"{caveat} {advice}", ERRORS, "warning", caveat=caveat)
+    elif not (published.se or published.lower):
+        caveat = "Errors come from the sample sizes alone, so intervals are too narrow if the survey was weighted."
+        yield Note("sizes_alone", f"{caveat} {advice}", ERRORS, "warning", caveat=caveat)
+
+
+def _methods(found: PublishedEstimates, published: Published) -> Iterator[str]:
+    timeline = found.timeline
+    yield (
+        f'We analysed {counted(found.table.rows_used, "published estimate")} of "{found.settings.outcome}" at '
+        f"{len(timeline)} time points from {timeline.label(timeline.times[0])} to "
+        f"{timeline.label(timeline.times[-1])}, taking them to be independent (Driftline {__version__})."
+    )
+    yield _source_of_errors(published)
+    yield (
+        f"The estimates were smoothed on {found.measure.scale_name}, with every group free to vary, by Bayesian "
+        "averaging over the smoothness and over whether and when a curve jumped. Statements that a gap changed allow "
+        f"for the number of gaps compared (Bonferroni). Intervals are at {confidence_label(found.confidence)}."
+    )
