@@ -76,15 +76,15 @@ def fit_penalised(
     """Fisher scoring from `start`, which must be in range, choosing the smoothing anew after each pass.
 
     The dispersion is 1, or estimated from the deviance as in mgcv's REML if the number of `observations` is given.
-    `log_lambda` is a warm start, or the smoothing itself with `hold_smoothing`. `watch` sees each pass's coefficients.
-    Raises LinAlgError if unpenalised columns are aliased.
+    `log_lambda` is a warm start, with NaN where there is none, or the smoothing itself with `hold_smoothing`.
+    `watch` sees each pass's coefficients. Raises LinAlgError if unpenalised columns are aliased.
     """
     coefficients, evaluation = start, at_start or likelihood(start)
     lowest, gentle, highest = penalty.limits(evaluation.information)
     if log_lambda is None:
         log_lambda = gentle
     elif not hold_smoothing:
-        log_lambda = np.clip(log_lambda, lowest, highest)
+        log_lambda = np.where(np.isnan(log_lambda), gentle, np.clip(log_lambda, lowest, highest))
     for passes in range(_MOST_PASSES):
         smoothing = not hold_smoothing and passes < _PASSES_WITH_SMOOTHING
         misfit = evaluation.deviance + float(penalty.diagonal(log_lambda) @ coefficients**2)

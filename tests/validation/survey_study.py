@@ -155,7 +155,7 @@ class Trial:
         return held(self._curve, self.odds_ratio).mean()
 
     def alarm(self):
-        return self.survey.tester.test(self.survey.tester.null(()), "group")[0].p_value < 0.05
+        return self.survey.tester.test(self.survey.tester.null(()), "group").p_value < 0.05
 
 
 def measure(plan, names, seed):

@@ -115,12 +115,11 @@ class Records:
     @cached_property
     def clusters(self) -> dict[str, Floats]:
         """For each factor, how many hold each level. It is empty without clusters."""
-        factors = (
-            each for each in self.predictors.values() if each.is_factor and self.sample.design.cluster is not None
-        )
-        return {
-            each.name: self.totals.clusters_and_strata(each.codes.astype(np.intp), each.size)[0] for each in factors
-        }
+        design, found = self.sample.design, {}
+        for each in (each for each in self.predictors.values() if each.is_factor and design.cluster is not None):
+            totals = design.totals(np.append(each.codes, np.int16(each.size)).take(self.record_of_row), each.size)
+            found[each.name] = totals.clusters_and_strata(np.arange(each.size), each.size)[0]
+        return found
 
     def most_df(self, name: str, *levels: int) -> float:
         """For statements on these levels, whose errors rest on the clusters that hold them."""

@@ -8,7 +8,8 @@ Clusters of one respondent are summed as squares, and form one "part" per stratu
 millions cheap. Each larger cluster is a part of its own.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -163,16 +164,23 @@ class DesignTotals:
 
     def domain_covariance(self, values: Floats, domain: Integers, domains: int) -> Floats:
         totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
+        if 20 * totals.nnz > math.prod(totals.shape):  # As where clusters return in every wave.
+            totals = totals.toarray()
         alone, summed = np.bincount(domain, self.squares * values**2, domains), sums @ totals
-        return np.diag(alone) + (totals.T * self._factors @ totals + summed.T * factors @ summed).toarray()
+        return np.diag(alone) + (totals.T * self._factors @ totals + summed.T * factors @ summed)
 
-    def covariance(self, squares: Floats, totals_of: Callable[[sparse.csr_array], Floats]) -> Floats:
-        """Of the weighted total of a vector z. `squares` is the sum of self.squares * z z'; `totals_of(P)` is P z."""
-        (sums, factors), own_factors, covariance = self.design.centring, self._factors, squares
-        summed = np.zeros((len(factors), len(squares)))
-        batch = self.parts.indptr[:-1] // _ENTRIES_AT_ONCE + np.arange(len(own_factors)) // _PARTS_AT_ONCE
+    def batches(self) -> Iterator[sparse.csr_array]:
+        """The parts, few enough at a time for their totals to be held."""
+        batch = self.parts.indptr[:-1] // _ENTRIES_AT_ONCE + np.arange(self.parts.shape[0]) // _PARTS_AT_ONCE
         for first, end in pairwise([0, *np.flatnonzero(np.diff(batch)) + 1, len(batch)]):
-            totals = totals_of(self.parts[first:end])
+            yield self.parts[first:end]
+
+    def covariance(self, squares: Floats, of_parts: Iterable[Floats]) -> Floats:
+        """Of the weighted total of a vector z, from the sum of self.squares * z z' and each batch's P z."""
+        (sums, factors), own_factors, covariance = self.design.centring, self._factors, squares
+        summed, end = np.zeros((len(factors), len(squares))), 0
+        for totals in of_parts:
+            first, end = end, end + len(totals)
             summed += sums[:, first:end] @ totals
             totals *= np.sqrt(own_factors[first:end, None])
             covariance = covariance + totals.T @ totals

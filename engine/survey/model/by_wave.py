@@ -59,7 +59,7 @@ class ByWave:
                 break
             point = point + step / max(longest, 1)
         inverse = covariance = invert(factorise(found.information, _VAGUE))
-        excess = fitter.variance.score_covariance(model, point, found.information) - found.information
+        excess = fitter.variance.of_scores(model, point)(model, found.information) - found.information
         if excess.any():
             covariance = inverse + inverse @ excess @ inverse
         return cls(model, spans, point, inverse @ found.score, inverse, covariance)

@@ -12,7 +12,20 @@ from engine.fitting.matrices import factorise, invert
 from engine.survey.model.fitter import LogisticFit
 from engine.survey.model.logistic import LogisticModel, Pass
 from engine.survey.model.time_terms import CONSTANT
-from engine.survey.model.variance import Variance
+from engine.survey.model.variance import ScoreCovariance, Variance
+
+
+@dataclass(frozen=True, eq=False)
+class Null:
+    """A fit without the drift, and the sums over records that all tests against it share."""
+
+    fitted: LogisticFit
+    passed: Pass
+    score_covariance: ScoreCovariance
+
+    @classmethod
+    def of(cls, fitted: LogisticFit, variance: Variance) -> "Null":
+        return cls(fitted, fitted.last_pass(), variance.of_scores(fitted.model, fitted.fit.coefficients))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,25 +40,25 @@ class DriftScore:
     df: float
 
     @classmethod
-    def of(cls, null: LogisticFit, at_null: Pass, probed: LogisticModel, variance: Variance) -> "DriftScore":
+    def of(cls, null: Null, probed: LogisticModel, df: float) -> "DriftScore":
         """`probed` is the null model with the predictor's cosines added."""
-        coefficients = null.carried_to(probed)
-        evaluation = probed.evaluation(at_null)
+        coefficients = null.fitted.carried_to(probed)
+        evaluation = probed.evaluation(null.passed)
         place = {label: column for column, label in enumerate(probed.labels)}
-        old = np.array([place[label] for label in null.model.labels])
+        old = np.array([place[label] for label in null.fitted.model.labels])
         new = np.array([at for (name, _, part), at in place.items() if name == probed.form.probe and part != CONSTANT])
         information, order = evaluation.information, np.append(old, new)
-        penalty, shared = null.fit.solution.diagonal, information[np.ix_(new, old)]
+        penalty, shared = null.fitted.fit.solution.diagonal, information[np.ix_(new, old)]
         inverse = invert(factorise(information[np.ix_(old, old)], penalty))
         rows, assumed = efficient_score(information[np.ix_(new, new)], shared, inverse)
         score = rows @ (evaluation.score[order] - np.pad(penalty * coefficients[old], (0, len(new))))
-        excess = variance.score_covariance(probed, coefficients, information) - information
+        excess = null.score_covariance(probed, information) - information
         levels = sum(curve.predictor == probed.form.probe for curve in probed.curves)
         sizes = information.diagonal()[new].reshape(levels, -1).sum(axis=1)
         stop_if_asked()
         actual = assumed + rows @ excess[np.ix_(order, order)] @ rows.T if excess.any() else assumed
         judged = probed.records.comparable(str(probed.form.probe))
-        return cls(score, assumed, actual, sizes / sizes.sum(), judged | (judged.sum() < 2), variance.df)
+        return cls(score, assumed, actual, sizes / sizes.sum(), judged | (judged.sum() < 2), df)
 
     @cached_property
     def p_value(self) -> float:

@@ -42,6 +42,12 @@ class LogisticFit:
     def last_pass(self) -> Pass:
         return self.model.pass_at(self.fit.coefficients)
 
+    def smoothing_for(self, model: LogisticModel) -> Floats:
+        """Each of its curves' log lambda here, or NaN for one that is new."""
+        own = ((curve.predictor, curve.level) for curve, _ in self.model.bent_curves)
+        known = dict(zip(own, self.fit.log_lambda.tolist(), strict=True))
+        return np.array([known.get((curve.predictor, curve.level), np.nan) for curve, _ in model.bent_curves])
+
     def carried_to(self, model: LogisticModel) -> Floats:
         """These coefficients in another model with the same basis. What is new there is zero."""
         known = dict(zip(self.model.labels, self.fit.coefficients.tolist(), strict=True))
@@ -99,7 +105,7 @@ class Fitter:
         at_near: Pass | None = None,
     ) -> LogisticFit:
         """`near` is a fit to start from. If its model is part of this one, its pass `at_near` is this one's first."""
-        if near and near.model.time is model.time:
+        if near := near if near and near.model.time is model.time else None:
             start = near.carried_to(model)
             at_near = at_near if {*near.model.labels} <= {*model.labels} else None
         else:
@@ -109,16 +115,24 @@ class Fitter:
         if idle := _slopes_without_data(model, first.information):
             model, start = model.without(idle), np.delete(start, idle)
             first = model.evaluate(start)
-        shown = partial(watch, model)
+        shown, smoothing = partial(watch, model), near.smoothing_for(model) if near else None
         try:
-            fit = fit_penalised(model.evaluate, model.penalty, start, at_start=first, tolerance=tolerance, watch=shown)
+            fit = fit_penalised(
+                model.evaluate,
+                model.penalty,
+                start,
+                at_start=first,
+                log_lambda=smoothing,
+                tolerance=tolerance,
+                watch=shown,
+            )
         except np.linalg.LinAlgError as error:
             raise cannot_fit() from error
         return LogisticFit(model, fit)
 
     def score_covariance(self, fitted: LogisticFit) -> Floats:
         fit = fitted.fit
-        return self.variance.score_covariance(fitted.model, fit.coefficients, fit.solution.system.information)
+        return self.variance.of_scores(fitted.model, fit.coefficients)(fitted.model, fit.solution.system.information)
 
     def covariance(self, fitted: LogisticFit) -> Floats:
         """Of the coefficients. Where the score's covariance is the information itself, no sandwich is needed."""

@@ -4,15 +4,14 @@ A column of X is a feature of the record times a function of its wave. So only t
 meet the curves' bases.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from scipy import sparse
 
 from engine.common.arrays import Flags, Floats, Integers
+from engine.survey.model.group_sums import GroupSums
 from engine.survey.model.patterns import Patterns, Products, TermName, consecutive_slices
 
 
@@ -75,26 +74,9 @@ class ModelMatrix:
                 product[curve, curve] = square[used][:, used]
         return product
 
-    def group_totals(self, groups: sparse.csr_array, values: Floats) -> Floats:
-        """groups @ diag(values) X, where `groups` is groups by records."""
-        patterns, count, members = self.patterns, groups.shape[0], groups.indices
-        group, wave = np.repeat(np.arange(count), np.diff(groups.indptr)), patterns.wave[members]
-        weighted, codes = groups.data * values[members], [block.pattern[members] for block in patterns.blocks]
-        data = [block.times(weighted, members) for block in patterns.blocks]
-        overall = [
-            block.collected(_table(own, group, code, (count, len(block))).toarray())
-            for block, own, code in zip(patterns.blocks, data, codes, strict=True)
-        ]
-        totals = [np.hstack(overall)[:, self.constant]]
-        for term in self._timed:
-            block, width = patterns.block_of[term.name], len(term.used)
-            feature = patterns.blocks[block].features[:, patterns.within_block(term.name)].argmax(axis=1)
-            table = _table(data[block], group * width + feature[codes[block]], wave, (count * width, patterns.waves))
-            # Adding up first means that the basis is met once a cell, not once a record.
-            small = math.prod(table.shape) <= 4 * len(members)
-            totals.append(((table.toarray() if small else table) @ term.basis).reshape(count, width, -1)[:, term.used])
-        return np.hstack(totals)
-
-
-def _table(values: Floats, rows: Integers, columns: Integers, shape: tuple[int, int]) -> sparse.coo_array:
-    return sparse.coo_array((values, (rows, columns)), shape)
+    def group_totals(self, sums: GroupSums) -> Floats:
+        """For each group, the total of the summed values times X."""
+        timed = (
+            (sums.by_wave(term.name) @ term.basis).reshape(-1, *term.used.shape)[:, term.used] for term in self._timed
+        )
+        return np.hstack([sums.overall[:, self.constant], *timed])

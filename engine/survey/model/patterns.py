@@ -109,20 +109,18 @@ class Patterns:
 
     def table(self, block: int, values: Floats) -> Floats:
         """Waves by patterns."""
-        return _counted(self.cells[block], values, (self.waves, len(self.blocks[block])))
+        return counted(self.cells[block], values, (self.waves, len(self.blocks[block])))
 
     def pair_table(self, first: int, second: int, values: Floats, by_wave: bool) -> Floats:
         """Waves, or else all of them as one, by the first block's patterns by the second's."""
         rows, columns = self.blocks[first], self.blocks[second]
         if not by_wave:
-            return _counted(
-                rows.pattern * np.intp(len(columns)) + columns.pattern, values, (1, len(rows), len(columns))
-            )
+            return counted(rows.pattern * np.intp(len(columns)) + columns.pattern, values, (1, len(rows), len(columns)))
         if (cell := self._pair_cells.get((first, second))) is None:
             cell = self.cells[first] * len(columns) + columns.pattern
             if len(self._pair_cells) < _PAIRS_HELD:
                 self._pair_cells[first, second] = cell
-        return _counted(cell, values, (self.waves, len(rows), len(columns)))
+        return counted(cell, values, (self.waves, len(rows), len(columns)))
 
     def within_block(self, name: TermName) -> slice:
         own, first = self.features_of[name], self.block_features[self.block_of[name]].start
@@ -173,7 +171,8 @@ class Products:
         return sums
 
 
-def _counted(cell: Integers, values: Floats, shape: tuple[int, ...]) -> Floats:
+def counted(cell: Integers, values: Floats, shape: tuple[int, ...]) -> Floats:
+    """A table of the totals of `values`, whose cells are numbered row by row."""
     stop_if_asked()
     return np.asarray(np.bincount(cell, values, math.prod(shape)), float).reshape(shape)
 

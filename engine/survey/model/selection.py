@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.common.problems import InputError
 from engine.fitting.parallel import side_by_side
-from engine.survey.model.drift_test import DriftScore
+from engine.survey.model.drift_test import DriftScore, Null
 from engine.survey.model.fitter import ROUGHLY, Fitter, LogisticFit
-from engine.survey.model.logistic import Pass
+from engine.survey.model.logistic import ModelForm
 
 SIGNIFICANCE = 0.05  # Fixed, so that the confidence level of intervals never changes the model.
 
@@ -53,49 +53,52 @@ class DriftTester:
 
     def __init__(self, fitter: Fitter) -> None:
         self.fitter = fitter
-        self._nulls: dict[frozenset[str], LogisticFit] = {}
+        self._fits: dict[frozenset[str], LogisticFit] = {}
         self._first_p_values: dict[str, float] = {}
 
-    def null(self, varying: tuple[str, ...], near: LogisticFit | None = None) -> LogisticFit:
-        if (key := frozenset(varying)) not in self._nulls:
-            form = self.fitter.with_free_trend(self.fitter.form(varying))
-            self._nulls[key] = self.fitter.fit(self.fitter.model(form), near or next(iter(self._nulls.values()), None))
-        return self._nulls[key]
+    def fitted(self, varying: tuple[str, ...], near: LogisticFit | None = None) -> LogisticFit:
+        """The model of constant effects starts afresh, since the percentages rest on it whatever varies."""
+        if (key := frozenset(varying)) not in self._fits:
+            self._fits[key] = self.fitter.fit(self.fitter.model(self._form(varying)), near if varying else None)
+        return self._fits[key]
 
-    def test(
-        self, null: LogisticFit, name: str, at_null: Pass | None = None, fit_too: bool = False
-    ) -> tuple[DriftScore, LogisticFit | None]:
-        """With `fit_too`, also fits the model in which `name` varies, if it can be fitted.
+    def null(self, varying: tuple[str, ...], near: LogisticFit | None = None) -> Null:
+        return Null.of(self.fitted(varying, near), self.fitter.variance)
 
-        All tests against one null can share its pass, `at_null`.
-        """
-        at_null = at_null or null.last_pass()
-        form = self.fitter.with_free_trend(self.fitter.form((*null.model.form.varying, name)))
-        probed = self.fitter.model(replace(null.model.form, varying=form.varying, probe=name))
-        score = DriftScore.of(null, at_null, probed, self.fitter.variance)
-        if not null.model.form.varying:
+    def test(self, null: Null, name: str) -> DriftScore:
+        form = null.fitted.model.form
+        probed = self.fitter.model(replace(form, varying=self._form((*form.varying, name)).varying, probe=name))
+        score = DriftScore.of(null, probed, self.fitter.variance.df)
+        if not form.varying:
             self._first_p_values[name] = score.p_value
+        return score
+
+    def _form(self, varying: tuple[str, ...]) -> ModelForm:
+        return self.fitter.with_free_trend(self.fitter.form(varying))
+
+    def _candidate(self, null: Null, name: str) -> tuple[DriftScore, LogisticFit | None]:
+        """The test, and the model in which `name` varies too, if that can be fitted."""
+        score, model = self.test(null, name), self.fitter.model(self._form((*null.fitted.model.form.varying, name)))
         try:
-            model = self.fitter.model(form)
-            return score, self.fitter.fit(model, null, tolerance=ROUGHLY, at_near=at_null) if fit_too else None
+            return score, self.fitter.fit(model, null.fitted, tolerance=ROUGHLY, at_near=null.passed)
         except InputError:
             return score, None
 
     def screen(self, progress: Callable[[], None]) -> Screening:
-        null, names = self.null(()), self.fitter.records.predictors
+        constant, names = self.fitted(()), self.fitter.records.predictors
         if untested := [name for name in names if name not in self._first_p_values]:
-            for _ in side_by_side(partial(self.test, null, at_null=null.last_pass()), untested):
+            for _ in side_by_side(partial(self.test, self.null(())), untested):
                 progress()
-        return Screening(null, tuple(name for name in names if self._first_p_values[name] < SIGNIFICANCE))
+        return Screening(constant, tuple(name for name in names if self._first_p_values[name] < SIGNIFICANCE))
 
     def select(self, watch: Watcher) -> Selection:
         """Adds the clearest drift while its p-value, times the number of predictors left (Holm), is significant."""
-        null, null_name = self.null(()), "Model 0"
-        start = Candidate(null_name, "Constant effects and a common trend", aic=null.aic, edf=null.edf, chosen=True)
+        now, null_name = self.fitted(()), "Model 0"
+        start = Candidate(null_name, "Constant effects and a common trend", aic=now.aic, edf=now.edf, chosen=True)
         selection = Selection(candidates=[start])
         while left := [name for name in self.fitter.records.predictors if name not in selection.varying]:
             first, fits = len(selection.candidates), []
-            answers = side_by_side(partial(self.test, null, at_null=null.last_pass(), fit_too=True), left)
+            answers = side_by_side(partial(self._candidate, self.null(selection.varying, now)), left)
             for name, (score, fitted) in zip(left, answers, strict=True):
                 selection.tests[name] = score
                 fits.append(fitted)
@@ -111,16 +114,19 @@ class DriftTester:
             best = min(clear, key=lambda index: (lines[index].p_value, lines[index].aic))
             selection.candidates[first + best] = replace(lines[best], chosen=True)
             selection.varying += (left[best],)
-            null, null_name = self.null(selection.varying, fits[best]), lines[best].model
+            now, null_name = self.fitted(selection.varying, fits[best] or now), lines[best].model
         return self.finish(selection, list(selection.varying[:-1]), watch)
 
     def finish(self, selection: Selection, untested: list[str], watch: Watcher) -> Selection:
         """Tests each of `untested` against the model in which the other chosen effects vary."""
-        nulls = {}
-        for name in untested:
-            nulls[name] = self.null(tuple(other for other in selection.varying if other != name))
-            watch(selection, None)
-        scores = side_by_side(lambda name: self.test(nulls[name], name)[0], untested)
+        whole = self.fitted(selection.varying) if untested else None
+        shared = self.null(selection.varying) if {*untested} - {*selection.varying} else None
+
+        def test(name: str) -> DriftScore:
+            others = tuple(other for other in selection.varying if other != name)
+            return self.test(shared if shared and others == selection.varying else self.null(others, whole), name)
+
+        scores = side_by_side(test, untested)
         for done, (name, score) in enumerate(zip(untested, scores, strict=True), 1):
             selection.tests[name] = score
             watch(selection, done / len(untested))

@@ -1,6 +1,8 @@
 """Where a survey's sampling error comes from. Nothing else asks whether there is a design."""
 
 from collections.abc import Callable
+from threading import Lock
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,8 +11,11 @@ from engine.common.problems import InputError
 from engine.survey.inputs.records import Records
 from engine.survey.inputs.replicate_design import ReplicateTotals
 from engine.survey.inputs.sample_design import DesignTotals
+from engine.survey.model.group_sums import Groups, GroupSums
 from engine.survey.model.logistic import LogisticModel
-from engine.survey.model.patterns import Products
+from engine.survey.model.patterns import Patterns, Products
+
+ScoreCovariance = Callable[[LogisticModel, Floats], Floats]  # Of a model's score, given its information.
 
 
 class Variance:
@@ -21,8 +26,9 @@ class Variance:
     def __init__(self, records: Records) -> None:
         self.records, self.df = records, np.inf  # The degrees of freedom of standard errors.
 
-    def score_covariance(self, model: LogisticModel, coefficients: Floats, information: Floats) -> Floats:
-        return information
+    def of_scores(self, fitted: LogisticModel, coefficients: Floats) -> ScoreCovariance:
+        """At these fitted values, for this model and for any other of the same patterns."""
+        return lambda model, information: information
 
     def replicator(self) -> Callable[[np.random.Generator], Floats]:
         """Draws one bootstrap replicate's weight for each record."""
@@ -38,6 +44,8 @@ class TaylorVariance(Variance):
     def __init__(self, records: Records) -> None:
         clusters, strata = records.totals.clusters_and_strata(np.zeros(len(records.response), np.int32), 1)
         self.records, self.df = records, float(clusters[0] - strata[0])
+        self._groups: WeakKeyDictionary[Patterns, list[Groups]] = WeakKeyDictionary()
+        self._lock = Lock()  # Models are fitted side by side.
         if self.df < 2:
             raise InputError(
                 "too_few_clusters",
@@ -46,17 +54,25 @@ class TaylorVariance(Variance):
                 "survey.cluster",
             )
 
-    def score_covariance(self, model: LogisticModel, coefficients: Floats, information: Floats) -> Floats:
+    def of_scores(self, fitted: LogisticModel, coefficients: Floats) -> ScoreCovariance:
         """The design's covariance of the total of weight (y - p) x."""
-        totals, residuals = self.records.totals, self.records.scale * model.residuals(coefficients)
+        totals, patterns = self.records.totals, fitted.patterns
+        residuals = self.records.scale * fitted.residuals(coefficients)
         if isinstance(totals, ReplicateTotals):
-            shifted = [model.matrix.total(model.patterns.totals(each * residuals)) for each in totals.shifts]
-            return totals.covariance(np.array(shifted))
+            replicates, shifted = totals, [patterns.totals(each * residuals) for each in totals.shifts]
+            return lambda model, _: replicates.covariance(np.array([*map(model.matrix.total, shifted)]))
         assert isinstance(totals, DesignTotals)
-        squares: Floats = np.zeros((model.size, model.size))
-        if totals.squares.any():
-            squares = model.matrix.cross(Products(model.patterns, totals.squares * residuals**2))
-        return totals.covariance(squares, lambda parts: model.matrix.group_totals(parts, residuals))
+        with self._lock:
+            if patterns not in self._groups:
+                self._groups[patterns] = [Groups(patterns, batch) for batch in totals.batches()]
+        sums = [GroupSums(patterns, groups, residuals) for groups in self._groups[patterns]]
+        alone = Products(patterns, totals.squares * residuals**2) if totals.squares.any() else None
+
+        def covariance(model: LogisticModel, information: Floats) -> Floats:
+            squares = model.matrix.cross(alone) if alone else np.zeros_like(information)
+            return totals.covariance(squares, map(model.matrix.group_totals, sums))
+
+        return covariance
 
     def replicator(self) -> Callable[[np.random.Generator], Floats]:
         records, design = self.records, self.records.sample.design
