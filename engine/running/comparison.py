@@ -31,17 +31,20 @@ def compare(
     change = _compare_parts(analysis, reports, failures, shown, dataset)
     if areas is None:
         return change
-    of_change, *_ = change.findings
+    # The parts' caveats concern their own results, and not the ranking.
+    of_change, caveats = change.findings[0], tuple(dict.fromkeys(note.caveat for note in change.notes if note.caveat))
     return replace(
         change,
         tables=(*areas.tables, *change.tables),
         figures=(*areas.figures, *(replace(each, key=len(reports) <= _MOST_FINDINGS) for each in change.figures)),
-        findings=(areas.findings[0], of_change, *areas.findings[1:], *change.findings[1:]),
+        findings=(areas.findings[0], of_change, *areas.findings[1:], *caveats, *change.findings[1:]),
+        notes=(*areas.notes, *(replace(note, caveat="") for note in change.notes)),
+        part_names={**areas.part_names, **change.part_names},
         methods=f"{change.methods} {areas.methods}",
         key_tables=(*areas.key_tables, *change.key_tables),
         scope=areas.scope,
         key_numbers=(*areas.key_numbers, *change.key_numbers)[:3],
-        topics=(*areas.topics, Topic("Change over time", ("comparison",), ("ranking",)), *change.topics[1:]),
+        topics=(*areas.topics, Topic("Change over time", ("comparison",), ("ranking",), caveats), *change.topics[1:]),
     )
 
 
@@ -102,9 +105,7 @@ def _compare_parts(
             f"{len(reports)} of {len(reports) + len(failures)} {noun} were analysed, but too few are comparable.",
             *in_brief.findings,
         ),
-        notes=tuple(
-            _notes(reports, failures, unlike, shown, "The change over time" if analysis.survey and by else "This")
-        ),
+        notes=tuple(_notes(reports, failures, unlike, shown)),
         methods=f'Each was analysed on its own, with the same settings. For "{shown[name]}": {example.methods}',
         key_tables=("parts",),
         scope=f"{example.scope * (len(scopes) == 1)} The {noun} were analysed one by one.".strip(),
@@ -114,7 +115,8 @@ def _compare_parts(
     if not example.comparison:
         return report
     table, figure = ranked(comparison, example.comparison)
-    ranking = Ranking.of(analysis, table, figure, {name: shown[name] for name in reports if name not in unlike})
+    comparable = {name: shown[name] for name in reports if name not in unlike}
+    ranking = Ranking.of(analysis, table, figure, comparable, len(reports) + len(failures))
     report = replace(report, tables=(table, *report.tables), figures=(figure,), key_tables=("ranking", "parts"))
     if len(ranking.estimates) < 2:
         return report
@@ -160,7 +162,7 @@ def _notes(
         yield Note("part_checks", message, "", "warning", caveat=caveat)
     for name, note in failures.items():
         message = f'"{shown[name]}" could not be analysed. {note.message}'
-        caveat = f"{lacking} leaves out {listed((shown[each] for each in failures), 3)}, which could not be analysed."
+        caveat = f"This leaves out {listed((shown[each] for each in failures), 3)}, which could not be analysed."
         yield Note("part_failed", message, "repeat.by", "warning", caveat=caveat)
     if unlike:
         names = listed((shown[name] for name in unlike), 10)

@@ -51,9 +51,12 @@ class Ranking:
     estimates: Mapping[str, Interval]
     activity: str
     change: Column
+    parts: int  # Those that are not comparable too.
 
     @classmethod
-    def of(cls, analysis: Analysis, table: Table, figure: Figure, comparable: Mapping[str, str]) -> "Ranking":
+    def of(
+        cls, analysis: Analysis, table: Table, figure: Figure, comparable: Mapping[str, str], parts: int
+    ) -> "Ranking":
         """Of the figure's first panel. `comparable` has the display names of the parts that may be ranked."""
         layer, activity = figure.layers[0], ""
         if figure.panels and len(table):
@@ -67,7 +70,7 @@ class Ranking:
             if row[layer.y] in comparable
         }
         known = {name: each for name, each in found.items() if np.isfinite(each).all()}
-        return cls(analysis, known, activity, change)
+        return cls(analysis, known, activity, change, parts)
 
     @property
     def differ(self) -> bool:
@@ -86,6 +89,7 @@ class Ranking:
         """As in "Prevalence clearly fell in 8 of 12 regions, and rose in 1"."""
         (most, way), (fewer, other) = self._clear_moves()
         names, noun, parts = Names(self.analysis.words), parts_noun(self.analysis), len(self.estimates)
+        noun = f"comparable {noun}" if parts < self.parts else noun
         place = "for" if self.analysis.repeat.outcomes else "in"
         if self.analysis.survey:
             subject = "Prevalence" if self.change.kind == "points" else f"The {self._noun}"

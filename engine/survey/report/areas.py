@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.results.figures import Figure, Layer
-from engine.results.intervals import Interval
 from engine.results.names import capitalised
 from engine.results.report import KeyNumber, Report, Topic
 from engine.results.tables import Column, Table
 from engine.survey.estimates.areas.ranks import Standing
 from engine.survey.estimates.areas.sources import Areas
-from engine.survey.estimates.odds_ratios import VARIABLE
 from engine.survey.report.wording import Wording
 from engine.text.phrases import confidence_label, fullest_headline, listed
 
@@ -42,7 +40,7 @@ class AreaReport:
         if not figures[0].key:
             tables.append(self._extremes_table(ranked))
             figures.insert(0, self._figure(tables[-1], key=True))
-        if len(self.areas.timeline) > 1:
+        if len(self.areas.timeline) > 1 and np.isfinite(self.areas.direct.value).any():
             tables.append(self._waves_table())
         return Report(
             tables=tuple(tables),
@@ -54,6 +52,7 @@ class AreaReport:
                 f"{capitalised(self.words.subject)}, {self._when}. {self.areas.basis}. Small {self.noun} are partly "
                 f"pooled with the rest. Ranges are {confidence_label(self.words.confidence)} intervals."
             ),
+            part_names={name: self._name(at) for at, name in enumerate(self.areas.names)},
             key_numbers=tuple(self._key_numbers()),
             topics=(Topic("Highest to lowest", ("areas",), ("areas", "areas_by_time"), sentences),),
         )
@@ -116,8 +115,8 @@ class AreaReport:
             yield KeyNumber(f"{label}: {self._name(area)}", value, detail)
 
     @property
-    def _name_columns(self) -> tuple[Column, Column]:
-        return replace(VARIABLE, detail=True), Column("area", self.words.names.column(self.by), "text", named="groups")
+    def _area_column(self) -> Column:
+        return Column("area", self.words.names.column(self.by), "text", named="parts")
 
     def _ranked_table(self) -> Table:
         areas, standing, kind, confidence = self.areas, self.standing, self.words.kind, self.words.confidence
@@ -135,12 +134,11 @@ class AreaReport:
         }
         order = np.argsort(standing.rank.value)
         block = {
-            "variable": self.by,
             "time": areas.timeline.times[-1],
             **{key: own[order] for key, own in cells.items()},
         }
         columns = (
-            *(*self._name_columns, replace(areas.timeline.column(), detail=True)),
+            *(self._area_column, replace(areas.timeline.column(), detail=True)),
             *kind.column("estimate", f"Pooled {kind.noun}").with_limits(confidence),
             *Column("rank", "Rank", "integer").with_limits(confidence, "rank_"),
             Column("against_overall", f"Against {self._whole}", "text"),
@@ -171,24 +169,20 @@ class AreaReport:
 
     def _waves_table(self) -> Table:
         areas, estimate = self.areas, self.words.kind.column("estimate", "")
-        area, wave = np.indices(areas.n.shape).reshape(2, -1)
-        block = {"variable": self.by, "area": np.array(areas.names, object)[area], "time": areas.timeline.times[wave]}
-        block |= Interval(*(each.ravel() for each in areas.direct)).cells("estimate", "")
-        columns = (*self._name_columns, areas.timeline.column(), *estimate.with_limits(self.words.confidence))
-        footnote = "Not pooled. A blank is an estimate that may not be shown, or a time with no survey."
+        area, wave = np.nonzero(np.isfinite(areas.direct.value))
+        block = {"area": np.array(areas.names, object)[area], "time": areas.timeline.times[wave]}
+        block |= areas.direct.map(lambda each: each[area, wave]).cells("estimate", "")
+        columns = (self._area_column, areas.timeline.column(), *estimate.with_limits(self.words.confidence))
+        footnote = "Not pooled. What is blank or absent may not be shown, or was not surveyed."
         long = Table.of("areas_by_time", "", "description", columns, [block], [footnote])
         title = f"Each one's own {self.words.kind.noun}, by time"
-        return long.widened(long.name, title, ["variable", "area"], "time", "estimate")
+        return long.widened(long.name, title, ["area"], "time", "estimate")
 
     def _figure(self, table: Table, key: bool) -> Figure:
-        where = {"variable": self.by}
-        layer = Layer(
-            "forest", table.name, "estimate", "area", "", ("lower", "upper"), where=where, highlight="differs"
-        )
-        above, whole = len(self._on_side(1)), table.name == "areas"
-        title = (
-            f"{above or 'None'} of {len(self._order)} {self.noun} {'are' if above > 1 else 'is'} clearly above the line"
-        )
+        layer = Layer("forest", table.name, "estimate", "area", "", ("lower", "upper"), highlight="differs")
+        clear, whole = np.count_nonzero(self.standing.side), table.name == "areas"
+        verb = "differ" if clear > 1 else "differs"
+        title = f"{clear or 'None'} of {len(self._order)} {self.noun} clearly {verb} from the {self._whole} figure"
         return Figure(
             table.name,
             title if whole else table.title,

@@ -43,7 +43,7 @@ class _Levels(Editor):
 class OrderDialog(ColumnDialog[Order]):
     record = Order
     title = "Order the levels"
-    introduction = "Tables and plots show the groups in this order. It does not change any estimate."
+    introduction = "Tables and plots show the groups in this order. Only the indices of inequality depend on it."
 
     def lines(self) -> Sequence[Line]:
         return [column_line(is_category), Line("", "Levels", "Select a level, then move it.", _Levels(), wide=True)]
