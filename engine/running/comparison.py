@@ -153,7 +153,6 @@ def _notes(
     failures: Mapping[str, Note],
     unlike: Sequence[str],
     shown: Mapping[str, str],
-    lacking: str,
 ) -> Iterator[Note]:
     if warned := [shown[name] for name, report in reports.items() if _warnings(report)]:
         doubted = [shown[name] for name, report in reports.items() if report.caveats]

@@ -68,7 +68,7 @@ def _alphabetical_ranking(dataset: Dataset, name: str) -> Iterator[Note]:
     forms = {re.split(r"\d", level)[0] for level in levels if not is_non_answer(level)}
     if variable.kind == "text" and not variable.ordered and len(forms) > 1:
         message = (
-            f'"{name}" is ranked, but its groups are in alphabetical order: {quoted(levels, 12)}. '
+            f'"{name}" is ranked, but its groups are only sorted by their labels: {quoted(levels, 12)}. '
             "On the Prepare page, put them in order from the most advantaged to the least."
         )
         yield doubt("alphabetical_ranking", name, message, "survey.factors")

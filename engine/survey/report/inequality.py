@@ -103,10 +103,11 @@ class _Ranked:
             f"{subject} {self._moved(ends.slope)} {words.between((ends.times[0], ends.times[1]))}: the slope index "
             f"went from {start} to {end}{words.unit}, a change of {words.change(ends.slope.as_gap().change)}."
         )
-        if np.isfinite(ratios := ends.ratio(words.confidence).value).all():
+        if np.isfinite((ratios := ends.ratio(words.confidence)).value).all():
+            start, end = (_ratio_text(*each) for each in zip(*ratios, strict=True))
             sentence += (
-                f" As a ratio it {self._moved(ends.relative)}: the relative index went from {ratio_text(ratios[0])} to "
-                f"{ratio_text(ratios[1])} ({p_phrase(_p_value(ends.relative.as_gap().change))})."
+                f" As a ratio it {self._moved(ends.relative)} ({p_phrase(_p_value(ends.relative.as_gap().change))}): "
+                f"the relative index went from {start} to {end}."
             )
         return sentence
 
@@ -131,6 +132,13 @@ class _Ranked:
 
     def _moved(self, series: Series) -> str:
         return series.as_gap().verdict(self.words.confidence) or "showed no clear change"
+
+
+def _ratio_text(value: float, lower: float, upper: float) -> str:
+    """Where the line's top end may be zero, the ratio itself says little, and only its lower limit is given."""
+    if np.isinf(upper):
+        return f"at least {ratio_text(lower)}"
+    return f"{ratio_text(value)} ({ratio_text(lower)} to {ratio_text(upper)})"
 
 
 def _p_value(change: Estimate) -> float:

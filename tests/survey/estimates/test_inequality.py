@@ -76,7 +76,7 @@ def test_labels_in_alphabetical_order_are_asked_about(tmp_path):
         (DataFile(str(tmp_path / "table.csv")),),
         Survey("smokers", None, "year", totals="asked", factors={"group": Factor(ranked=True)}),
     )
-    with pytest.raises(InputError, match="alphabetical order"):
+    with pytest.raises(InputError, match="only sorted by their labels"):
         run(Analysis(data=Data(files), survey=survey), Work())
     ordered = Data(files, steps=(Order("group", levels=tuple(names.values())),))
     assert_allclose(run(Analysis(data=ordered, survey=survey), Work()).report.table("inequality")["sii"], 0.2)
