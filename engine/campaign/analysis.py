@@ -19,7 +19,7 @@ from engine.campaign.report.description import description_results
 from engine.campaign.report.diagnostics import fitted_results, flagged_table, models_table, residual_results
 from engine.campaign.report.doubts import by_model_results, sensitivity_results
 from engine.campaign.report.findings import findings_and_topics, wear_out_findings
-from engine.campaign.report.impact_tables import comparison_figure, headline_tables, period_tables
+from engine.campaign.report.impact_tables import comparison_figure, headline_tables, period_tables, whole_campaign
 from engine.campaign.report.methods import allowed_for, methods_paragraphs
 from engine.campaign.report.model_tables import band_preview, curve_results, effects_table, fit_preview, fit_table
 from engine.campaign.report.wording import Wording
@@ -75,6 +75,7 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
             methods=methods_paragraphs(estimation, settings, confidence),
             key_tables=tuple(name for name in _KEY_TABLES if name in tables),
             comparison=comparison_figure(words) if impacts else None,
+            compared_whole=whole_campaign(impacts, words),
             topics=topics,
         )
     return with_planning(report, Evidence(basis.headline, impacts), dataset, settings, words, work)

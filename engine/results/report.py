@@ -86,6 +86,7 @@ class Report:
     key_tables: tuple[str, ...] = ()  # Those in the briefing.
     comparison: Figure | None = None  # Draws that comparison: the table "comparison", with the added column "part".
     compared: str = ""  # The table that is compared across regions or outcomes, if not the first key table.
+    compared_whole: Table | None = None  # A row for that table's rows taken together. It leads the ranking.
     scope: str = ""  # Who, when and how, in a line under the headline.
     key_numbers: tuple[KeyNumber, ...] = ()
     topics: tuple[Topic, ...] = ()

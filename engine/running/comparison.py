@@ -11,7 +11,7 @@ from engine.recipe.analysis import Analysis
 from engine.results.names import Names
 from engine.results.report import Report, Topic
 from engine.results.tables import Column, Table
-from engine.running.ranking import Ranking, parts_noun, ranked
+from engine.running.ranking import Ranking, by_panel, parts_noun, ranked
 from engine.text.phrases import listed, quoted
 
 _MOST_FINDINGS = 12
@@ -114,23 +114,28 @@ def _compare_parts(
     )
     if not example.comparison:
         return report
-    table, figure = ranked(comparison, example.comparison)
+    table, figure = ranked(_headline_table(part, labelled, with_whole=True), example.comparison)
     comparable = {name: shown[name] for name in reports if name not in unlike}
-    ranking = Ranking.of(analysis, table, figure, comparable, len(reports) + len(failures))
+    ranking, *others = (
+        Ranking.of(analysis, panel, figure, comparable, len(reports) + len(failures))
+        for panel in by_panel(table, figure)
+    )
     report = replace(report, tables=(table, *report.tables), figures=(figure,), key_tables=("ranking", "parts"))
     if len(ranking.estimates) < 2:
         return report
-    return replace(report, findings=(ranking.headline(), *report.findings[1:]), key_numbers=ranking.key_numbers())
+    headlines = (each.headline() for each in (ranking, *others) if len(each.estimates) > 1)
+    return replace(report, findings=(*headlines, *report.findings[1:]), key_numbers=ranking.key_numbers())
 
 
 def _warnings(report: Report) -> int:
     return sum(note.severity == "warning" for note in report.notes)
 
 
-def _headline_table(part: Column, reports: Mapping[str, Report]) -> Table:
+def _headline_table(part: Column, reports: Mapping[str, Report], with_whole: bool = False) -> Table:
     headlines = {name: report.table(report.compared or report.key_tables[0]) for name, report in reports.items()}
     columns = {column.name: column for table in headlines.values() for column in table.columns}
-    blocks = ({"part": name, **table.values} for name, table in headlines.items() if len(table))
+    wholes = {name: each.compared_whole for name, each in reports.items() if with_whole and each.compared_whole}
+    blocks = ({"part": name, **table.values} for name, table in (*wholes.items(), *headlines.items()) if len(table))
     footnotes = dict.fromkeys(footnote for table in headlines.values() for footnote in table.footnotes)
     title = f"{next(iter(headlines.values())).title}, compared"
     return Table.of("comparison", title, "answers", (part, *columns.values()), blocks, footnotes)

@@ -43,6 +43,12 @@ def ranked(comparison: Table, figure: Figure) -> tuple[Table, Figure]:
     return table, replace(figure, layers=(replace(layer, table=table.name, where={}),))
 
 
+def by_panel(table: Table, figure: Figure) -> list[Table]:
+    if not (figure.panels and len(table)):
+        return [table]
+    return [table.where(**{figure.panels: panel}) for panel in dict.fromkeys(table[figure.panels])]
+
+
 @dataclass(frozen=True)
 class Ranking:
     """`estimates` are of the column `change`, as shown, by name and from the highest. `activity` is a campaign's."""
@@ -57,11 +63,8 @@ class Ranking:
     def of(
         cls, analysis: Analysis, table: Table, figure: Figure, comparable: Mapping[str, str], parts: int
     ) -> "Ranking":
-        """Of the figure's first panel. `comparable` has the display names of the parts that may be ranked."""
-        layer, activity = figure.layers[0], ""
-        if figure.panels and len(table):
-            activity = table[figure.panels][0]
-            table = table.where(**{figure.panels: activity})
+        """Of one panel's rows. `comparable` has the display names of the parts that may be ranked."""
+        layer, activity = figure.layers[0], table[figure.panels][0] if figure.panels and len(table) else ""
         change = table.column(layer.x)
         scale = 100 if change.kind in ("percent", "points") else 1
         found = {

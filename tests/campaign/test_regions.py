@@ -24,6 +24,15 @@ def test_the_comparison_holds_each_regions_own_impact(tmp_path):
     assert results.report.table("comparison")["extra"].tolist() == east + west
 
 
+def test_regions_are_ranked_by_the_whole_campaign_and_then_by_each_activity(tmp_path):
+    results = by_region(tmp_path)
+    report, wholes = results.report, [part.table("joint_impact")["share"][0] for part in results.parts.values()]
+    subjects = [finding.split(" clearly")[0].split(" had no")[0] for finding in report.findings[:3]]
+    assert subjects == ["The campaign", "TARPs quit", "TARPs NRT"]
+    assert report.table("ranking")["share"][:2].tolist() == sorted(wholes, reverse=True)
+    assert report.key_numbers[1].value == f"{max(wholes):.1%}"
+
+
 def test_a_total_spent_is_not_charged_to_every_region(tmp_path):
     with pytest.raises(InputError, match="cannot be shared among regions"):
         by_region(tmp_path, spend={"tarps_quit": 1000.0})

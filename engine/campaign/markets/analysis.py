@@ -22,7 +22,7 @@ from engine.campaign.report.counterfactual import counterfactual_results
 from engine.campaign.report.description import description_results
 from engine.campaign.report.doubts import sensitivity_results
 from engine.campaign.report.findings import findings_and_topics
-from engine.campaign.report.impact_tables import comparison_figure, headline_tables, period_tables
+from engine.campaign.report.impact_tables import comparison_figure, headline_tables, period_tables, whole_campaign
 from engine.campaign.report.methods import allowed_for
 from engine.data.accounting import accounting_table
 from engine.data.dataset import Dataset
@@ -108,6 +108,7 @@ def _answer(fit: MarketFit, settings: Counts, words: MarketWording, work: Work) 
         notes=(*exposure_notes(targets, words), *said.market_notes(fit, words)),
         methods=methods_paragraph(fit, settings, confidence),
         comparison=comparison_figure(words),
+        compared_whole=whole_campaign(impacts, words),
         scope=scope(words, allowed),
         key_numbers=key_numbers(impacts, words) if campaign else matched_numbers(policies[0], words),
         topics=(first, *of_markets, *topics),

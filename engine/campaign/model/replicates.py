@@ -11,7 +11,7 @@ from engine.common.arrays import Floats
 from engine.work import Work
 
 _BATCH_CELLS = 100_000  # Small enough to stay in the processor's cache.
-_FEWEST_IN_BATCH = 32  # With fewer, reading the design would take longer than multiplying by it.
+_FEWEST_IN_BATCH = 64  # With fewer, reading the design would take longer than multiplying by it.
 _REGENERATED_CELLS = 4_000_000  # A recursion goes period by period, so it takes many batches at once.
 _LARGEST_MEAN = 1e15
 

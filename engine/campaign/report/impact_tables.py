@@ -16,6 +16,7 @@ from engine.campaign.report.wording import EXPOSURE, Row, Wording, rates, shown
 from engine.common.stretches import runs
 from engine.recipe.counts import Span
 from engine.results.figures import Figure, Layer
+from engine.results.names import capitalised
 from engine.results.tables import P_VALUE, Column, Table
 from engine.work import Work
 
@@ -64,7 +65,7 @@ def _headline_table(name: str, title: str, rows: list[Row], words: Wording) -> T
         EXPOSURE,
         *words.extra_columns(),
         replace(P_VALUE, detail=True),
-        *words.with_limits(Column("share", f"Share of all {words.noun}", "percent", 1), "share_"),
+        *_share_columns(words),
         *words.rate_columns(rows),
     ]
     if any("change" in row for row in rows):
@@ -99,6 +100,18 @@ def comparison_figure(words: Wording) -> Figure:
         key=True,
         subtitle=subtitle,
     )
+
+
+def whole_campaign(impacts: list[Impact], words: Wording) -> Table | None:
+    """The lead's share, if it joins several activities, so that regions are ranked by what their headlines quote."""
+    if not impacts or len((lead := impacts[0]).target.names) == 1:
+        return None
+    row = {"exposure": capitalised(words.subject(lead.target)), **lead.extra.times(1 / lead.observed).cells("share")}
+    return Table.of("whole", "", "answers", [EXPOSURE, *_share_columns(words)], [row])
+
+
+def _share_columns(words: Wording) -> tuple[Column, Column, Column]:
+    return words.with_limits(Column("share", f"Share of all {words.noun}", "percent", 1), "share_")
 
 
 def period_tables(
