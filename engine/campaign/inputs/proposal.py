@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from engine.data.profiling.proposals import is_call_log, is_identifier
+from engine.data.profiling.proposals import is_call_log, is_identifier, likely_group
 from engine.data.summary import ColumnSummary
 from engine.recipe.base import Time, TimeParts
 from engine.recipe.counts import Counts
@@ -11,7 +11,7 @@ from engine.text.vocabulary import mentions_total, unit_named
 
 _COUNTS = r"calls?|counts?|visits?|admissions?|arrivals?|deaths?|cases|contacts?|registrations?|referrals?|events"
 _EXPOSURES = r"tarps?|grps?|trps?|ratings?|impressions|ads?|adverts?|advertising|campaign|ban"
-_WEAKER_EXPOSURES = r"spots?|tv|radio|digital|after|intervention|policy"
+_WEAKER_EXPOSURES = r"spots?|tv|radio|digital|after|intervention|policy|treated|treatment"
 _SPEND = r"spend|spent|spending|costs?|budget"
 _CALENDAR = r"year|yr|month|quarter|week|weekday|day|hour|index|id"
 
@@ -20,7 +20,10 @@ def propose_counts(columns: Sequence[ColumnSummary]) -> Counts:
     """Nothing is proposed for a call log, which has no count until its rows are counted."""
     if is_call_log(columns):
         return Counts()
+    time = _time(columns)
+    markets = likely_group(columns, time)
     numbers = [each for each in columns if each.kind == "number" and each.distinct > 1 and not is_identifier(each)]
+    numbers = [each for each in numbers if each.name != markets]
     names = [column.name for column in numbers]
     spends = named(names, _SPEND)
     others = [name for name in names if name not in spends]
@@ -35,7 +38,8 @@ def propose_counts(columns: Sequence[ColumnSummary]) -> Counts:
     counts = named(whole, _COUNTS) or [name for name in whole if name not in named(whole, _CALENDAR)]
     return Counts(
         count=counts[0] if counts else "",
-        time=_time(columns),
+        time=time,
+        markets=markets,
         exposures=tuple(exposures[:5]),
         spend=_paired(exposures[:5], spends),
     )

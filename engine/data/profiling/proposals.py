@@ -20,6 +20,7 @@ _A_COUNT = re.compile(r"^n$|(?<![a-z])(counts?|volume|number of|calls|visits|cas
 _FLAGS = {"y", "n", "yes", "no", "true", "false", "0", "1"}
 _FEWEST_SERIALS = 20
 _MOST_FIGURES = 12
+_MOST_SPARSE = 3  # A group has rows for at least one date in so many.
 
 
 def likely_time(columns: Sequence[ColumnSummary]) -> Time:
@@ -58,7 +59,9 @@ def likely_group(columns: Sequence[ColumnSummary], time: Time) -> str | None:
     """The column, such as the market, that tells apart rows which mostly share their dates."""
     dates = next((column for column in columns if column.name == time and column.distinct), None)
     each_date = dates.rows / dates.distinct if dates else 0
-    groups = (each for each in columns if each.categorical and 1.1 < each_date <= each.distinct)
+    # Numbered markets are too many to pass for codes, but no other whole number has as few values as a date has rows.
+    named = (each for each in columns if each.categorical or (each.whole and each.distinct < 1.1 * each_date))
+    groups = (each for each in named if 1.1 < each_date <= each.distinct <= _MOST_SPARSE * each_date and each is not dates)
     return next((each.name for each in sorted(groups, key=lambda each: (each.kind != "text", each.distinct))), None)
 
 
