@@ -76,7 +76,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     inspect.set_defaults(command=inspect_file)
 
     example = commands.add_parser("example", help="write an example analysis and its simulated data")
-    example.add_argument("name", choices=["survey", "campaign", "quitline"])
+    example.add_argument("name", choices=["survey", "campaign", "quitline", "markets"])
     example.add_argument("folder", type=Path, metavar="FOLDER")
     example.set_defaults(command=write_example)
 

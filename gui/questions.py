@@ -9,6 +9,12 @@ from engine.recipe.counts import Counts
 from engine.recipe.survey import Survey
 
 
+class Example(NamedTuple):
+    name: str
+    title: str
+    explanation: str
+
+
 class Question(NamedTuple):
     title: str
     explanation: str
@@ -16,7 +22,7 @@ class Question(NamedTuple):
     example: str
     tutorial: str
     blank: Survey | Counts
-    papers_example: str = ""
+    other_examples: tuple[Example, ...] = ()
 
 
 # By the model's key in the recipe.
@@ -36,7 +42,10 @@ QUESTIONS = {
         "campaign",
         "tutorial-campaign.md",
         Counts(),
-        "quitline",
+        (
+            Example("markets", "Try several markets", "See a made-up call log and flowchart for five markets."),
+            Example("quitline", "Try the paper's year", "See made-up calls like those of the published study."),
+        ),
     ),
 }
 

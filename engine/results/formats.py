@@ -25,6 +25,7 @@ WORD_KINDS = ("text", "flag")
 DATE_FORMATS = {"month": "mmm yyyy", "day": "d mmm yyyy", "date": "d mmm yyyy", "datetime": "d mmm yyyy hh:mm"}
 DAY_ZERO = datetime(1899, 12, 30)  # Excel's
 
+_MOST_ALIGNED_DECIMALS = 3
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -137,6 +138,8 @@ def _interval_text(column: Column, numbers: Interval) -> str:
         return number_text(column, numbers.value)
     if not column.decimals and column.kind in ("number", "integer") and numbers.decimals < 0:
         numbers = numbers.rounded()
+    if column.decimals > _MOST_ALIGNED_DECIMALS:  # Rows in different units, such as rating points and impressions.
+        column = replace(column, decimals=min(max(numbers.decimals, 0), column.decimals))
     value, start, end = (number_text(column, number) or "?" for number in numbers)
     after = "%" if column.kind == "percent" else _sides(column.unit)[1]
     return with_minus_signs(f"{value} ({start.removesuffix(after)} to {end.removesuffix(after)})")

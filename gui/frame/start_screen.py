@@ -84,7 +84,7 @@ class StartScreen(QScrollArea):
             partial(self.example_chosen.emit, question.example),
         )
         tutorial = button(
-            "Read the five-minute tutorial", "Open the help.", partial(self.help_wanted.emit, question.tutorial), "link"
+            "Read the tutorial", "Open the help.", partial(self.help_wanted.emit, question.tutorial), "link"
         )
         for each in (start, example, tutorial):
             each.setAccessibleName(f"{question.title} {each.text()}")
@@ -102,11 +102,8 @@ class StartScreen(QScrollArea):
         layout.addLayout(buttons)
         links = across(spacing=16)
         links.addWidget(tutorial)
-        if name := question.papers_example:
-            explanation = "See a year of made-up calls like those of the published study."
-            links.addWidget(
-                button("Try the paper's year", explanation, partial(self.example_chosen.emit, name), "link")
-            )
+        for name, title, explanation in question.other_examples:
+            links.addWidget(button(title, explanation, partial(self.example_chosen.emit, name), "link"))
         links.addStretch()
         layout.addLayout(links)
         return card

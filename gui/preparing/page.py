@@ -61,8 +61,12 @@ class RecipePage(QWidget):
         """Whether to offer what belongs to that question alone. Until one is chosen, everything is on offer."""
         return question is None or question_of(self.document.analysis) in (None, question)
 
-    def change(self, data: Data, label: str) -> None:
-        self.document.change(replace(self.document.analysis, data=data), label)
+    def change(self, data: Data, label: str, markets: str | None = None) -> None:
+        """A model that is still blank has its markets proposed with its other columns."""
+        analysis = replace(self.document.analysis, data=data)
+        if markets and analysis.counts and analysis.counts.count and markets != analysis.repeat.by:
+            analysis = replace(analysis, counts=replace(analysis.counts, markets=markets))
+        self.document.change(analysis, label)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -128,26 +132,28 @@ class RecipePage(QWidget):
         """A step never goes after one that fails, since it may be what mends that one."""
         failing = self.review.steps_done if self.review and self._step_fails() else len(self.data.steps)
 
-        def add(steps: Sequence[Step], replaced: int) -> None:
+        def add(accepted: StepDialog[Any]) -> None:
+            steps = accepted.steps()
             place = min(self.data.place_for(steps[-1]), failing)
-            self.change(self.data.with_steps(place - replaced, place, steps), "add a step")
+            self.change(self.data.with_steps(place - accepted.replaces, place, steps), "add a step", accepted.markets())
 
         self._open(min(self.data.place_for(draft), failing), draft, dialog, add)
 
     def edit_step(self, place: int, dialog: Callable[..., StepDialog[Any]]) -> None:
-        def change(steps: Sequence[Step], replaced: int) -> None:
-            self.change(self.data.with_steps(place - replaced, place + 1, steps), "change a step")
+        def change(accepted: StepDialog[Any]) -> None:
+            data = self.data.with_steps(place - accepted.replaces, place + 1, accepted.steps())
+            self.change(data, "change a step", accepted.markets())
 
         self._open(place, self.data.steps[place], dialog, change)
 
     def _open(
-        self, place: int, draft: Step, make: Callable[..., StepDialog[Any]], done: Callable[[Sequence[Step], int], None]
+        self, place: int, draft: Step, make: Callable[..., StepDialog[Any]], done: Callable[[StepDialog[Any]], None]
     ) -> None:
         before = self.data.before(place)
 
         def show(columns: jobs.Columns) -> None:
             dialog = make(self.worker, before, draft, columns, self)
-            dialog.accepted.connect(lambda: done(dialog.steps(), dialog.replaces))
+            dialog.accepted.connect(lambda: done(dialog))
             dialog.open()
 
         self.fetch(partial(jobs.columns, before, ()), show)

@@ -54,7 +54,7 @@ def sparse_hours():
 
 AWKWARD = (survey_with_design, survey_of_three_waves, calls_with_closures, monthly_ban, sparse_hours)
 MAKERS = {maker.__name__: maker for maker in AWKWARD}
-NAMES = ("survey_example", "campaign_example", "quitline_example", *MAKERS)
+NAMES = ("survey_example", "campaign_example", "quitline_example", "markets_example", *MAKERS)
 
 
 def results_of(name, folder):

@@ -26,9 +26,13 @@ def checked_roles(dataset: Dataset, settings: Counts) -> Counts:
     for key, chosen, most in (("exposures", wanted, _MOST_EXPOSURES), ("controls", adjusted, _MOST_CONTROLS)):
         if len(chosen) > most:
             raise InputError("too_many", f"Choose at most {most} {key}, events included.", f"counts.{key}")
-    for key, others in (("exposures", [*wanted, *adjusted]), ("population", [settings.population or ""])):
+    for key, others in (
+        ("exposures", [*wanted, *adjusted]),
+        ("population", [settings.population or ""]),
+        ("markets", [*wanted, *adjusted, settings.markets or ""]),
+    ):
         if twice := _repeated(dataset, (settings.count, *others)):
-            roles = "the count, the population, an activity, a control or an event"
+            roles = "the count, the markets, the population, an activity, a control or an event"
             raise InputError("two_roles", f"{twice} can have only one role: {roles}.", f"counts.{key}")
     if twice := _repeated(dataset, (each for each in settings.spend.values() if isinstance(each, str))):
         message = f"{twice} is the spending of several activities, and would be counted twice. Give each its own."

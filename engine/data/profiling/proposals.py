@@ -61,7 +61,9 @@ def likely_group(columns: Sequence[ColumnSummary], time: Time) -> str | None:
     each_date = dates.rows / dates.distinct if dates else 0
     # Numbered markets are too many to pass for codes, but no other whole number has as few values as a date has rows.
     named = (each for each in columns if each.categorical or (each.whole and each.distinct < 1.1 * each_date))
-    groups = (each for each in named if 1.1 < each_date <= each.distinct <= _MOST_SPARSE * each_date and each is not dates)
+    groups = (
+        each for each in named if 1.1 < each_date <= each.distinct <= _MOST_SPARSE * each_date and each is not dates
+    )
     return next((each.name for each in sorted(groups, key=lambda each: (each.kind != "text", each.distinct))), None)
 
 

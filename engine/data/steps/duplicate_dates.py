@@ -63,7 +63,7 @@ def _group_doubts(series: DatedRows, step: ResolveDoubled, slots: Integers, last
             listed(step.inputs()),
             f"{counted(differ.sum(), 'date')} have several rows that differ, as markets or sites would. To "
             f"{DOUBLED_ACTIONS[step.action]} would pass off a part as the whole. If they are groups, edit this step to "
-            "add the rows up, or to work within each group.",
+            "work within each group, and choose that column as the Markets on the Model page. Or add the rows up.",
         )
 
 

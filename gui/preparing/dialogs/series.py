@@ -13,6 +13,7 @@ from engine.recipe.step_wording import DOUBLED_ACTIONS
 from engine.recipe.steps import CountRows, Period, ResolveDoubled, SeriesStep, SumPeriods, Weekday
 from gui.panels.context import Context, fixed, is_category, is_date, is_number
 from gui.panels.editors.choice import Choice, Ticks, column_choice
+from gui.panels.editors.compound import Converted
 from gui.panels.editors.rows import column_list
 from gui.panels.editors.simple import Text
 from gui.panels.shared import time_editor
@@ -138,13 +139,31 @@ class DoubledDialog(_SeriesDialog[ResolveDoubled]):
 
     @classmethod
     def first_draft(cls, columns: jobs.Columns, chosen: ColumnSummary | None) -> ResolveDoubled:
-        """Rows that a column tells apart are parts of a whole, and the last of them is no correction."""
+        """Rows that a column tells apart are markets, which are best kept."""
         time = likely_time(columns)
         group = likely_group(columns, time)
-        return ResolveDoubled(time, action="sum" if group else "last", sums=likely_figures(columns, [group or ""])[0])
+        return ResolveDoubled(time, (group,) if group else (), "last", likely_figures(columns, [group or ""])[0])
+
+    def markets(self) -> str | None:
+        return group if (group := self._group()) and self.draft.by == (group,) else None
+
+    def settled(self, before: ResolveDoubled, path: str) -> ResolveDoubled:
+        """Markets that are not kept apart are parts of a whole, and the last of them is no correction."""
+        if (group := self._group()) and (group in before.by) != (group in self.draft.by):
+            return replace(self.draft, action="last" if group in self.draft.by else "sum")
+        return self.draft
+
+    def _group(self) -> str | None:
+        return likely_group(self.columns, self.draft.time)
 
     def lines(self) -> Sequence[Line]:
+        def kinds(_: object) -> dict[bool, str]:
+            return {True: f"Markets, by {self._group()}: fit them in one model (recommended)", False: "One series"}
+
+        apart = Converted(Choice(kinds), lambda by: self._group() in by, lambda kept: (self._group(),) * kept)
+        explanation = "Markets check each other, so they give a surer answer than their sum does."
         return [
+            Line("by", "The rows of a date are", explanation, apart, self._group),
             self.time_line(),
             Line("action", "Where a date is doubled", "Dropping its rows leaves a gap.", Choice(fixed(ACTIONS))),
             Line("sums", "Add up", SUMS_HELP, number_ticks(), lambda: self.draft.action == "sum"),

@@ -57,6 +57,10 @@ class StepDialog(DraftDialog[Draft]):
     def steps(self) -> tuple[Step, ...]:
         return (cast(Step, self.draft),)
 
+    def markets(self) -> str | None:
+        """A column that the user has said holds markets, for the model to take up."""
+        return None
+
     def counted_in_full(self) -> Draft:
         names = self.listed_columns()
         if not any(column.sampled for column in map(self.column, names) if column):

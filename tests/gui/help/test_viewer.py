@@ -20,7 +20,7 @@ def test_every_step_has_a_page(user, survey):
 
 
 def test_links_lead_to_pages_and_headings_but_never_outside(user):
-    user.click("Who is being left behind? Read the five-minute tutorial")
+    user.click("Who is being left behind? Read the tutorial")
     viewer = user.window.help
     images = re.findall(r"!\[.*?]\((.+?)\)", viewer.history[-1].read_text(encoding="utf-8"))
     drawn = [

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLineEdit
 
 from engine.recipe.analysis import Analysis
+from engine.recipe.counts import Counts
 from engine.recipe.data import Data
 from engine.recipe.steps import CountRows, Filter, OneOf, Order, Recode, SumPeriods
 from gui.frame.workbench import Step
@@ -266,8 +267,18 @@ def test_blanks_can_be_labelled_zero(user, prepare, tmp_path):
     assert cells(user.control("Values"))[0][:2] == ["0", "2"]
 
 
+def test_dates_doubled_by_markets_are_first_offered_one_model(user, prepare, tmp_path):
+    document = prepare(csv(tmp_path / "a.csv", date=days("2024-01-01", 2) * 2, market=[*"NNSS"], calls=[1, 2, 3, 5]))
+    document.change(with_model(document.analysis, Counts("calls", "date")), "question")
+    step_from_menu(user, "Resolve doubled dates").confirm()
+    assert document.analysis.counts.markets == "market"
+    assert cells(user.control("Rows accounted for"))[-1][-1] == "4"
+
+
 def test_markets_are_not_resolved_by_keeping_the_last(user, prepare, tmp_path):
     file = csv(tmp_path / "a.csv", date=days("2024-01-01", 2) * 2, market=[*"NNSS"], calls=[10, 20, 30, 41])
     document = prepare(file)
-    step_from_menu(user, "Resolve doubled dates").confirm()
+    dialog = step_from_menu(user, "Resolve doubled dates")
+    dialog.choose("The rows of a date are", "One series")
+    dialog.confirm()
     assert (document.analysis.data.steps[0].action, document.analysis.data.steps[0].sums) == ("sum", ("calls",))

@@ -60,11 +60,12 @@ def _advertising(grid: Grid, name: str, counts: Floats, audiences: Floats) -> Ac
     for own, own_counts in zip(values.T, counts.T, strict=True):
         refuse_doubtful_blanks(name, own, own_counts, grid.calendar)
     known = ~np.isnan(values)
-    if len(levels := np.unique(values[known])) == 2:  # On or off, whatever the codes.
-        off = 0 if 0 in levels else levels[0]
-        if off or 1 in levels:
-            values = np.where(known, values != off, np.nan)
     amounts = _filled(values)
+    if len(levels := np.unique(values[known])) == 2:
+        off = 0 if 0 in levels else np.quantile(amounts[0], 0.5, method="lower")
+        on = 1.0 * (np.abs(amounts - off) > np.ptp(levels) / 2)
+        # Codes such as 1 and 2, or a lasting change such as a tax rise. Flights of one weight keep their amount.
+        amounts = on if off or (np.diff(on, axis=0) >= 0).all() else amounts
     switched = Doses(amounts, known).is_switch
     held = Activity(amounts.round() if switched else amounts, known, None)
     if not (held.is_step or held.doses.is_always_on):

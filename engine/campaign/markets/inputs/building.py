@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from engine.campaign.inputs.building import closed_periods, place_series
-from engine.campaign.inputs.series import Series
+from engine.campaign.inputs.series import Exposure, Series
 from engine.campaign.markets.inputs.activities import read_controls, read_exposures, read_populations
 from engine.campaign.markets.inputs.grid import SETTING, Grid, place_markets
 from engine.campaign.markets.inputs.panel import Activity, Basis, Combined, Panel
@@ -69,7 +69,7 @@ def place_panel(dataset: Dataset, settings: Counts) -> PlacedMarkets:
         events=tuple(structs.replace(event, markets=()) for event in settings.events),
     )
     placed = place_series(summed, own_settings)
-    total = _with_activities(placed.series, exposures, paid)
+    total = _with_activities(placed.series, exposures, bases, paid)
     differing = {name: each for name, each in controls.items() if each.differs}
     relative = (populations / populations.mean(axis=0))[total.positions]
     panel = Panel(grid.markets, total, counts[total.positions], relative, people, sizes, exposures, bases, differing)
@@ -167,12 +167,16 @@ def _summed(grid: Grid, columns: dict[str, Floats]) -> Dataset:
     return summed
 
 
-def _with_activities(total: Series, exposures: dict[str, Activity], paid: Flags) -> Series:
-    combined = {}
+def _with_activities(total: Series, exposures: dict[str, Activity], bases: dict[str, Basis], paid: Flags) -> Series:
+    combined: dict[str, Exposure] = {}
     for name, activity in exposures.items():
         own, spend = total.exposures[name], None if activity.spend is None else (activity.spend * paid).sum(axis=1)
-        combined[name] = Combined(own.values + own.origin, own.known, spend, always_on=activity.doses.is_always_on)
-    return replace(total, exposures=dict(combined))
+        if bases[name] == "total":
+            combined[name] = replace(own, spend=spend)
+        else:
+            kind = {"step": activity.is_step, "always_on": activity.doses.is_always_on}
+            combined[name] = Combined(own.values + own.origin, own.known, spend, 0.0, **kind)
+    return replace(total, exposures=combined)
 
 
 def _notes(grid: Grid, settings: Counts, unserved: Flags, blank: Flags, panel: Panel) -> Iterator[Note]:

@@ -39,13 +39,18 @@ class Doses(Exposure):
 
 @dataclass(frozen=True, eq=False)
 class Combined(Exposure):
-    """The markets' doses as one. Flights that take turns leave it no quiet periods, though each market has them."""
+    """The markets' doses as one, which is of their kind. Flights that take turns leave the sum no quiet periods."""
 
+    step: bool = False
     always_on: bool = False
 
     @cached_property
+    def is_step(self) -> bool:
+        return self.step
+
+    @cached_property
     def is_always_on(self) -> bool:
-        return self.always_on and not self.is_step
+        return self.always_on and not self.step
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ from engine.work import Work
 # The standard deviation of a market's effect, as a share of the common one, with its prior chance.
 _SPREADS = {0.1: 0.25, 0.2: 0.3, 0.4: 0.3, 0.8: 0.15}
 _SYNERGY = block_of([absent(0.5, 1), *independent("present", 0.5, np.array([0.7]))])
-_PARTICLES, _PILOT_PARTICLES = 36, 2
+_PARTICLES, _PILOT_PARTICLES = 108, 6
 _MOST_PARTICLE_WORK = 1e9  # particles times columns cubed
 _FEWEST_PILOTS, _MOST_PILOTS = 2, 8
 _SETTLED = 0.05  # the root mean square change in the log means
@@ -92,8 +92,7 @@ def fit_contrast(panel: Panel, terms: Sequence[Term], work: Work) -> Contrast:
         change = np.average(np.log(means / earlier) ** 2, weights=means * working.rows)
         if done >= _FEWEST_PILOTS and np.sqrt(change) < _SETTLED:
             break
-    particles = int(np.clip(_MOST_PARTICLE_WORK / len(found.mean) ** 3, len(_SPREADS), _PARTICLES))
-    found, means, _, _, errors = _solved(panel, pieces, working, particles, work)
+    found, means, _, _, errors = _solved(panel, pieces, working, _PARTICLES, work)
     covariance = found.within + found.between
     design = Design(panel.total, QuasiPoisson(), tuple(terms), panel.total.observed)
     model = MixedModel(design, found.mean, Uncertainty(covariance, (covariance,), 2 + df / _COMPARISONS_PER_DF), found)
@@ -152,6 +151,7 @@ def _solved(
     deviations = sum(len(piece.markets) for piece in pieces)
     pooling = Block(np.multiply.outer(list(_SPREADS), np.eye(deviations)), np.array(list(_SPREADS.values())))
     blocks = [*(piece.term.block for piece in pieces), _SYNERGY, pooling]
+    particles = int(np.clip(_MOST_PARTICLE_WORK / len(products) ** 3, len(_SPREADS), particles))
     found = average(products[None], np.zeros(1), blocks, _comparisons(rows), particles, work.progress)
 
     shared = by_period @ np.append(-found.mean, 1)

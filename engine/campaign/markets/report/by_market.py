@@ -24,11 +24,12 @@ def by_market_table(parts: list[ByMarket], words: MarketWording) -> Table:
     """Market by market, the largest first."""
     singles = [part for part in parts if len(part.target.names) == 1]
     rows = [_row(part, place, words) for place in _by_size(words) for part in singles]
-    columns = [MARKET, EXPOSURE, *words.extra_columns(), replace(P_VALUE, detail=True), *_share_columns(words)]
+    columns = [MARKET, EXPOSURE, *words.extra_columns()]
+    columns += words.cost_columns() if any(row["spend"] > 0 for row in rows) else ()
+    columns += [*_share_columns(words), replace(P_VALUE, detail=True)]
     if any(row["points"] > 0 for row in rows):
         columns += [Column("points", "Amount", decimals=0, detail=True)]
         columns += [replace(column, detail=True) for column in words.rate_columns(rows)]
-    columns += words.cost_columns() if any(row["spend"] > 0 for row in rows) else ()
     footnote = (
         "A market's figure draws on the others as far as their effects are alike, and the more so the smaller it is. "
         "The limits do not add up to those of the total."

@@ -11,6 +11,7 @@ from engine.campaign.report.wording import cost_of_each
 from engine.common.problems import Note
 from engine.results.names import capitalised
 from engine.text.phrases import counted, listed
+from engine.text.vocabulary import unit_named
 
 _NOTICEABLE = 0.05
 _FEWEST_COMFORTABLE_PERIODS = 16
@@ -81,17 +82,10 @@ def market_notes(fit: MarketFit, words: MarketWording) -> Iterator[Note]:
             "fractional_counts", message, "counts.count", "warning" if summed else "info", caveat=caveat * summed
         )
     yield from _wild(fit)
-    for name in panel.found_from("contrast"):
-        if not panel.exposures[name].is_switch:
-            how = (
-                "a rate per head, as rating points are, so the same amount is the same dose in any market"
-                if panel.exposures[name].audiences is None
-                else "a volume, as impressions and money are, so it is divided by each market's "
-                + ("usual count" if panel.people is None else "population")
-            )
-            message = (
-                f'"{name}" is taken to be {how}. A unit in the column\'s name, such as GRPs or spend, decides this.'
-            )
+    for name in panel.channels:
+        if not (unit_named(name) or panel.exposures[name].is_switch):
+            kind = "per head, like rating points" if panel.exposures[name].audiences is None else "a volume, like money"
+            message = f'"{name}" is taken to be {kind}. If not, put its unit (GRPs, impressions, spend) in its heading.'
             yield Note("dose_scale", message, "counts.exposures")
 
 
