@@ -9,7 +9,7 @@ import pandas as pd
 from engine.common.arrays import Floats
 from engine.examples.quitline import overdispersed
 from engine.fitting.recursion import carried
-from engine.recipe.counts import Counts
+from engine.recipe.counts import Counts, Forecast
 from engine.recipe.data import Across, Data, DataFile, Join
 from engine.recipe.steps import CountRows
 
@@ -19,6 +19,7 @@ SETTINGS = Counts(
     ("TV GRPs", "Digital Impressions"),
     markets="Market",
     spend={"TV GRPs": "TV Spend", "Digital Impressions": "Digital Spend"},
+    forecast=Forecast(8),
 )
 
 _COUNTED, _PLANNED = 104, 8

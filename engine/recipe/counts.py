@@ -84,6 +84,10 @@ class Counts(Record, frozen=True):
         """What comes next changes no fit."""
         return replace(self, what_if={}, budget=None, forecast=None, quits=Quits())
 
+    def as_fitted(self) -> "Counts":
+        """Without whatever leaves the headline's fit as it is."""
+        return replace(self.without_planning(), bootstrap=0, resampling="residual", seed=0, spend={}, periods=())
+
     def columns(self) -> tuple[str, ...]:
         """The columns in use, each once."""
         spend = (column for column in self.spend.values() if isinstance(column, str))

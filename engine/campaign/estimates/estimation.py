@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from msgspec import structs
 
 from engine.campaign.estimates.headline import Headline, fit_headline
 from engine.campaign.estimates.outliers import Outlier, find_outliers
@@ -103,9 +102,7 @@ class Stages:
             return Estimation(fitted, bootstrap, self._cached("diagnostics", lambda: diagnose(fitted, settings, work)))
 
     def _cached(self, stage: str, compute: Callable[[], T], own_settings: object = None) -> T:
-        fitted_with = structs.replace(
-            self.settings.without_planning(), bootstrap=0, resampling="residual", seed=0, spend={}, periods=()
-        )
+        fitted_with = self.settings.as_fitted()
         keep = 1 + min(_CACHED_PERIODS // len(self.series), 12)
         return self.work.cache.get(f"counts.{stage}", (self.data_key, fitted_with, own_settings), compute, keep)
 

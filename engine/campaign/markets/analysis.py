@@ -9,12 +9,14 @@ from engine.campaign.inputs.roles import checked_roles
 from engine.campaign.markets.estimates.estimation import fit_markets
 from engine.campaign.markets.estimates.fit import MarketFit
 from engine.campaign.markets.estimates.impacts import by_market, market_impacts, market_targets, rise_in_controls
-from engine.campaign.markets.inputs.building import PlacedMarkets, place_panel
+from engine.campaign.markets.inputs.building import PlacedMarkets, as_one_series, place_panel, whole_total
 from engine.campaign.markets.report import findings as said
 from engine.campaign.markets.report.by_market import by_market_table, control_results, lead_results, path_results
 from engine.campaign.markets.report.matched import Matched, matched_finding, matched_numbers, matched_results
 from engine.campaign.markets.report.methods import methods_paragraph
 from engine.campaign.markets.report.wording import MarketWording
+from engine.campaign.model.targets import Target
+from engine.campaign.planning.outlook import Evidence, with_planning
 from engine.campaign.report.answer import key_numbers, scope
 from engine.campaign.report.channel_tables import comparison_table, cost_tables, response_results
 from engine.campaign.report.checks import exposure_notes
@@ -45,30 +47,37 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
     panel = placed.panel
     words = MarketWording(panel.total, names, settings.count, confidence, panel)
     results = [*description_results(panel.total, settings.count, names), _rows(dataset, placed)]
-    report = Report(findings=findings_and_topics([], [], [], words)[0])
+    report, evidence = Report(findings=findings_and_topics([], [], [], words)[0]), Evidence(None, ())
     if panel.exposures:
         fit = MarketFit(panel, fit_markets(panel, dataset.key, settings, work))
         with work.stage("summarise", "Working out the impact"):
-            report, answers = _answer(fit, settings, words, work)
+            targets = market_targets(panel)
+            impacts = market_impacts(fit, targets, confidence, work)
+            report, answers = _answer(fit, targets, impacts, settings, words, work)
         results = [*answers, *results]
+        evidence = Evidence(fit, impacts, [panel.series_of(place) for place in range(len(panel.markets))])
     tables = {each.name: each for each in results if isinstance(each, Table)}
-    return replace(
+    report = replace(
         report,
         tables=tuple(tables.values()),
         figures=tuple(each for each in results if isinstance(each, Figure)),
         notes=(*report.notes, *placed.notes),
         key_tables=tuple(name for name in _KEY_TABLES if name in tables),
     )
+    if panel.exposures:
+        work.answer(lambda: report)
+    total = whole_total(dataset.with_plan or dataset, settings) if settings.forecast else dataset
+    return with_planning(report, evidence, total, as_one_series(settings), words, work)
 
 
 def _rows(dataset: Dataset, placed: PlacedMarkets) -> Table:
     return accounting_table(dataset, placed.dropped, int(dataset.keep.sum()) - sum(each for _, each in placed.dropped))
 
 
-def _answer(fit: MarketFit, settings: Counts, words: MarketWording, work: Work) -> tuple[Report, list[Result]]:
+def _answer(
+    fit: MarketFit, targets: list[Target], impacts: list[Impact], settings: Counts, words: MarketWording, work: Work
+) -> tuple[Report, list[Result]]:
     panel, confidence = fit.panel, words.confidence
-    targets = market_targets(panel)
-    impacts = market_impacts(fit, targets, confidence, work)
     parts = [by_market(fit, impact.target, confidence) for impact in impacts]
     policies = [Matched(fit, impact) for impact in impacts if impact.target.label in fit.fits.matches]
     campaign = impacts[: len(impacts) - len(policies)]

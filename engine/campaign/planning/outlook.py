@@ -25,7 +25,7 @@ from engine.work import Work
 class Evidence:
     """What a model found, with the lead first among the `impacts`. `markets` is empty for a single series."""
 
-    headline: Fit
+    headline: Fit | None  # None if there was nothing to estimate
     impacts: Sequence[Impact]
     markets: Sequence[Series] = ()
 
@@ -33,9 +33,9 @@ class Evidence:
 def with_planning(
     report: Report, evidence: Evidence, dataset: Dataset, settings: Counts, words: Wording, work: Work
 ) -> Report:
-    series = evidence.headline.series
+    series = words.series
     with work.stage("summarise", "Trying other budgets"):
-        if channels := channels_of(evidence.impacts, series, evidence.markets or [series]):
+        if evidence.headline and (channels := channels_of(evidence.impacts, series, evidence.markets or [series])):
             budget = Budget(evidence.headline, channels, words.confidence)
             together = all_channels(budget, words)
             labels = {together.label: words.label(together)} if len(channels) > 1 else {}

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from msgspec import structs
 
 from engine.campaign.estimates.estimation import headline_of
 from engine.campaign.estimates.headline import Headline
@@ -41,7 +40,7 @@ class Fits:
 
 def fit_markets(panel: Panel, data_key: str, settings: Counts, work: Work) -> Fits:
     """A new confidence level, cost or period refits nothing."""
-    key = (data_key, structs.replace(settings, bootstrap=0, resampling="residual", seed=0, spend={}, periods=()))
+    key = (data_key, settings.as_fitted())
     with work.stage("fit", "Comparing the markets"):
         try:
             return work.cache.get("markets.fit", key, lambda: _fit(panel, settings, work))

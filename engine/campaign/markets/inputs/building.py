@@ -25,67 +25,109 @@ _BALANCING_ROUNDS = 10
 
 @dataclass(frozen=True, eq=False)
 class PlacedMarkets:
-    """`summed` has one row for each period, and `settings` reads it as one series."""
-
     panel: Panel
-    summed: Dataset
-    settings: Counts
     dropped: tuple[tuple[str, int], ...]
     notes: tuple[Note, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class _Read:
+    """Over the whole calendar. `counts` are those that can be used."""
+
+    grid: Grid
+    counts: Floats
+    populations: Floats
+    sizes: Floats
+    audiences: Floats
+    exposures: dict[str, Activity]
+    bases: dict[str, Basis]
+    controls: dict[str, Activity]
+    unserved: Flags
+    blank: Flags
+    dropped: tuple[tuple[str, int], ...]
+
+
 def place_panel(dataset: Dataset, settings: Counts) -> PlacedMarkets:
+    read = _read(dataset, settings)
+    # What ran where the count is missing brought nothing that is counted, so its cost is left out too.
+    paid = ~np.isnan(read.counts) | np.isnan(read.counts).all(axis=1, keepdims=True)
+    summed = _summed(read.grid, _totals(read, settings, paid))
+    placed = place_series(summed, structs.replace(as_one_series(settings), spend={}))
+    total, averages = _with_activities(placed.series, read.exposures, read.bases, paid), read.populations.mean(axis=0)
+    panel = Panel(
+        read.grid.markets,
+        total,
+        read.counts[total.positions],
+        read.populations[total.positions] / averages,
+        averages if settings.population else None,
+        read.sizes,
+        read.exposures,
+        read.bases,
+        {name: each for name, each in read.controls.items() if each.differs},
+    )
+    notes = (*_notes(read.grid, settings, read.unserved, read.blank, panel), *placed.notes)
+    return PlacedMarkets(panel, read.dropped, notes)
+
+
+def as_one_series(settings: Counts) -> Counts:
+    """For the markets' total."""
+    events = tuple(structs.replace(event, markets=()) for event in settings.events)
+    return structs.replace(settings, markets=None, events=events)
+
+
+def whole_total(dataset: Dataset, settings: Counts) -> Dataset:
+    """A row for each period, to forecast from. A market with no count adds its usual share, and so leaves no dip."""
+    read = _read(dataset, structs.replace(settings, spend={}))
+    columns, observed = _totals(read, settings, np.ones(read.counts.shape, bool)), ~np.isnan(read.counts)
+    columns[settings.count] *= read.sizes.sum() / np.where(observed.any(axis=1), observed @ read.sizes, np.nan)
+    if not np.nansum(read.counts % 1):
+        columns[settings.count] = columns[settings.count].round()
+    last = np.flatnonzero(observed.any(axis=1))[-1]
+    for name in settings.exposures:  # A plan is known only as far as it is known for every market that has one.
+        known = read.exposures[name].known[last + 1 :]
+        planned = read.exposures[name].reached & known.any(axis=0)
+        columns[name][last + 1 :][~known[:, planned].all(axis=1) | ~planned.any()] = np.nan
+    return replace(_summed(read.grid, columns), with_plan=None)
+
+
+def _read(dataset: Dataset, settings: Counts) -> _Read:
     assert settings.markets
     grid = place_markets(dataset, settings.time, settings.markets)
     closed = closed_periods(grid.calendar, settings)
     ignored = closed | grid.calendar.covering(settings.exclude, "counts.exclude")
-    read = _counts(grid, settings.count, ignored)
-    unserved = _unserved(grid, read)
-    counts = np.where(unserved, np.nan, read)
-    populations_read, populations = read_populations(grid, settings.population)
+    given = _counts(grid, settings.count, ignored)
+    unserved = _unserved(grid, given)
+    counts = np.where(unserved, np.nan, given)
+    populations_given, populations = read_populations(grid, settings.population)
     sizes = usual_sizes(counts)
-    people = populations.mean(axis=0) if settings.population else None
-    audiences = sizes / sizes.mean() if people is None else people / people.mean()
+    audiences = populations.mean(axis=0) / populations.mean() if settings.population else sizes / sizes.mean()
     exposures, controls = read_exposures(grid, settings, counts, audiences), read_controls(grid, settings)
-    complete = np.all([~np.isnan(populations_read), *(each.known for each in (exposures | controls).values())], axis=0)
-    counts = np.where(complete, counts, np.nan)
-    observed = ~np.isnan(counts)
+    known = [~np.isnan(populations_given), *(each.known for each in (exposures | controls).values())]
+    blank = ~np.isnan(counts) & ~np.all(known, axis=0)
+    counts[blank] = np.nan
     _refuse_empty_markets(grid, settings.count, counts)
-    _refuse_unchanging(exposures, observed)
-
-    bases = {name: each.basis(observed) for name, each in exposures.items()}
-    # What ran where the count is missing brought nothing that is counted, so its cost is left out too.
-    paid = observed | ~observed.any(axis=1, keepdims=True)
-    columns = {settings.count: np.where(observed.any(axis=1), np.nansum(counts, axis=1), np.nan)}
-    columns |= {name: _combined(exposures[name], bases[name], audiences, paid) for name in settings.exposures}
-    columns |= {name: _combined(controls[name], "total", audiences, paid) for name in settings.controls}
-    if settings.population:
-        columns[settings.population] = (populations * paid).sum(axis=1)
-    summed = _summed(grid, columns)
-    own_settings = structs.replace(
-        settings,
-        markets=None,
-        spend={},
-        events=tuple(structs.replace(event, markets=()) for event in settings.events),
-    )
-    placed = place_series(summed, own_settings)
-    total = _with_activities(placed.series, exposures, bases, paid)
-    differing = {name: each for name, each in controls.items() if each.differs}
-    relative = (populations / populations.mean(axis=0))[total.positions]
-    panel = Panel(grid.markets, total, counts[total.positions], relative, people, sizes, exposures, bases, differing)
-
-    unplaced = int(dataset.keep.sum()) - len(grid.rows)
-    blank = ~np.isnan(read) & ~unserved & ~complete
+    _refuse_unchanging(exposures, ~np.isnan(counts))
+    bases = {name: each.basis(~np.isnan(counts)) for name, each in exposures.items()}
     dropped = (
-        ("No date or no market", unplaced),
+        ("No date or no market", int(dataset.keep.sum()) - len(grid.rows)),
         ("Closed", int(grid.present[closed].sum())),
         ("Excluded", int(grid.present[ignored & ~closed].sum())),
-        ("No count", int((grid.present & np.isnan(read))[~ignored].sum())),
+        ("No count", int((grid.present & np.isnan(given))[~ignored].sum())),
         ("Zero in one market, where many were expected", int(unserved.sum())),
         ("An activity, a control or the population is blank", int(blank.sum())),
     )
-    notes = (*_notes(grid, settings, unserved, blank, panel), *placed.notes)
-    return PlacedMarkets(panel, summed, own_settings, dropped, notes)
+    return _Read(grid, counts, populations, sizes, audiences, exposures, bases, controls, unserved, blank, dropped)
+
+
+def _totals(read: _Read, settings: Counts, paid: Flags) -> dict[str, Floats]:
+    columns = {settings.count: np.where(np.isnan(read.counts).all(axis=1), np.nan, np.nansum(read.counts, axis=1))}
+    for name in settings.exposures:
+        columns[name] = _combined(read.exposures[name], read.bases[name], read.audiences, paid)
+    for name in settings.controls:
+        columns[name] = _combined(read.controls[name], "total", read.audiences, paid)
+    if settings.population:
+        columns[settings.population] = (read.populations * paid).sum(axis=1)
+    return columns
 
 
 def usual_sizes(counts: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Several markets on one calendar. Arrays are periods by markets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -133,6 +133,11 @@ class Panel:
 
     def found_from(self, *bases: Basis) -> list[str]:
         return [name for name, basis in self.bases.items() if basis in bases]
+
+    def series_of(self, place: int) -> Series:
+        """One market's counts and amounts, on the total's calendar."""
+        own = {name: Exposure(each.amounts[:, place], each.known[:, place]) for name, each in self.exposures.items()}
+        return replace(self.total, counts=self.counts[:, place], exposures=own)
 
     def amounts(self, names: tuple[str, ...]) -> tuple[Floats, Floats]:
         """Each market's exposure and spending in its counted periods. NaN where they have no meaning."""
