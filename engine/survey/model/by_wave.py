@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from engine.common.arrays import Floats
 from engine.fitting.jumps import VAGUE_SIZE, SmoothedSeries, error_map, excess_covariance, working_precision
@@ -71,8 +72,8 @@ class ByWave:
         """
         unit = np.abs(timed).max()  # The prior is for a number's effect per standard deviation.
         rows = self.model.time.at(self.spans.times) @ self.model.contrast(constant, timed) / unit
-        actual = rows @ self.covariance @ rows.T
-        variances = (rows @ self.assumed * rows).sum(axis=1)
+        few = sparse.csr_array(rows)  # A span has only a coefficient or two of each predictor.
+        actual, variances = few @ self.covariance @ few.T, (few @ self.assumed * rows).sum(axis=1)
         precision = working_precision(actual, (variances < 0.01 / _VAGUE) / variances)
         step_size = VAGUE_SIZE if abs(timed[0]) > 0.5 else 1e-6  # Only the trend steps at a change of method.
         values, methods = rows @ (self.start + self.step), self.spans.methods(self.spans.times)
