@@ -117,7 +117,8 @@ def shown_columns(table: Table) -> tuple[Column, ...]:
 def cell_texts(table: Table, column: Column, rows: Integers | slice = slice(None)) -> list[str]:
     """As `texts`, but an estimate has its interval: "13.8% (13.1 to 14.5)"."""
     if not (limits := table.limits_of(column.name)):
-        return texts(column, table[column.name][rows])
+        cells = texts(column, table[column.name][rows])
+        return cells if column.kind == "text" else [*map(with_minus_signs, cells)]
     numbers = np.array([cell_numbers(column, table[each.name]) for each in (column, *limits)])
     column = replace(column, decimals=_supported_decimals(column, numbers))
     return [_interval_text(column, Interval(*each)) for each in numbers[:, rows].T.tolist()]

@@ -38,7 +38,9 @@ class TableModel(QAbstractTableModel):
     def show_table(self, table: Table) -> None:
         self.beginResetModel()
         self.table = table
-        self.columns = tuple(each for each in shown_columns(table) if each.kind != "text" or table[each.name].any())
+        remarks = (each for each in table.columns if each.kind == "text" or (each.kind == "flag" and each.detail))
+        unused = [each for each in remarks if not table[each.name].any()]
+        self.columns = tuple(each for each in shown_columns(table) if each not in unused)
         self.rows = self._order()
         self.endResetModel()
 

@@ -33,7 +33,7 @@ def test_the_screen_the_workbook_and_the_json_hold_the_same_numbers(go_to, table
                 assert (cell.year + (cell.month - 1) / 12, shown) == (pytest.approx(value), f"{cell:%b %Y}")
             elif column.kind not in ("text", "flag"):
                 assert cell == value * (100 if column.kind == "points" else 1)
-                figures = float(shown.strip("<%").replace(",", ""))
+                figures = float(shown.strip("<%").replace(",", "").replace("−", "-"))
                 last_place = 10.0 ** -len(shown.rstrip("%").partition(".")[2])
                 expected = max(cell, 0.001) if column.kind == "p_value" else cell * (100 if "%" in shown else 1)
                 assert abs(figures - expected) <= last_place / 2
