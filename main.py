@@ -15,14 +15,22 @@ from pathlib import Path
 from engine import __version__
 from engine.common.problems import InputError
 
+FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 
 
 def open_window(options: argparse.Namespace) -> int:
-    from gui.application import start
+    try:
+        from gui.application import start
 
-    return start(options.file)
+        return start(options.file)
+    except Exception as error:  # On Windows, the launcher shows a message for any status but 0.
+        from gui.files.error_log import details, log, log_file
+
+        log(details(error))
+        print(f"Driftline could not start: {error!r}\nThe details are in {log_file()}.", file=sys.stderr)
+        return FAILED
 
 
 def run_analysis(options: argparse.Namespace) -> int:

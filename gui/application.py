@@ -5,12 +5,14 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 import resources
+from gui.files.error_log import log
 from gui.files.errors import report_error
+from gui.frame.taskbar import identify
 from gui.menus import Menus
 from gui.window import MainWindow
 
@@ -31,10 +33,18 @@ def create_window() -> MainWindow:
     return window
 
 
+def _report_from_qt(kind: QtMsgType, context: object, message: str) -> None:
+    print(message, file=sys.stderr)
+    if kind == QtMsgType.QtFatalMsg:
+        log(message)
+
+
 def start(file: Path | None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C in a terminal is no unexpected error.
+    qInstallMessageHandler(_report_from_qt)  # Qt ends the process itself if it cannot load its platform's plugin.
     app = QApplication(sys.argv[:1])
-    window = create_window()
+    qInstallMessageHandler(None)
+    identify(window := create_window())
     window.show()
     QTimer.singleShot(0, window, lambda: window.welcome(file))
     status = app.exec()

@@ -9,10 +9,11 @@ from engine import __version__
 from installer.notices import notices
 from installer.runtime import assemble
 from installer.tools import HERE, PROJECT, require, run
+from resources import APPLICATION_ID, LAUNCHER
 
 TOOLS = {"micromamba": "from conda-forge", "makensis": "Debian's nsis, 3.08 or later"}
 SETUP, PORTABLE = f"Driftline-{__version__}-setup.exe", f"Driftline-{__version__}-portable.zip"
-RUNTIME, LAUNCHER = "driftline-runtime", "Start Driftline.exe"
+RUNTIME = "driftline-runtime"
 MOST_MEGABYTES = 130
 
 
@@ -52,7 +53,7 @@ def removals(program: Path) -> str:
 
 def _makensis(script: str, **defined: str | Path) -> None:
     shared = {"VERSION": __version__, "ICON": PROJECT / "resources" / "driftline.ico"}
-    names = {**shared, "RUNTIME": RUNTIME, "LAUNCHER": LAUNCHER, **defined}
+    names = {**shared, "RUNTIME": RUNTIME, "LAUNCHER": LAUNCHER, "APPLICATION_ID": APPLICATION_ID, **defined}
     run("makensis", "-V2", "-WX", *(f"-D{name}={value}" for name, value in names.items() if value), HERE / script)
 
 

@@ -1,6 +1,8 @@
 ; Installs for the current user, or for everyone with /ALLUSERS. docs/installing.md lists the switches and statuses.
 SetCompressor /SOLID lzma
 !include shared.nsh
+!include Win\COM.nsh
+!include Win\Propkey.nsh
 !ifdef SIGN
   !uninstfinalize '"${SIGN}" "%1"' = 0
 !endif
@@ -8,6 +10,8 @@ SetCompressor /SOLID lzma
 !define ENTRY "Software\Microsoft\Windows\CurrentVersion\Uninstall\Driftline"
 !define FILE_TYPE "Driftline.Analysis"
 !define UNINSTALLER "Uninstall Driftline.exe"
+!define SHORTCUT "$SMPROGRAMS\Driftline.lnk"
+!define READ_AND_WRITE 2
 !define FAILED 2
 !define NOT_ALLOWED 5
 !define IN_USE 32
@@ -71,6 +75,25 @@ AllowSkipFiles off
   ${EndIf}
 !macroend
 
+; The window has the same ID, so that it shares one taskbar button with a pinned shortcut.
+Function IdentifyShortcut
+  !insertmacro ComHlpr_CreateInProcInstance ${CLSID_ShellLink} ${IID_IPersistFile} r0 ""
+  ${IfThen} $0 P= 0 ${|} Return ${|}
+  ${IPersistFile::Load} $0 '("${SHORTCUT}",${READ_AND_WRITE}).r4'
+  ${IUnknown::QueryInterface} $0 '("${IID_IPropertyStore}",.r1)'
+  ${If} $1 P<> 0
+  ${AndIf} $4 = 0
+    System::Call '*(&w128 "${APPLICATION_ID}")p.r4'
+    System::Call '*${SYSSTRUCT_PROPERTYKEY}(${PKEY_AppUserModel_ID})p.r2'
+    System::Call '*${SYSSTRUCT_PROPVARIANT}(${VT_LPWSTR},,&i8 $4)p.r3'
+    ${IPropertyStore::SetValue} $1 '($2,$3)'
+    ${IPropertyStore::Commit} $1 ""
+    ${IUnknown::Release} $1 ""
+    ${IPersistFile::Save} $0 '("${SHORTCUT}",1)'
+  ${EndIf}
+  ${IUnknown::Release} $0 ""
+FunctionEnd
+
 Var Earlier
 
 Function .onInit
@@ -107,7 +130,8 @@ Section
   SetOutPath $INSTDIR
   WriteUninstaller "$INSTDIR\${UNINSTALLER}"
   File /r "${PROGRAM}/*"
-  CreateShortcut /NoWorkingDir "$SMPROGRAMS\Driftline.lnk" "$INSTDIR\${LAUNCHER}"
+  CreateShortcut /NoWorkingDir "${SHORTCUT}" "$INSTDIR\${LAUNCHER}"
+  Call IdentifyShortcut
 
   WriteRegStr SHCTX "Software\Classes\.driftline" "" "${FILE_TYPE}"
   WriteRegStr SHCTX "Software\Classes\${FILE_TYPE}" "" "Driftline analysis"
@@ -143,7 +167,7 @@ Section Uninstall
   ; A copy of the folder must not take the installed Driftline's entries with it.
   ReadRegStr $0 SHCTX "${ENTRY}" InstallLocation
   ${If} $0 == $INSTDIR
-    Delete "$SMPROGRAMS\Driftline.lnk"
+    Delete "${SHORTCUT}"
     ReadRegStr $0 SHCTX "Software\Classes\.driftline" ""
     ${IfThen} $0 == "${FILE_TYPE}" ${|} DeleteRegKey SHCTX "Software\Classes\.driftline" ${|}
     DeleteRegKey SHCTX "Software\Classes\${FILE_TYPE}"

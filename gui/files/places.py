@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths
 
 from gui.document import Document
-from gui.files.preferences import home_folder
+from gui.files.home import home_folder
 
 
 def examples_folder() -> Path:

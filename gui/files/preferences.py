@@ -1,17 +1,12 @@
 """What is remembered between sittings, in one folder of the user's own."""
 
-import os
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
+from PySide6.QtCore import QByteArray, QSettings
+
+from gui.files.home import home_folder
 
 _MOST_RECENT = 6
-
-
-def home_folder() -> Path:
-    """DRIFTLINE_HOME moves it, as for a portable copy."""
-    local = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    return Path(os.environ.get("DRIFTLINE_HOME") or Path(local) / "Driftline").absolute()
 
 
 class Preferences:

@@ -17,7 +17,7 @@ from engine.common.saving import save_files
 from engine.recipe.analysis import Analysis
 from gui.document import Document
 from gui.files.dialogs import Role, ask
-from gui.files.preferences import home_folder
+from gui.files.home import home_folder
 
 _PAUSE_MS = 300
 

@@ -12,8 +12,9 @@ from python_calamine import CalamineWorkbook
 
 from engine import __version__
 from engine.examples.bundled import EXAMPLES, write_example
-from installer.build import LAUNCHER, PORTABLE, RUNTIME, SETUP
+from installer.build import PORTABLE, RUNTIME, SETUP
 from installer.tools import PROJECT, require, run
+from resources import APPLICATION_ID, LAUNCHER
 from tests.installer.claims import expect
 from tests.installer.wine import TOOLS, Wine, fresh_wine, wait_for
 from tests.reading.test_formats import WRAPPERS, WRITERS
@@ -65,10 +66,53 @@ class Trial:
 
     def check_portable(self) -> None:
         self.check_examples(self.portable)
-        self.wine.launch(self.portable / LAUNCHER)
+        launcher = self.wine.begin(self.portable / LAUNCHER)
         wait_for(lambda: self.wine.has_window("^Driftline$"), "the portable window")
+        self.wine.close_windows("pythonw.exe")
+        wait_for(lambda: launcher.poll() is not None, "the window to close")
+        expect(launcher.returncode == 0, "the portable copy opens, and closes with no message")
+        expect(not self.wine.registry(f"HKCU{_FILE_TYPE}"), "it registers nothing")
         self.wine.end_programs()
-        expect(not self.wine.registry(f"HKCU{_FILE_TYPE}"), "the portable copy opens, and registers nothing")
+        calls = launcher.communicate()[1]
+        expect(
+            APPLICATION_ID in calls and calls.count("_SetValue") == 4, "it gives the taskbar its ID and its launcher"
+        )
+
+    def check_blocked_libraries(self) -> None:
+        causes = {
+            "Lib/site-packages/PySide6/Qt6Gui.dll": "DLL load failed",
+            "Lib/site-packages/PySide6/plugins/platforms/qwindows.dll": "no Qt platform plugin",
+            "python312.dll": "ended with status",
+            "pythonw.exe": "could not be run",
+        }
+        for name, cause in causes.items():
+            library = self.portable / RUNTIME / name
+            hidden = library.rename(self.wine.drive / "blocked")
+            launcher = self.wine.begin(self.portable / LAUNCHER)
+            wait_for(self.shows_failure, "the launcher's message")
+            self.wine.screenshot(self.dist / "wine-failure.png")
+            self.wine.end_programs()
+            launcher.communicate()
+            (log,) = self.wine.drive.glob("users/*/AppData/Local/Driftline/errors.log")
+            expect(cause in log.read_text(), f"without {library.name}, a message and a log")
+            log.unlink()
+            hidden.rename(library)
+
+    def shows_failure(self) -> bool:
+        if self.wine.has_window("^pythonw$"):  # Qt has a message of its own, which comes first.
+            self.wine.close_windows("pythonw.exe")
+        return self.wine.has_window("^Driftline has stopped$")
+
+    def check_upgrade(self, earlier: Path) -> None:
+        """It leaves this release installed."""
+        self.wine.run(earlier, "/S")
+        (folder,) = self.wine.drive.glob("users/*/AppData/Local/Programs/Driftline")
+        saved = [self.batch(folder, "example", name, f"earlier {name}").strip() for name in ("survey", "quitline")]
+        self.wine.run(self.dist / SETUP, "/S")
+        expect(_files(folder) == _files(self.portable) | {Path(_UNINSTALLER)}, f"nothing is left of {earlier.name}")
+        for analysis in saved:
+            self.batch(folder, "run", analysis, "--json", "earlier.json")
+        expect(len(self.shortcuts()) == 1, "its analyses still run, and there is one shortcut")
 
     def check_per_user(self) -> None:
         wine = self.wine
@@ -156,13 +200,18 @@ def _close(first: float, second: float) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Needs {', '.join(TOOLS)}.")
     parser.add_argument("--dist", type=Path, default=PROJECT / "dist", metavar="FOLDER", help="where the build is")
-    dist = parser.parse_args().dist.resolve()
+    parser.add_argument("--earlier", type=Path, metavar="SETUP", help="an earlier release's installer, to upgrade from")
+    options = parser.parse_args()
+    dist = options.dist.resolve()
     require(TOOLS)
     if not (dist / SETUP).exists():
         raise SystemExit(f"There is no {dist / SETUP}. Run python -m installer.build first.")
     with tempfile.TemporaryDirectory() as scratch, fresh_wine(Path(scratch)) as wine:
         trial = Trial(wine, dist, Path(scratch))
         trial.check_portable()
+        trial.check_blocked_libraries()
+        if options.earlier:
+            trial.check_upgrade(options.earlier.resolve())
         trial.check_per_user()
         trial.check_all_users()
 

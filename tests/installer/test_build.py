@@ -1,10 +1,13 @@
+import json
 import re
 import tomllib
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from installer.build import removals
+from installer.notices import bundled
 from installer.runtime import QT_MODULES, UNUSED_ARROW, UNUSED_SCIPY
 from installer.tools import PROJECT, pins
 
@@ -28,6 +31,28 @@ def test_the_uninstaller_names_each_file_and_removes_folders_only_once_empty(tmp
         r'RMDir "$INSTDIR\a\b"',
         r'RMDir "$INSTDIR\a"',
     ]
+
+
+def notices_with_crate(folder, licence):
+    crates = [
+        {"name": "zip", "version": "9", "author": "An Author <a@example.org>", "licenses": [{"expression": licence}]},
+        {"name": "builder", "scope": "excluded"},
+    ]
+    (bills := folder / "reader-1.dist-info" / "sboms").mkdir(parents=True)
+    (bills / "reader.cyclonedx.json").write_text(json.dumps({"components": crates}))
+    return "".join(bundled(folder))
+
+
+def test_the_notices_hold_what_is_compiled_into_a_library_with_its_licences(tmp_path):
+    text = notices_with_crate(tmp_path, "(Unlicense OR MIT) AND Zlib")
+    assert "zip 9\n    Copyright An Author\n    Licence: MIT and Zlib" in text
+    assert all(part in text for part in ("HarfBuzz", "mimalloc", "The FreeType Project LICENSE", "free of charge"))
+    assert "builder" not in text
+
+
+def test_a_licence_with_no_text_stops_the_build(tmp_path):
+    with pytest.raises(SystemExit, match="zip 9 cannot be shipped"):
+        notices_with_crate(tmp_path, "MIT AND MPL-2.0")
 
 
 def test_nothing_is_imported_that_the_build_leaves_out():

@@ -47,6 +47,18 @@ class Wine:
             ["wine", *command], env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
         )
 
+    def begin(self, program: Path) -> subprocess.Popen[str]:
+        """Does not wait. Its stderr is Wine's record of the shell's calls that it only pretends to carry out."""
+        quiet, env = subprocess.DEVNULL, self.env | {"WINEDEBUG": "-all,fixme+shell,fixme+shcore"}
+        return subprocess.Popen(
+            ["wine", program], env=env, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE, text=True
+        )
+
+    def close_windows(self, *programs: str) -> None:
+        """As their Close buttons would, in this prefix alone."""
+        for program in programs:
+            subprocess.run(["wine", "taskkill", "/im", program], env=self.env, capture_output=True)
+
     def path(self, path: Path) -> str:
         return "C:\\" + "\\".join(path.relative_to(self.drive).parts)
 
