@@ -132,7 +132,8 @@ class Ranking:
 
     @property
     def _noun(self) -> str:
-        return "mean"
+        survey = self.analysis.survey
+        return survey.published.unit if survey and survey.published else "mean"
 
     def _clear_moves(self) -> list[tuple[int, int]]:
         """How many clearly rose (0) and fell (1), with the commoner first."""

@@ -11,6 +11,7 @@ from engine.common.problems import InputError
 from engine.data.dataset import Dataset
 from engine.data.steps.planned_rows import plan_within
 from engine.recipe.analysis import Analysis, Outcome
+from engine.recipe.survey import Factor
 from engine.results.names import Names
 from engine.results.report import Report
 from engine.running.comparison import compare, of_every_outcome, without_change
@@ -88,10 +89,14 @@ def _ranked_areas(analysis: Analysis, dataset: Dataset, work: Work) -> Report | 
     from engine.survey.analysis import rank_areas
 
     names, noun, found = Names(analysis.words), regions_noun(analysis), []
+    # As a group, the column may say which of its values is a published table's total.
+    own = next((each for name, each in analysis.survey.factors.items() if name_key(name) == name_key(by)), Factor())
     for outcome in _outcomes(analysis):
         with suppress(InputError):  # Each part then names the problem.
             survey = _for_outcome(analysis, outcome).survey
-            if survey and (report := rank_areas(dataset, survey, by, noun, analysis.confidence, work, names)):
+            assert survey
+            survey = structs.replace(survey, factors=survey.factors | {by: own})
+            if report := rank_areas(dataset, survey, by, noun, analysis.confidence, work, names):
                 found.append(report)
     if not found:
         return None

@@ -11,7 +11,7 @@ from engine.recipe.survey import Survey
 from engine.results.names import TIDIED, Names
 from engine.results.report import Report
 from engine.survey.estimates.areas.ranks import Standing
-from engine.survey.estimates.areas.sources import Areas, areas_of_records
+from engine.survey.estimates.areas.sources import Areas, areas_of_records, areas_of_table
 from engine.survey.estimates.percentages import Percentages
 from engine.survey.estimates.published import PublishedEstimates
 from engine.survey.estimates.reliability import without_hidden
@@ -74,7 +74,8 @@ def analyse_published(
         found = PublishedEstimates(dataset, settings, confidence, work, pooled)
     with work.stage("summarise", "Working out the trends"):
         answer = Answer(found, Wording.of(found, names))
-        return with_trends(summarise_published(found, answer, settings.published), answer, work)
+        report = summarise_published(found, answer, settings.published)
+        return with_inequality(with_trends(report, answer, work), found, names)
 
 
 def rank_areas(
@@ -84,8 +85,8 @@ def rank_areas(
     settings = checked_settings(settings)
 
     def rank() -> tuple[Areas, Standing] | None:
-        areas = areas_of_records(dataset, settings, by, confidence)
-        return (areas, Standing.of(areas, confidence, settings.seed)) if areas.can_be_ranked else None
+        areas = (areas_of_table if settings.published else areas_of_records)(dataset, settings, by, confidence)
+        return (areas, Standing.of(areas, confidence, settings.seed)) if areas and areas.can_be_ranked else None
 
     with work.stage("summarise", f"Ranking the {noun}"):
         if (found := work.cache.get("survey areas", (dataset.key, settings, by, confidence), rank)) is None:

@@ -54,6 +54,11 @@ def names_no_outcome(heading: str) -> bool:
     return bool(_JUST_A_NUMBER.fullmatch(heading.strip()))
 
 
+def names_quantiles(text: str) -> bool:
+    """Groups of equal size."""
+    return bool(re.search("(ter|quar|quin|dec)t?ile", text, re.IGNORECASE))
+
+
 def unit_named(text: str) -> str | None:
     """The unit of media figures that a heading or a label names."""
     return next(

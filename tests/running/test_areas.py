@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from engine.recipe.analysis import Analysis, Outcome, Repeat
 from engine.recipe.data import Data, DataFile
-from engine.recipe.survey import Survey
+from engine.recipe.survey import Factor, Published, Survey
 from engine.running.run import run
 from engine.work import Work
 from tests.survey.simulated import counted
@@ -97,3 +97,16 @@ def test_each_outcome_has_a_ranking(tmp_path):
     frame = table().assign(others=lambda frame: frame.asked - frame.smokers)
     report = by_county(frame, tmp_path, outcomes=(Outcome("others"),)).report
     assert report.table("areas_2")["area"].tolist() == report.table("areas")["area"].tolist()[::-1]
+
+
+@pytest.mark.parametrize(("whole", "total"), [("Overall", None), ("The state", "The state")])
+def test_a_published_table_of_one_year_is_ranked_against_its_own_total(tmp_path, whole, total):
+    levels = LEVELS | {whole: 0.22}
+    frame = pd.DataFrame({"county": list(levels), "year": 2021, "share": list(levels.values()), "se": 0.01})
+    survey = Survey(
+        "share", time="year", factors={"county": Factor(total=total)}, published=Published("proportion", "se")
+    )
+    report = by_county(frame, tmp_path, survey).report
+    assert report.table("areas")["area"].tolist() == ["Ash", "Elm", "Birch", "Cedar", "Fir"]
+    assert report.answer_figures[0].reference == 0.22
+    assert_allclose(report.table("areas")["estimate"], report.table("areas")["direct"], atol=0.005)

@@ -18,6 +18,7 @@ from engine.survey.inputs.predictors import ALL, is_unknown
 from engine.survey.inputs.published.table import Estimates, PublishedTable, timeline_of_all
 from engine.survey.inputs.timeline import Timeline
 from engine.text.phrases import quoted
+from engine.text.vocabulary import names_quantiles
 from engine.work import Work
 
 
@@ -79,17 +80,15 @@ class PublishedEstimates(Observed):
         self._work.progress()
         estimate, variance = np.nan_to_num(own.estimate), np.nan_to_num(own.se) ** 2
         covariance = np.diag(variance.ravel()).reshape(estimate.shape * 2)
-        raw = WaveEstimates(self.table.spans, estimate, self._effective_sizes(own), covariance, self.measure)
+        raw = WaveEstimates(self.table.spans, estimate, own.sizes(self.measure), covariance, self.measure)
         return Smoothed.hiding(np.zeros(estimate.shape, bool), own.variable, own.levels, raw, self.timeline)
 
-    def _effective_sizes(self, own: Estimates) -> Floats:
-        """An estimate of zero says nothing of its own sample, and takes its group's usual one."""
-        with np.errstate(invalid="ignore", divide="ignore"):
-            size = self.measure.variance(own.estimate) / own.se**2
-        telling = np.isfinite(size) & (size > 0)
-        usual = [np.median(sizes[known]) if known.any() else 1.0 for sizes, known in zip(size, telling, strict=True)]
-        otherwise = np.where(np.isfinite(own.n) & (self.measure.bounds[1] == 1), own.n, np.array(usual)[:, None])
-        return np.where(telling, size, otherwise * np.isfinite(own.estimate))
+    def population(self, variable: str) -> Floats | None:
+        """The sample sizes stand in for it. Without them, only groups that are called quantiles are known."""
+        own = self.table.variables[variable]
+        if np.isfinite(own.n).any(axis=1).all():
+            return np.where(np.isfinite(own.n), own.n, np.nanmean(own.n, axis=1, keepdims=True))
+        return np.ones_like(own.n) if any(map(names_quantiles, (variable, *own.levels))) else None
 
     def _reference(self, curves: Smoothed) -> int:
         """By default the group with most estimates, and of those the most precise, which is as a rule the largest."""

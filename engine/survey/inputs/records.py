@@ -183,7 +183,8 @@ def _waves_in_use(wave: Integers, timeline: Timeline) -> tuple[Integers, Timelin
         raise InputError(
             "one_time",
             f"All the respondents used are from one time, {timeline.label(timeline.times[wave[0]])}, so nothing can "
-            "be said of change. Choose another time column, add more waves, or drop a variable asked only then.",
+            "be said of change. Choose another time column, add more waves, or drop a variable asked only then. "
+            "To rank areas at one time, repeat by their column.",
             "survey.time",
         )
     if present.all():

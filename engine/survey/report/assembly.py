@@ -139,6 +139,13 @@ def group_topics(answer: Answer, sentences: list[tuple[str | None, str]]) -> Ite
     yield Topic("Tables", (), ("by_time", "leading_gaps", "observed_changes", "changes"))
 
 
+def with_topic(report: Report, topic: Topic) -> Report:
+    """It goes before the tables of estimates, and its sentences before the closing one."""
+    place = next(at for at, each in enumerate(report.topics) if "observed_changes" in each.tables)
+    topics = (*report.topics[:place], topic, *report.topics[place:])
+    return replace(report, topics=topics, findings=(*report.findings[:-1], *topic.findings, report.findings[-1]))
+
+
 def _topics(
     answer: Answer, sentences: list[tuple[str | None, str]], of_odds: tuple[str, ...], figures: tuple[Figure, ...]
 ) -> Iterator[Topic]:

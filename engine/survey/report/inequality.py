@@ -17,6 +17,7 @@ from engine.survey.estimates.inequality import Indices, Inequality, Series
 from engine.survey.estimates.observed import Observed
 from engine.survey.estimates.odds_ratios import VARIABLE
 from engine.survey.model.estimate import Estimate
+from engine.survey.report.assembly import with_topic
 from engine.survey.report.wording import Wording
 from engine.text.phrases import p_phrase
 
@@ -51,13 +52,10 @@ def with_inequality(report: Report, found: Observed, names: Names) -> Report:
     tables, figures = tuple(_tables(ranked, found, words)), tuple(each for own in ranked for each in own.figures())
     sentences = tuple(each.sentence() for each in ranked)
     topic = Topic("Inequality", tuple(each.name for each in figures), ("inequality_changes", "inequality"), sentences)
-    place = next((at for at, each in enumerate(report.topics) if "by_time" in each.tables), len(report.topics))
     return replace(
-        report,
+        with_topic(report, topic),
         tables=(*report.tables, *tables),
         figures=(*report.figures, *figures),
-        findings=(*report.findings[:-1], *sentences, *report.findings[-1:]),
-        topics=(*report.topics[:place], topic, *report.topics[place:]),
         methods=f"{report.methods} {_METHODS}",
         key_tables=(*report.key_tables, "inequality_changes"),
     )
@@ -153,6 +151,11 @@ def _tables(ranked: list[_Ranked], found: Observed, words: Wording) -> Iterator[
     ]
     if any(each.name in found.standardised for each in ranked):
         footnotes.append("The groups' estimates are standardised for age.")
+    if table := found.settings.published:
+        sizes = (
+            "their sample sizes, which may differ from their shares of the population" if table.n else "equal shares"
+        )
+        footnotes.append(f"The groups are given {sizes}.")
     columns = (
         *(VARIABLE, time("from", "From"), time("to", "To")),
         *(replace(slope(f"sii_{end}", ""), title=f"Slope index at {end}") for end in ("start", "end")),

@@ -8,9 +8,7 @@ import numpy as np
 from engine import __version__
 from engine.common.problems import Note
 from engine.data.accounting import accounting_table
-from engine.fitting.bands import critical_value
 from engine.recipe.survey import Published
-from engine.results.intervals import Interval
 from engine.results.names import capitalised
 from engine.results.report import Report
 from engine.results.tables import Column, Table
@@ -66,18 +64,14 @@ def _scope(answer: Answer, published: Published) -> str:
 
 
 def _direct_table(found: PublishedEstimates, published: Published) -> Table:
-    """With the table's own limits, if they are at the confidence of the report."""
     blocks, measure = [], found.measure
     for each in found.table.variables.values():
         cells = level, wave = np.nonzero(np.isfinite(each.estimate))
         block = {"variable": each.variable, "level": np.array(each.levels, object)[level], SMALL_GROUP.name: False}
         block |= {"time": found.timeline.times[wave], "estimate": each.estimate[cells]}
         if published.has_errors:
-            around = Interval.around(each.estimate[cells], critical_value(found.confidence) * each.se[cells])
-            stated = np.isfinite(each.upper - each.lower)[cells] & (published.confidence == found.confidence)
-            for name, own, otherwise in (("lower", each.lower, around.lower), ("upper", each.upper, around.upper)):
-                block[name] = np.where(stated, own[cells], np.clip(otherwise, *measure.bounds))
-            block["se"] = each.se[cells]
+            _, lower, upper = each.interval(found.confidence, published, measure)
+            block |= {"lower": lower[cells], "upper": upper[cells], "se": each.se[cells]}
         blocks.append(block | ({"n": each.n[cells]} if published.n else {}))
     estimate = measure.column("estimate", capitalised(measure.noun))
     columns = [VARIABLE, LEVEL, found.timeline.column(), *[Column("n", "Sample size", "integer")] * bool(published.n)]

@@ -8,10 +8,10 @@ from engine.common.problems import InputError
 from engine.recipe.analysis import Analysis
 from engine.recipe.data import Data, DataFile
 from engine.recipe.steps import Order
-from engine.recipe.survey import Factor, Survey
+from engine.recipe.survey import Factor, Published, Survey
 from engine.running.run import run
 from engine.work import Work
-from tests.survey.simulated import codes, counted, counted_report
+from tests.survey.simulated import codes, counted, counted_report, report
 
 RANKED = {"factors": {"group": Factor("A", ranked=True)}}
 SIZES = {"A": 4000, "B": 3000, "C": 2000, "D": 1000}
@@ -80,3 +80,15 @@ def test_labels_in_alphabetical_order_are_asked_about(tmp_path):
         run(Analysis(data=Data(files), survey=survey), Work())
     ordered = Data(files, steps=(Order("group", levels=tuple(names.values())),))
     assert_allclose(run(Analysis(data=ordered, survey=survey), Work()).report.table("inequality")["sii"], 0.2)
+
+
+def test_a_published_table_needs_its_groups_sizes_unless_they_are_quantiles():
+    frame = on_a_line(0.1 + TIME / 10, 0.2).assign(share=lambda rows: rows.smokers / rows.asked, se=0.01)
+
+    def of(column, **more):
+        settings = {"outcome": "share", "event": None, "varying": "auto", "factors": {column: Factor(ranked=True)}}
+        return report(frame.assign(quartile=frame.group), **settings, published=Published("proportion", "se", **more))
+
+    assert "no_inequality" in codes(of("group"))
+    assert_allclose(of("group", n="asked").table("inequality")["sii"], 0.2, atol=1e-3)
+    assert_allclose(of("quartile").table("inequality")["sii"], 0.2, atol=2e-3)

@@ -1,4 +1,4 @@
-"""Every area's direct estimates, from all regions' records together. No area's own analysis is used or changed."""
+"""Every area's direct estimates, from all regions' data together. No area's own analysis is used or changed."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,9 @@ from engine.results.intervals import Interval
 from engine.survey.estimates.areas.pooling import AreaWaves
 from engine.survey.estimates.direct import Ages, Direct, estimate_directly, everyone
 from engine.survey.estimates.reliability import direct_limits, masks_each_other, too_few_to_pool, unreliability
+from engine.survey.inputs.predictors import ALL
+from engine.survey.inputs.published.breakdowns import breakdowns, picked_rows
+from engine.survey.inputs.published.table import PublishedTable
 from engine.survey.inputs.sample import Sample, read_sample
 from engine.survey.inputs.spans import Spans
 from engine.survey.inputs.timeline import Timeline
@@ -64,11 +67,43 @@ def areas_of_records(dataset: Dataset, settings: Survey, by: str, confidence: fl
     return Areas(names, direct.periods, shown, direct.n[present], waves, overall, basis, partial)
 
 
+def areas_of_table(dataset: Dataset, settings: Survey, by: str, confidence: float) -> Areas | None:
+    """From each area's rows for all its people together, if the published table has them."""
+    assert settings.published
+    others = {name: factor for name, factor in settings.factors.items() if name != by}
+    dataset, moments = picked_rows(dataset, settings), dataset.times(settings.time, "survey.time")
+    rows = dataset.keep & np.isfinite(moments) & np.isfinite(dataset.numbers(settings.outcome, "survey.outcome"))
+    (whole, *_), _ = breakdowns(dataset, structs.replace(settings, factors=others), rows)
+    if whole.variable != ALL:
+        return None
+    timeline, wave = Timeline.of(moments[whole.rows])
+    kept = _recent(np.arange(_last_wanted(timeline, settings) + 1), len(dataset.values_kept(by)))
+    dataset = dataset.restricted(np.isin(np.arange(len(dataset)), whole.rows[np.isin(wave, kept)]), "")
+    alone = structs.replace(settings, factors={by: settings.factors.get(by, Factor())}, steps=())
+    table = PublishedTable.of(dataset, alone, fewest_times=1)
+    if (own := table.variables.get(by)) is None:
+        return None
+    intervals = {
+        name: each.interval(confidence, settings.published, table.measure) for name, each in table.variables.items()
+    }
+    has_total = ALL in intervals and np.isfinite(intervals[ALL].value[0, -1])
+    overall = intervals[ALL].map(lambda each: float(each[0, -1])) if has_total else None
+    waves = AreaWaves(table.timeline.times, own.estimate, own.sizes(table.measure), table.measure)
+    names = _names(dataset, own.levels, np.ones(len(own.levels), bool))
+    return Areas(names, table.timeline, intervals[by], own.n, waves, overall, "From a published table")
+
+
+def _last_wanted(timeline: Timeline, settings: Survey) -> int:
+    if settings.change_to is None:
+        return len(timeline) - 1
+    return int(np.abs(timeline.times - timeline.find(settings.change_to, "survey.change_to")).argmin())
+
+
 def _names(dataset: Dataset, levels: tuple[str, ...], wanted: Flags) -> tuple[str, ...]:
     return tuple(dataset.withheld.get(levels[at], levels[at]) for at in np.flatnonzero(wanted))
 
 
-def recent(waves: Integers, areas: int) -> Integers:
+def _recent(waves: Integers, areas: int) -> Integers:
     """Earlier waves would say little of the last one, and cost much."""
     return waves[-min(_MOST_WAVES, max(_MOST_ESTIMATES // areas, 1)) :]
 
@@ -78,12 +113,11 @@ def _latest(sample: Sample, among: Flags, settings: Survey, areas: int) -> tuple
     timeline, (periods, period) = sample.timeline, sample.timeline.periods()
     total = estimate_directly(sample, among, everyone(len(among)))
     wanted = total.n[0] > 0
-    if settings.change_to is not None:
-        nearest = np.abs(timeline.times - timeline.find(settings.change_to, "survey.change_to")).argmin()
-        wanted[period[nearest] + 1 :] = False
-    elif (reliable := np.flatnonzero(~unreliability(total, settings.reliability)[0].astype(bool))).size:
+    wanted[period[_last_wanted(timeline, settings)] + 1 :] = False
+    reliable = np.flatnonzero(~unreliability(total, settings.reliability)[0].astype(bool))
+    if reliable.size and settings.change_to is None:
         wanted[reliable[-1] + 1 :] = False
-    kept = recent(np.flatnonzero(wanted), areas)
+    kept = _recent(np.flatnonzero(wanted), areas)
     return Spans(total.starts[kept], periods.times[kept], np.empty(0)), among & np.isin(period, kept)[sample.wave]
 
 

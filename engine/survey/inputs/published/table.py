@@ -7,8 +7,10 @@ import numpy as np
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
+from engine.fitting.bands import critical_value
 from engine.recipe.base import time_columns
-from engine.recipe.survey import Survey
+from engine.recipe.survey import Published, Survey
+from engine.results.intervals import Interval
 from engine.survey.inputs.measure import Measure
 from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.published.breakdowns import ROWS_TO_USE, Breakdown, breakdowns, picked_rows
@@ -36,6 +38,22 @@ class Estimates:
     n: Floats
     df: Floats  # for each level
 
+    def sizes(self, measure: Measure) -> Floats:
+        """Effective samples. An estimate of zero says nothing of its own, and takes its group's usual one."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            size = measure.variance(self.estimate) / self.se**2
+        telling = np.isfinite(size) & (size > 0)
+        usual = [np.median(sizes[known]) if known.any() else 1.0 for sizes, known in zip(size, telling, strict=True)]
+        otherwise = np.where(np.isfinite(self.n) & (measure.bounds[1] == 1), self.n, np.array(usual)[:, None])
+        return np.where(telling, size, otherwise * np.isfinite(self.estimate))
+
+    def interval(self, confidence: float, published: Published, measure: Measure) -> Interval:
+        """With the table's own limits, if they are at that confidence."""
+        around = Interval.around(self.estimate, critical_value(confidence) * self.se)
+        stated = np.isfinite(self.upper - self.lower) & (published.confidence == confidence)
+        ends = ((self.lower, around.lower), (self.upper, around.upper))
+        return Interval(self.estimate, *(np.where(stated, own, np.clip(end, *measure.bounds)) for own, end in ends))
+
 
 @dataclass(frozen=True, eq=False)
 class PublishedTable:
@@ -49,7 +67,7 @@ class PublishedTable:
     notes: tuple[Note, ...]
 
     @classmethod
-    def of(cls, dataset: Dataset, settings: Survey) -> "PublishedTable":
+    def of(cls, dataset: Dataset, settings: Survey, fewest_times: int = 2) -> "PublishedTable":
         assert settings.published
         dataset = picked_rows(dataset, settings)
         numbers = Numbers.read(dataset, settings.outcome, settings.published)
@@ -59,7 +77,7 @@ class PublishedTable:
         sieve.require(np.isfinite(moments), f"No value for {quoted(time_columns(settings.time))}", "survey.time")
         found, notes = breakdowns(dataset, settings, sieve.kept)
         sieve.require(_rows_of(found, dataset), "For groups of several columns at once", "survey.factors")
-        timeline, wave = _timeline(dataset, settings, moments, sieve.kept)
+        timeline, wave = _timeline(dataset, settings, moments, sieve.kept, fewest_times)
         found = [_one_row_each(each, wave, timeline, numbers, settings) for each in found]
         sieve.require(_rows_of(found, dataset), "The same as another row", ROWS_TO_USE)
         _refuse_size(found, timeline)
@@ -86,13 +104,16 @@ def _rows_of(found: list[Breakdown], dataset: Dataset) -> Flags:
     return np.isin(np.arange(len(dataset)), np.concatenate([each.rows for each in found]))
 
 
-def _timeline(dataset: Dataset, settings: Survey, moments: Floats, rows: Flags) -> tuple[Timeline, Integers]:
+def _timeline(
+    dataset: Dataset, settings: Survey, moments: Floats, rows: Flags, fewest: int = 2
+) -> tuple[Timeline, Integers]:
     timeline, wave = Timeline.of(np.where(rows, moments, moments[rows.argmax()]))
     timeline = replace(timeline, labels=tuple(dataset.time_labels(settings.time).items()))
-    if len(timeline) < 2:
+    if len(timeline) < fewest:
         message = (
             f"The rows in use are all for {timeline.label(timeline.times[0])}, and change needs at least two times. "
-            "Add another year's table on the Data page, or choose another time column."
+            "Add another year's table on the Data page, or choose another time column. To rank areas at one time, "
+            "repeat by their column."
         )
         raise InputError("too_few_times", message, "survey.time")
     timeline.refuse_stray(np.bincount(wave[rows]).astype(float))

@@ -11,6 +11,7 @@ from engine.survey.estimates.trends.joinpoints import Joinpoints
 from engine.survey.estimates.trends.target import Goal
 from engine.survey.inputs.predictors import ALL
 from engine.survey.report.answer import Answer
+from engine.survey.report.assembly import with_topic
 from engine.survey.report.figures import grouped_figure
 from engine.survey.report.trends.sentences import TrendSentences, is_nameable
 from engine.survey.report.trends.tables import TrendTables
@@ -49,7 +50,7 @@ def _with_trend_topic(report: Report, trends: list[Trend], answer: Answer) -> Re
     names = (tuple(each.name for each in own) for own in (figures, answers))
     topic = Topic("Trends", next(names), next(names), tuple(sentences.all()))
     return replace(
-        _with_topic(report, topic),
+        with_topic(report, topic),
         tables=(*report.tables, *answers, *drawn),
         figures=(*report.figures, *figures),
         notes=(*report.notes, *sentences.notes()),
@@ -60,20 +61,13 @@ def _with_target(report: Report, target: TargetReport) -> Report:
     figures = tuple(target.figures())
     topic = Topic("Target", tuple(each.name for each in figures), ("target",), tuple(target.sentences()))
     return replace(
-        _with_topic(report, topic),
+        with_topic(report, topic),
         tables=(*report.tables, *target.tables()),
         figures=(*report.figures, *figures),
         notes=(*report.notes, *target.notes()),
         key_tables=(*report.key_tables, *["target"] * bool(target.outlooks)),
         key_numbers=(*report.key_numbers, *target.key_numbers()),
     )
-
-
-def _with_topic(report: Report, topic: Topic) -> Report:
-    """It goes before the tables of estimates, and its sentences before the closing one."""
-    place = next(at for at, each in enumerate(report.topics) if "observed_changes" in each.tables)
-    topics = (*report.topics[:place], topic, *report.topics[place:])
-    return replace(report, topics=topics, findings=(*report.findings[:-1], *topic.findings, report.findings[-1]))
 
 
 def _basis(trends: list[Trend], found: Observed) -> list[str]:
