@@ -49,13 +49,18 @@ class SlidersView(Block):
         self._rows.setColumnStretch(1, 1)
         self._rows.setHorizontalSpacing(12)
         self.numbers, self.caution = KeyNumbers(desk, self), Prose(desk, "caveat")
-        self.split = button("Best split", "Shares the sliders' total so as to bring most.", self._split)
+        self.split = button(
+            "Best split",
+            "Shares the sliders' total so as to bring most. Today's shares stand unless others are clearly better.",
+            self._split,
+        )
         self.reset = button("As it ran", "Puts every slider back to 100%.", lambda: self._move({}))
         self.keep = button("Put in the report", "Saves this plan, and adds it to the report and exports.", self._keep)
+        self.remark = label("", "hint")
         buttons = across(spacing=8)
         for each in (self.split, self.reset, self.keep):
             buttons.addWidget(each)
-        buttons.addStretch()
+        buttons.addWidget(self.remark, 1)
         layout = downward(self, spacing=8)
         layout.addLayout(self._rows)
         layout.addLayout(buttons)
@@ -106,6 +111,7 @@ class SlidersView(Block):
     def _move(self, scales: Mapping[str, float]) -> None:
         assert self._model
         model, self.scales = self._model, {name: scales.get(name, 1.0) for name in self.sliders}
+        self.remark.clear()
         for name, slider in self.sliders.items():
             with QSignalBlocker(slider):
                 slider.setValue(round(100 * self.scales[name]))
@@ -113,7 +119,12 @@ class SlidersView(Block):
 
     def _split(self) -> None:
         assert self._model
-        self._ask(partial(self._model.best_split, self.scales), self._move)
+        self._ask(partial(self._model.best_split, self.scales), self._take_split)
+
+    def _take_split(self, scales: Mapping[str, float]) -> None:
+        stands = scales == self.scales
+        self._move(scales)
+        self.remark.setText("No other split is clearly better." if stands else "")
 
     def _ask(self, question: Callable[[], T], answered: Callable[[T], None]) -> None:
         """On the worker, since a long series takes a moment. The page may have dropped this block by then."""

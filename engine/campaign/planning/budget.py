@@ -21,6 +21,8 @@ Scales = Mapping[str, float]  # A channel that is not named stays as it ran.
 
 MOST_SCALE = 2.0
 _KNOTS = np.array([0, 0.2, 0.5, 0.8, 1, 1.2, 1.5, MOST_SCALE])
+SURE = 0.8  # the chance with which a gain must be reached, for it to count towards a split
+_PARTS_OF_THE_WAY = (0.1, 0.2, 0.35, 0.5, 0.75, 1)
 _STEP = 0.01  # of a channel's activity
 _REMEMBERED_PLANS = 64
 
@@ -82,25 +84,34 @@ class Budget:
     def is_todays_split(self, plan: Scales) -> bool:
         return len({round(plan.get(each.name, 1), 6) for each in self.priced}) < 2
 
-    def gain(self, plan: Scales, over: Scales) -> Gain:
+    def gain(self, plan: Scales, over: Scales, confidence: float | None = None) -> Gain:
         own, other = _changes(plan), _changes(over)
         if own and not other:
-            loss = self.gain(over, plan)
+            loss = self.gain(over, plan, confidence)
             return Gain(loss.extra.times(-1), 1 - loss.chance)
         # Unlike a contrast, sums against what ran know that no more can be lost than there was.
         mixture = (self._lost(other).contrast(1, self._lost(own), 1) if own else self._lost(other)).mixture()
-        return Gain(mixture.intervals(self._confidence)[0], 1 - float(mixture.below(np.zeros(1))[0]))
+        return Gain(mixture.intervals(confidence or self._confidence)[0], 1 - float(mixture.below(np.zeros(1))[0]))
 
     def best_split(self, plan: Scales) -> dict[str, float]:
-        """The plan's money goes a step at a time to the channel whose next step is expected to bring most.
+        """Of the splits of the plan's money between today's and the boldest, the one that is sure of the most.
 
-        That takes each channel's curve alone. If they then do no better together than today's split, that stands.
+        The boldest favours whichever channel was lucky in the data, and so gains less than it promises, or loses.
         """
+        today, boldest = self.at_todays_shares(plan), self._boldest_split(plan)
+        best, most = today, 0.0
+        for part in _PARTS_OF_THE_WAY:
+            split = {name: round(today[name] + part * (boldest[name] - today[name]), 12) for name in today}
+            if not self.is_todays_split(split) and (sure := self.gain(split, today, 2 * SURE - 1).extra.lower) > most:
+                best, most = split, sure
+        return best
+
+    def _boldest_split(self, plan: Scales) -> dict[str, float]:
+        """The money goes a step at a time to the channel whose next step is expected to bring most."""
         channels, costs = self._steps
         bought = ((self.spend(plan) - (costs.cumsum() - costs)) / costs).clip(0, 1)
-        scales = (_STEP * np.bincount(channels, bought)).round(12)
-        best = {**plan, **{each.name: float(scale) for each, scale in zip(self.priced, scales, strict=True)}}
-        return max(self.at_todays_shares(plan), best, key=self._expected_gain)
+        scales = _STEP * np.bincount(channels, bought)
+        return {**plan, **{each.name: float(scale) for each, scale in zip(self.priced, scales, strict=True)}}
 
     @cached_property
     def _steps(self) -> tuple[Integers, Floats]:

@@ -118,11 +118,19 @@ def predict(series: Series, origin: int, rows: Integers, settings: Counts, work:
     candidates = Candidates(blind, specify(blind, settings, "multiplicative"), known)
     design = candidates.design(blind, QuasiPoisson(), carry_over=False)
     walk = _random_walk(series.positions, known, rows[-1])
-    design = replace(design, terms=tuple(walk if term.part == "baseline" else term for term in design.terms))
+    terms = (walk if term.part == "baseline" else _as_seen(term, known) for term in design.terms)
+    design = replace(design, terms=tuple(terms))
     model = fit_averaged(fit_pilot(design, candidates.usual_rates, work), ANY_NOISE, work)
     each, total = _predicted(model, rows, work)
     unadvertised = each.means * _share_without_activity(model, origin)[rows]
     return Prediction(origin, rows, each, total, unadvertised, whole=not (design.counts % 1).any())
+
+
+def _as_seen(term: Term, known: Flags) -> Term:
+    """A rise in demand around one flight alone explains the past, and says nothing of a flight that is yet to run."""
+    if term.part != "demand":
+        return term
+    return replace(term, values=term.values * (term.values[known].max(axis=0) > term.values.max(axis=0) / 2))
 
 
 def _random_walk(positions: Integers, known: Flags, end: int) -> Term:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from engine.campaign.model.targets import Target
-from engine.campaign.planning.budget import MOST_SCALE, Budget, Channel, Scales
+from engine.campaign.planning.budget import MOST_SCALE, SURE, Budget, Channel, Scales
 from engine.campaign.planning.chapter import Chapter
 from engine.campaign.report.wording import EXPOSURE, Row, Wording, cost_of_each, either_way, limits, shown
 from engine.common.problems import InputError
@@ -17,7 +17,6 @@ from engine.results.tables import Column, Table
 from engine.text.phrases import listed
 
 _SCALES = (0.5, 0.8, 1.2, 1.5)
-_WORTH_SUGGESTING = 0.8  # the chance that a split beats today's
 _RAN, _OWN, _SAME_SHARES, _BEST = "What ran", "Your plan", "Today's split", "Best split"
 _SCALE = Column("scale", "As a share of what ran", "percent", 0)
 _UNTRIED = Column("untried", "Time on air at untried doses", "percent", 0)
@@ -29,8 +28,9 @@ _METHODS = (
     "models."
 )
 _SPLIT_METHODS = (
-    " The best split has the most expected counts with no channel above twice what ran. Its chance is the posterior "
-    "probability that it brings more than today's shares of the same money."
+    " The best split lies between today's and that with the most expected counts, with no channel above twice what "
+    f"ran, where the gain that is {SURE:.0%} sure is largest. Its chance is the posterior probability of any gain over "
+    "today's shares of the same money."
 )
 
 
@@ -121,7 +121,7 @@ class WhatIf:
     def _numbers(self, scales: Scales) -> Iterator[KeyNumber]:
         budget, words, label = self.budget, self.words, f"Change in {self.words.noun}"
         if all(scale == 1 for scale in scales.values()):
-            yield KeyNumber(label, "None", "Move a slider to see")
+            yield KeyNumber(label, "None", "Every slider is as it ran")
         else:
             value, lower, upper = either_way(budget.gain(scales, {}).extra)
             yield KeyNumber(label, value, f"{lower} to {upper}")
@@ -136,7 +136,7 @@ class WhatIf:
                 yield KeyNumber(f"Cost of each{whose}", value, f"{detail}{_money(spend, words)} in all")
         if not budget.is_todays_split(scales):
             chance = budget.gain(scales, budget.at_todays_shares(scales)).chance
-            yield KeyNumber("Beats today's split", capitalised(_chance(chance)), "The chance, for the same money")
+            yield KeyNumber("Beats today's split", capitalised(_chance(chance)), "Chance, at this total")
 
     def a_fifth_either_way(self) -> str:
         target = all_channels(self.budget, self.words)
@@ -168,7 +168,7 @@ class WhatIf:
         budget, words = self.budget, self.words
         total, whom = _money(budget.spend(best), words), self._named(budget.priced)
         if budget.is_todays_split(best):
-            return f"No other split of {total} between {whom} is expected to do better than today's."
+            return f"The data do not clearly favour any other split of {total} between {whom} over today's."
         gain = budget.gain(best, budget.at_todays_shares(best))
         shares = listed(
             (
@@ -178,12 +178,9 @@ class WhatIf:
             ),
             20,
         )
-        start = f"The best split of {total} is"
-        if gain.chance < _WORTH_SUGGESTING:
-            start = f"The data do not clearly favour another split of {total}. The best guess is"
         at_most = [each for each in budget.priced if best[each.name] >= MOST_SCALE]
         sentences = (
-            f"{start} {shares}.",
+            f"The best split of {total} is {shares}.",
             f"It would have brought {self._change(gain.extra)} than today's split; the chance that it does better is "
             f"{_chance(gain.chance)}.",
             self._untried(best),
