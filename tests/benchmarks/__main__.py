@@ -6,6 +6,6 @@ Needs Linux, and Rscript with mgcv, survey and data.table.
 import subprocess
 import sys
 
-for name in sys.argv[1:] or ("survey", "counts", "markets", "reading", "preparing", "outputs", "window"):
+for name in sys.argv[1:] or ("survey", "counts", "markets", "reading", "preparing", "outputs", "window", "releases"):
     print(f"\n# {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}"], check=True)

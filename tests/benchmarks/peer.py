@@ -16,12 +16,12 @@ def rscript(script, *arguments, blas_threads=1):
     return [float(word) for word in printed.split()], time.perf_counter() - started
 
 
-def driftline(*arguments):
-    """The command's seconds and its peak memory in MB."""
+def driftline(*arguments, source=None):
+    """The command's seconds and its peak memory in MB. `source` is the folder of another version of it."""
     # Linux's own high-water mark, since getrusage() would count this larger process's memory too.
     program = "import main; assert not main.main(); print(open('/proc/self/status').read())"
     started = time.perf_counter()
-    printed = subprocess.check_output([sys.executable, "-c", program, *map(str, arguments)], text=True)
+    printed = subprocess.check_output([sys.executable, "-c", program, *map(str, arguments)], text=True, cwd=source)
     return time.perf_counter() - started, int(printed.partition("VmHWM:")[2].split()[0]) / 1024
 
 
