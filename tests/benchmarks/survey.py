@@ -45,10 +45,11 @@ def best(path, stage):
     return results.seconds[stage], results.report
 
 
-def peer(folder, work, models=""):
+def peer(folder, work, models="", splines=55):
     """Its best time for the work alone, its answer, and its best time as a whole process."""
     runs = [
-        rscript("survey.R", work, folder / "data.csv", own, models, blas_threads=blas) for own, blas in PEER_THREADS
+        rscript("survey.R", work, folder / "data.csv", own, models, splines, blas_threads=blas)
+        for own, blas in PEER_THREADS
     ]
     return *min(numbers for numbers, _ in runs), min(whole for _, whole in runs)
 
@@ -58,10 +59,19 @@ def final(folder):
         path = saved(folder, simulate(rows=multiple * RESPONDENTS), FINAL)
         (ours, report), (theirs, deviance, whole) = best(path, "fit"), peer(folder, "bam", FINAL_IN_R)
         assert abs(report.table("fit")["deviance"][0] - deviance) < 2, deviance
-        compare(f"Final survey model, {multiple * RESPONDENTS:,} rows", ours, theirs, 25)
+        compare(f"Final survey model, {multiple * RESPONDENTS:,} rows", ours, theirs, 50)
         if multiple == 1:
             ours = min(driftline("run", path, "--out", folder / "r.xlsx")[0] for _ in range(3))
             compare("Whole run, CSV to workbook", ours, whole, 2)
+
+
+def all_varying(folder):
+    path = saved(folder, simulate(), replace(FINAL, varying=tuple(FINAL.factors), basis_size=19))
+    (fit, report), (tests, _) = best(path, "fit"), best(path, "select")
+    theirs, deviance, _ = peer(folder, "bam", ",".join(["time", *FINAL.factors]), 19)
+    assert abs(report.table("fit")["deviance"][0] - deviance) < 5, deviance
+    compare("All ten factors varying, 19 B-splines each", fit, theirs, 15)
+    compare("The same, with its drift tests", fit + tests, theirs, 5)
 
 
 def selection(folder):
@@ -72,8 +82,8 @@ def selection(folder):
         models[row["model"]] = [*models[row["null"]], added] if row["null"] else []
     theirs, deviance, _ = peer(folder, "bam", ";".join(",".join(each) for each in models.values()))
     assert abs(report.table("fit")["deviance"][0] - deviance) < 2, deviance
-    compare(f"Selection as published, {len(models)} models", published, theirs, 30)
-    compare("Automatic selection, against those", best(saved(folder, None, SETTINGS), "select")[0], theirs, 30)
+    compare(f"Selection as published, {len(models)} models", published, theirs, 50)
+    compare("Automatic selection, against those", best(saved(folder, None, SETTINGS), "select")[0], theirs, 50)
 
 
 def design(folder):
@@ -119,7 +129,7 @@ def growth(folder):
 
 
 def main(names=()):
-    for part in (final, selection, design, growth):
+    for part in (final, all_varying, selection, design, growth):
         if not names or part.__name__ in names:
             with tempfile.TemporaryDirectory() as folder:
                 part(Path(folder))

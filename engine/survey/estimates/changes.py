@@ -1,6 +1,8 @@
 """A group's change between two times, and that of its gap from another group. Intervals are by the delta method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,6 +14,7 @@ from engine.survey.inputs.measure import SHARE, Measure
 from engine.survey.model.estimate import Estimate
 
 Verdict = Literal["widened", "narrowed", "reversed"]
+_GAP_TIMES = ((1, 0), (0, 1), (-1, 1))  # The start, the end and the change.
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,15 @@ class Change:
         return self.own(log=True).interval(confidence).map(lambda log: log / span).exp().map(lambda ratio: ratio - 1)
 
     def gap(self, log: bool = False) -> Gap:
-        return Gap(*(self._of((1, -1), times, Log() if log else Identity()) for times in ((1, 0), (0, 1), (-1, 1))))
+        return self._gap_as_ratio if log else self._gap_in_points
+
+    @cached_property
+    def _gap_in_points(self) -> Gap:
+        return Gap(*self._each_of((1, -1), _GAP_TIMES, Identity()))
+
+    @cached_property
+    def _gap_as_ratio(self) -> Gap:
+        return Gap(*self._each_of((1, -1), _GAP_TIMES, Log()))
 
     def effect_change(self) -> Estimate:
         """That of the gap on the link scale, which for a share is the log odds ratio."""
@@ -90,11 +101,16 @@ class Change:
         return self
 
     def _of(self, groups: tuple[int, int], times: tuple[int, int], scale: Link) -> Estimate:
-        """A weighted sum of the prevalences on that scale."""
+        return self._each_of(groups, [times], scale)[0]
+
+    def _each_of(self, groups: tuple[int, int], times: Sequence[tuple[int, int]], scale: Link) -> list[Estimate]:
+        """Weighted sums of the prevalences on that scale, one for each pair of weights in `times`."""
         df = min(df for df, used in zip(self.df, groups, strict=False) if used)
         if isinstance(scale, Log) and not self.has_ratios:
-            return Estimate(np.nan, np.nan, df)
-        weights, values = np.outer(groups[: len(self.labels)], times).ravel(), scale.link(self.prevalence.ravel())
+            return [Estimate(np.nan, np.nan, df)] * len(times)
+        weights = np.array([[group * time for group in groups[: len(self.labels)] for time in pair] for pair in times])
+        values = scale.link(self.prevalence.ravel())
         gradient = weights / scale.inverse_derivative(values)
-        variance = float(gradient @ self.covariance.reshape(len(gradient), -1) @ gradient)
-        return Estimate(float(weights @ values), max(variance, 0) ** 0.5, df)
+        variances = (gradient @ self.covariance.reshape(len(values), -1) * gradient).sum(axis=1)
+        sums = zip((weights @ values).tolist(), variances.tolist(), strict=True)
+        return [Estimate(value, max(variance, 0) ** 0.5, df) for value, variance in sums]

@@ -1,8 +1,9 @@
 """Direct, observed and adjusted prevalence. No setting of the odds-ratio model moves any of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from engine.survey.inputs.timeline import Timeline
 from engine.survey.model.by_wave import ByWave
 from engine.survey.model.coded import CodedSurvey
 from engine.survey.model.selection import Screening
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,18 +66,14 @@ class Percentages(Observed):
 
     @cached_property
     def directs(self) -> dict[str, Direct]:
-        survey = self.survey
-        return survey.work.cache.get("survey direct", survey.key, lambda: {n: self._direct(n) for n in self.factors})
+        return self._for_each("survey direct", self.survey.key, self._direct, self.factors)
 
     @cached_property
     def standardised(self) -> dict[str, Direct]:
         if (ages := self._ages) is None:
             return {}
-        names, key = (
-            [name for name in self.factors if name != ages.column],
-            (self._key, self.survey.settings.age_standard),
-        )
-        return self.survey.work.cache.get("survey standardised", key, lambda: {n: self._direct(n, ages) for n in names})
+        names, key = [name for name in self.factors if name != ages.column], (self._key, self.settings.age_standard)
+        return self._for_each("survey standardised", key, partial(self._direct, ages=ages), names)
 
     @cached_property
     def window(self) -> tuple[tuple[float, float], tuple[Note, ...]]:
@@ -107,14 +106,19 @@ class Percentages(Observed):
         return self._each_factor("survey adjusted", (self._key, self.settings.reliability), smooth)
 
     def _each_factor(self, stage: str, key: object, smooth: Callable[[str], Smoothed]) -> dict[str, Prevalence]:
-        def smooth_all() -> list[Smoothed]:
-            smoothed = []
-            for each in side_by_side(smooth, self.factors):
-                smoothed.append(each)
-                self.survey.work.progress(len(smoothed) / len(self.factors))
-            return smoothed
+        return {name: self.prevalence(each) for name, each in self._for_each(stage, key, smooth, self.factors).items()}
 
-        return {each.variable: self.prevalence(each) for each in self.survey.work.cache.get(stage, key, smooth_all)}
+    def _for_each(self, stage: str, key: object, compute: Callable[[str], T], names: Collection[str]) -> dict[str, T]:
+        """Side by side, and cached."""
+
+        def compute_all() -> dict[str, T]:
+            found = {}
+            for name, each in zip(names, side_by_side(compute, names), strict=True):
+                found[name] = each
+                self.survey.work.progress(len(found) / len(names))
+            return found
+
+        return self.survey.work.cache.get(stage, key, compute_all)
 
     def smooth_observed(self, directs: dict[str, Direct], name: str) -> Smoothed:
         """From the direct estimates, standardised for age if they can be."""
@@ -164,7 +168,6 @@ class Percentages(Observed):
         return Ages.of(survey.dataset, survey.records.sample, standard, survey.pooled) if standard else None
 
     def _direct(self, name: str, ages: Ages | None = None, spans: Spans | None = None) -> Direct:
-        self.survey.work.progress()
         sample = self.survey.records.sample
         factor = next((each for each in sample.predictors if each.name == name), None) or everyone(len(sample.response))
         return estimate_directly(sample, sample.usable, factor, ages, spans)

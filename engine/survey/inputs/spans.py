@@ -45,7 +45,8 @@ class Spans:
         With `measured_as`, all are put on the survey method in use at that time.
         """
         left = np.clip(self.times.searchsorted(times) - 1, 0, len(self) - 2)
-        onward = ((times - self.times[left]) / np.diff(self.times)[left])[:, None]
-        joined = (1 - onward) * np.eye(len(self))[left] + onward * np.eye(len(self))[left + 1]
+        onward = (times - self.times[left]) / (self.times[left + 1] - self.times[left])
+        joined, row = np.zeros((len(times), len(self))), np.arange(len(times))
+        joined[row, left], joined[row, left + 1] = 1 - onward, onward
         method = self.methods(times if measured_as is None else np.array([measured_as]))
         return np.hstack([joined, method - joined @ self.methods(self.times)])
