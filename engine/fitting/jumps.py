@@ -104,13 +104,18 @@ class SmoothedSeries:
         weights /= weights.sum()
         mean, squares = np.zeros(len(self._values)), np.zeros_like(self._rest)
         for kind, bends in enumerate(self._bends):
-            tau, place = own = np.nonzero(weights[kind])
-            share, variance = weights[kind][own], self._variance[kind]
-            unit_jump = self._after.T[place] - (variance[tau] * self._shared[kind][place]) @ bends.T
-            curves = (self._smooth[kind] @ bends.T)[tau] + self._jump[kind][own][:, None] * unit_jump
-            mean += share @ curves
-            squares += curves.T * share @ curves + unit_jump.T * (share * self._jump_variance[kind][own]) @ unit_jump
-            squares += bends * (weights[kind].sum(axis=1) @ variance) @ bends.T
+            # Given tau and k, a curve is B (s - J v h_k) + J a_k. Its moments are summed before they meet B and a.
+            tau = np.flatnonzero(weights[kind].any(axis=1))
+            share, jump, shared = weights[kind, tau], self._jump[kind, tau], self._shared[kind]
+            smooth, variance, of_tau = self._smooth[kind, tau], self._variance[kind, tau], share.sum(axis=1)
+            first, second = share * jump, share * (jump**2 + self._jump_variance[kind, tau])
+            undone = variance * (first @ shared)
+            scaled = ((np.sqrt(second)[..., None] * variance[:, None]) * shared).reshape(-1, shared.shape[1])
+            of_bends = smooth.T * of_tau @ smooth - smooth.T @ undone - undone.T @ smooth + scaled.T @ scaled
+            crossed = bends @ (smooth.T @ first - (variance.T @ second) * shared.T) @ self._after.T
+            mean += bends @ (of_tau @ smooth - undone.sum(axis=0)) + self._after @ first.sum(axis=0)
+            squares += bends @ (of_bends + np.diag(of_tau @ variance)) @ bends.T + crossed + crossed.T
+            squares += self._after * second.sum(axis=0) @ self._after.T
         covariance = self._rest @ (squares - np.outer(mean, mean)) @ self._rest.T + self._fixed_covariance
         return self._with_fixed(mean), covariance
 

@@ -29,15 +29,16 @@ class Outcomes:
     description: str
     notes: tuple[Note, ...] = ()
 
-    def measure(self, weight: Floats) -> Measure:
-        """`weight` is zero for the rows that are not used."""
-        mean = float(weight @ self.response / weight.sum())
-        if self.response.dtype == bool:
-            return Share(mean)
-        if not np.ptp(used := self.response[weight > 0]):
-            message = f'"{self.description}" is the same for all the respondents used. Choose another outcome.'
-            raise InputError("one_outcome", message, "survey.outcome")
-        return Mean(mean, float(np.sqrt(weight @ (self.response - mean) ** 2 / weight.sum())), bool(used.min() < 0))
+
+def measure_of(response: Responses, weight: Floats, outcome: str) -> Measure:
+    """`weight` is zero for the rows that are not used."""
+    mean = float(weight @ response / weight.sum())
+    if response.dtype == bool:
+        return Share(mean)
+    if not np.ptp(used := response[weight > 0]):
+        message = f'"{outcome}" is the same for all the respondents used. Choose another outcome.'
+        raise InputError("one_outcome", message, "survey.outcome")
+    return Mean(mean, float(np.sqrt(weight @ (response - mean) ** 2 / weight.sum())), bool(used.min() < 0))
 
 
 def read_outcomes(dataset: Dataset, settings: Survey) -> Outcomes:

@@ -89,11 +89,12 @@ def read_replicates(
     dataset: Dataset, settings: ReplicateWeights, plain: SampleDesign, source: Integers | slice, used: Flags
 ) -> tuple[ReplicateDesign, tuple[Note, ...]]:
     """`used` are the table's rows that need them, and `source` each of the design's rows' place in the table."""
-    names, weight = replicate_columns(settings.prefix, list(dataset.variables)), plain.weight[: len(dataset)]
-    shifts = np.zeros((len(names), len(dataset)), np.float32)
+    names, weight, used = replicate_columns(settings.prefix, list(dataset.variables)), plain.weight, used[source]
+    shifts = np.zeros((len(names), len(weight)), np.float32)
     for shift, name in zip(shifts, names, strict=True):
-        np.subtract(finite_numbers(dataset, name, _SETTING), weight, out=shift, where=used, casting="same_kind")
-        if (blank := np.isnan(shift)).any():
+        np.subtract(finite_numbers(dataset, name, _SETTING)[source], weight, out=shift, where=used, casting="same_kind")
+        if np.isnan(shift).any():
+            blank = np.unique(np.arange(len(dataset))[source][np.isnan(shift)])
             message = (
                 f'The replicate weight "{name}" is blank in {dataset.describe_rows(blank)}, which have a weight. '
                 "Every respondent needs all the replicates. Add them, or leave out those rows with a filter."
@@ -103,7 +104,7 @@ def read_replicates(
     rows = rows[:: -(-len(rows) // _ROWS_CHECKED)]
     notes = _checked(settings, names, shifts[:, rows] / weight[rows])
     factor = variance_factor(settings, len(names))
-    return ReplicateDesign(plain.weight, plain.frequency, plain.stratum, None, shifts[:, source], factor), notes
+    return ReplicateDesign(plain.weight, plain.frequency, plain.stratum, None, shifts, factor), notes
 
 
 def _checked(settings: ReplicateWeights, names: Sequence[str], relative: Floats) -> tuple[Note, ...]:

@@ -13,7 +13,7 @@ from engine.recipe.survey import Survey
 from engine.survey.inputs import nhanes
 from engine.survey.inputs.grouping import occurring
 from engine.survey.inputs.measure import Mean, Measure, Responses
-from engine.survey.inputs.outcome import read_outcomes
+from engine.survey.inputs.outcome import measure_of, read_outcomes
 from engine.survey.inputs.predictors import Predictor, finite_numbers
 from engine.survey.inputs.replicate_design import read_replicates
 from engine.survey.inputs.sample_design import SampleDesign
@@ -29,7 +29,8 @@ FEWEST_DISCLOSED = 10  # The answers of fewer people than this must not be recov
 class Sample:
     """`usable` rows have an outcome, a time and a weight, and pass the filters. `complete` ones have every predictor.
 
-    `source` is each row's place in the table, where a row of events and totals has become two.
+    `source` is each row's place in the table, where a row of events and totals has become two. Rows that the
+    filters leave out may be absent.
     """
 
     outcome: str
@@ -65,7 +66,7 @@ class Sample:
             one_sided = seen.any(axis=1) & ((seen.min(axis=1) < fewest) | (seen.sum(axis=1) < FEWEST_DISCLOSED))
             gone = self.complete & one_sided[factor.codes]
             if 0 < gone.sum() < self.complete.sum() / 2:
-                rows = len(np.unique(np.arange(len(gone))[self.source][gone]))
+                rows = len(np.unique(np.flatnonzero(gone) if isinstance(self.source, slice) else self.source[gone]))
                 groups = f'{quoted(np.array(factor.levels)[one_sided])} of "{factor.name}"'
                 message = f"The model leaves out {groups}, which has too few respondents{lack}."
                 return replace(
@@ -115,7 +116,7 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     sieve.require(np.isfinite(moments), f"No value for {quoted(time_columns(settings.time))}", "survey.time")
     sieve.require(in_design, "No weight, stratum or cluster", "survey.weight")
     sieve.require(weight > 0, ZERO_WEIGHT, "survey.weight")
-    source = np.tile(np.arange(len(dataset)), 2) if settings.totals else slice(None)
+    source: Integers | slice = np.tile(np.arange(len(dataset)), 2) if settings.totals else slice(None)
     frequency = outcomes.frequency
     if settings.totals or settings.frequency or not in_design.all():
         frequency = np.where(in_design[source] & (frequency > 0), frequency, 0)
@@ -124,10 +125,15 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     for predictor in predictors:
         sieve.require(predictor.codes >= 0, f'No value for "{predictor.name}"', predictor.setting)
     timed = dataset.keep & np.isfinite(moments)  # Not just usable rows, so that a wave that is lost whole is known.
-    timeline, wave = Timeline.of(moments if timed.all() else np.where(timed, moments, moments[timed.argmax()]))
+    design = SampleDesign(weight[source], frequency, stratum[source], None if cluster is None else cluster[source])
+    response = outcomes.response
+    if np.count_nonzero(dataset.keep) < len(dataset) / 2:  # One region of many then costs only its own rows.
+        rows = np.flatnonzero(dataset.keep[source])
+        source, design, response, frequency = rows % len(dataset), design.at(rows), response[rows], frequency[rows]
+    own = moments[source] if timed.all() else np.where(timed[source], moments[source], moments[timed.argmax()])
+    timeline, wave = Timeline.of(own)
     labels = nhanes.RELEASES.values() if in_releases else dataset.time_labels(settings.time).items()
     timeline = replace(timeline, labels=tuple(labels))
-    design = SampleDesign(weight[source], frequency, stratum[source], None if cluster is None else cluster[source])
     notes = outcomes.notes
     if settings.replicates:
         design, doubts = read_replicates(dataset, settings.replicates, design, source, usable)
@@ -135,9 +141,9 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     complete = sieve.kept[source] & (frequency > 0)
     return Sample(
         outcome=outcomes.description,
-        measure=outcomes.measure(design.total * complete),
-        response=outcomes.response,
-        wave=wave[source],
+        measure=measure_of(response, design.total * complete, settings.outcome),
+        response=response,
+        wave=wave,
         timeline=timeline,
         predictors=tuple(predictor.at(source) for predictor in predictors),
         design=design,

@@ -10,7 +10,7 @@ millions cheap. Each larger cluster is a part of its own.
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Protocol
@@ -44,12 +44,20 @@ class Totals(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class SampleDesign:
-    """Has an entry for every row, those outside the analysis too: they still count among their stratum's clusters."""
+    """Rows outside the analysis still count among their stratum's clusters, as entries or as `unlisted`."""
 
     weight: Floats  # of one respondent; zero for a row that is not in the design
     frequency: Floats  # respondents in the row; likewise
     stratum: Integers
     cluster: Integers | None  # numbered across strata
+    unlisted: Floats = field(default_factory=lambda: np.zeros(0), kw_only=True)  # By stratum, the clusters with no row.
+
+    def at(self, rows: Integers) -> "SampleDesign":
+        """The same design, for totals over these rows alone."""
+        cluster = None if self.cluster is None else np.unique(self.cluster[rows], return_inverse=True)[1]
+        whole = self.clusters_by_stratum
+        own = SampleDesign(self.weight[rows], self.frequency[rows], self.stratum[rows], cluster, unlisted=0 * whole)
+        return replace(own, unlisted=whole - own.clusters_by_stratum)
 
     @cached_property
     def total(self) -> Floats:
@@ -74,7 +82,9 @@ class SampleDesign:
 
     @cached_property
     def clusters_by_stratum(self) -> Floats:
-        return np.bincount(self.cluster_stratum, self.cluster_copies).astype(float)
+        counts = np.bincount(self.cluster_stratum, self.cluster_copies, len(self.unlisted)).astype(float)
+        counts[: len(self.unlisted)] += self.unlisted
+        return counts
 
     @cached_property
     def correction(self) -> Floats:

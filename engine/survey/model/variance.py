@@ -76,8 +76,9 @@ class TaylorVariance(Variance):
 
     def replicator(self) -> Callable[[np.random.Generator], Floats]:
         records, design = self.records, self.records.sample.design
-        draw = _rao_wu(design.cluster_stratum, design.cluster_copies)
-        cluster = slice(None) if design.cluster is None else design.cluster
+        strata = np.append(design.cluster_stratum, np.arange(len(design.unlisted)))
+        draw = _rao_wu(strata, np.append(design.cluster_copies, design.unlisted))
+        cluster = slice(len(design.total)) if design.cluster is None else design.cluster
         total, row = records.scale * design.total, records.record_of_row
         return lambda random: np.bincount(row, total * draw(random)[cluster])[: len(records.response)].astype(float)
 

@@ -293,3 +293,26 @@ def test_a_new_period_is_ready_to_type_in(user, campaign):
     user.click("Gaps and closed days")
     user.click("Leave out: add")
     assert QApplication.focusWidget() is user.control("Leave out: 1: from")
+
+
+def test_a_column_of_amounts_as_the_outcome_gives_its_mean(user, survey):
+    user.choose("Outcome", "age")
+    assert user.control("What to estimate").currentText() == "The mean"
+    user.menu("Run")
+    assert "mean age" in user.results().report.findings[0].lower()
+    user.choose("Outcome", "smoker")
+    assert survey.analysis.survey.measure == "share"
+
+
+def test_replicate_weights_bring_their_weight_and_method(user, open_analysis, tmp_path):
+    path = survey_file(tmp_path, rows=600)
+    frame = pd.read_csv(path)
+    frame.assign(finwt0=9.5, **{f"finwt{n + 1}": 10 * (frame.index % 20 != n) for n in range(20)}).to_csv(
+        path, index=False
+    )
+    document = open_analysis(analysis_of(path, survey=SURVEY))
+    user.click("Survey design")
+    user.choose("Replicate weights", "finwt1 to finwt20")
+    assert (document.analysis.survey.weight, document.analysis.survey.replicates.method) == ("finwt0", "jackknife")
+    user.menu("Run")
+    assert "on 19 degrees of freedom" in user.results().report.methods
