@@ -48,7 +48,7 @@ def test_the_order_of_rows_and_markets_changes_nothing():
     truth = advertising()
     truth.frame.loc[(truth.frame.market == "M2") & (truth.frame.date > "2024-06-10"), "tv_grp"] = 900
     shuffled = truth.frame.sample(frac=1, random_state=0).replace({"market": {"M2": "Z"}})
-    assert total(report_of(truth, shuffled))["extra"] == pytest.approx(total(report_of(truth))["extra"], rel=0.01)
+    assert total(report_of(truth, shuffled))["extra"] == pytest.approx(total(report_of(truth))["extra"], rel=1e-6)
 
 
 def test_zeros_before_a_market_joined_are_the_same_as_no_rows():

@@ -14,8 +14,10 @@ from engine.campaign.markets.inputs.building import place_panel
 from engine.campaign.markets.model.contrast import fit_contrast
 from engine.campaign.markets.model.effects import Effects
 from engine.campaign.markets.model.errors import Errors, Precision, Sizes, estimate_sizes
+from engine.campaign.markets.model.pooling import SPREADS, pooled_average
 from engine.campaign.markets.model.terms import plain_term
 from engine.data.dataset import Dataset
+from engine.fitting.averaging import Block, average
 from engine.work import Work
 from tests.campaign.markets.hands import advertising
 
@@ -53,8 +55,8 @@ def test_the_fit_is_generalised_least_squares_with_a_dummy_for_each_period():
     response = np.log(means / panel.sizes[market]) + panel.counts[period, market] / means - 1
     design = np.column_stack([x, np.eye(40)[period]])
     weights, estimates, variances = found.model.average.weights, [], []
-    for pick in found.model.average.picks[:, -1]:
-        deviation = (0.1, 0.2, 0.4, 0.8)[pick] * piece.direction * x
+    for pick in found.model.average.picks[:, 0]:
+        deviation = SPREADS[pick] * piece.direction * x
         weighed = linalg.solve(covariance + np.outer(deviation, deviation) * (market[:, None] == market), design)
         inverse = linalg.inv(design.T @ weighed + np.diag(np.append(1, np.full(40, 1e-4))))
         estimates.append((inverse @ weighed.T @ response)[0])
@@ -76,3 +78,17 @@ def test_gradients_are_the_derivatives_of_the_extra_counts(scale):
     for summing in (lambda each: sums_of(each, scenario, Work()), lambda each: each.by_market(("impressions",))):
         before, after = (summing(each).leader for each in both)
         assert after.extra - before.extra == pytest.approx(before.gradients @ step, rel=1e-3, abs=1e-9)
+
+
+def test_taking_the_deviations_out_first_gives_the_plain_average():
+    random = np.random.default_rng(0)
+    columns = random.normal(size=(40, 8))
+    columns[:, -1] += columns[:, :-1] @ random.normal(0, 0.4, 7)
+    products, own = columns.T @ columns, Block(np.array([np.eye(2), 0.1 * np.eye(2)]), np.ones(2))
+    deviations = Block(np.multiply.outer(SPREADS, np.eye(5)), np.array([0.25, 0.3, 0.3, 0.15]))
+    quick, plain = (
+        pooled_average(products, [own], 38, 50, Work()),
+        average(products[None], np.zeros(1), [own, deviations], 38, 50),
+    )
+    assert quick.mean == pytest.approx(plain.mean)
+    assert quick.within + quick.between == pytest.approx(plain.within + plain.between)

@@ -16,6 +16,7 @@ from engine.campaign.markets.inputs.building import period_levels
 from engine.campaign.markets.inputs.panel import Panel
 from engine.campaign.markets.model.effects import Effects, Piece, pieces_of, synergy_column
 from engine.campaign.markets.model.errors import Errors, Precision, Sizes, estimate_sizes, own_patterns, slow_curves
+from engine.campaign.markets.model.pooling import SPREADS, pooled_average
 from engine.campaign.model.averaged import MixedModel, winsorised
 from engine.campaign.model.design import Design, Term
 from engine.campaign.model.families import QuasiPoisson
@@ -23,15 +24,12 @@ from engine.campaign.model.hac import Uncertainty
 from engine.campaign.model.priors import absent, block_of, independent
 from engine.common.arrays import Flags, Floats
 from engine.common.problems import InputError
-from engine.fitting.averaging import Average, Block, average
+from engine.fitting.averaging import Average
 from engine.fitting.matrices import factorise, solve
 from engine.work import Work
 
-# The standard deviation of a market's effect, as a share of the common one, with its prior chance.
-_SPREADS = {0.1: 0.25, 0.2: 0.3, 0.4: 0.3, 0.8: 0.15}
 _SYNERGY = block_of([absent(0.5, 1), *independent("present", 0.5, np.array([0.7]))])
 _PARTICLES, _PILOT_PARTICLES = 108, 6
-_MOST_PARTICLE_WORK = 1e9  # particles times columns cubed
 _FEWEST_PILOTS, _MOST_PILOTS = 2, 8
 _SETTLED = 0.05  # the root mean square change in the log means
 _FEWEST_COMPARISONS = 8
@@ -56,7 +54,7 @@ class Contrast:
     def spread(self) -> float:
         """How far the markets' effects differ, as a share of the common one."""
         found = self.model.average
-        return float(found.weights @ np.array(list(_SPREADS))[found.picks[:, -1]])
+        return float(found.weights @ SPREADS[found.picks[:, 0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,11 +146,8 @@ def _solved(
     errors = working.sizes.errors(working.means, rows, own_patterns(panel.total, working.shared))
     precisions = [Precision(each, np.flatnonzero(own)) for each, own in zip(errors, rows.T, strict=True)]
     products, by_period = _products(pieces, working, precisions, work)
-    deviations = sum(len(piece.markets) for piece in pieces)
-    pooling = Block(np.multiply.outer(list(_SPREADS), np.eye(deviations)), np.array(list(_SPREADS.values())))
-    blocks = [*(piece.term.block for piece in pieces), _SYNERGY, pooling]
-    particles = int(np.clip(_MOST_PARTICLE_WORK / len(products) ** 3, len(_SPREADS), particles))
-    found = average(products[None], np.zeros(1), blocks, _comparisons(rows), particles, work.progress)
+    blocks = [*(piece.term.block for piece in pieces), _SYNERGY]
+    found = pooled_average(products, blocks, _comparisons(rows), particles, work)
 
     shared = by_period @ np.append(-found.mean, 1)
     fitted = shared[:, None] + working.intercept + working.effects.linear(pieces, found.mean)

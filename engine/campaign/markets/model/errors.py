@@ -22,8 +22,9 @@ _LOADING = 0.2  # of how strongly a market feels what all of them share, relativ
 _SCALE = 0.5  # of the log of a market's variances, relative to those of others of its size
 # Few markets cannot rule out a slow part, yet its likeliest size is often zero. A prior that rises from zero keeps it
 # at about the size that could go unnoticed (Chung et al. 2013). The powers follow the order of `variances`.
-_AVOIDANCE = np.array([0, 0, 0.1, 0.1, 0.25, 0.25])
+_AVOIDANCE = np.array([0.05, 0.05, 0.1, 0.1, 0.25, 0.25])
 _MOST_PERSISTENCE = 0.97
+_FINENESS = 0.04  # on the log scale. Rounded so, the sizes do not depend on just where the search stopped.
 _SEARCH = 25.0  # on the log scale, below the variance of the residuals
 
 
@@ -172,8 +173,9 @@ def estimate_sizes(residuals: Floats, means: Floats, rows: Flags, start: Sizes) 
     highest = np.concatenate([tops + np.log(length), [5], np.full(used.sum(), 5)])
     logit = special.logit(start.persistence / _MOST_PERSISTENCE)
     first = np.concatenate([np.log(start.variances), [logit], np.log(start.scales[used])]).clip(lowest, highest)
-    bounds = optimize.Bounds(lowest, highest)
-    found = optimize.minimize(criterion, first, jac=True, method="L-BFGS-B", bounds=bounds, options={"gtol": 0.1}).x
+    bounds, options = optimize.Bounds(lowest, highest), {"gtol": 1e-4, "ftol": 1e-14}
+    found = optimize.minimize(criterion, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    found = (found / _FINENESS).round() * _FINENESS
     scales = np.ones(rows.shape[1])
     scales[used] = np.exp(found[7:])
     return Sizes(np.exp(found[:6]), float(_MOST_PERSISTENCE * special.expit(found[6])), scales)
