@@ -71,6 +71,10 @@ def _spans(name_prompt: str) -> Editor:
     return Rows(row, "+ Add a period", lambda *_: Span(""))
 
 
+def _one_series(context: Context) -> bool:
+    return not context.counts.markets
+
+
 def _markets(context: Context) -> Mapping[Any, str]:
     return {name: name for name in context.levels(context.counts.markets)}
 
@@ -171,8 +175,8 @@ def counts_sections(worker: Worker) -> list[Section]:
         Field("counts.cycles", lambda: shared.automatic_or_ticked({None: "Automatic"}, fixed(_CYCLES))),
         Field("counts.population", lambda: column_choice(is_quantity, "None")),
         Field("counts.basis_size", shared.basis_size_editor),
-        Field("counts.bootstrap", shared.replicates_editor),
-        Field("counts.resampling", lambda: Choice(fixed(_RESAMPLING))),
+        Field("counts.bootstrap", shared.replicates_editor, shown=_one_series),
+        Field("counts.resampling", lambda: Choice(fixed(_RESAMPLING)), shown=_one_series),
         Field("counts.seed", shared.seed_editor),
     ]
     return [

@@ -21,6 +21,9 @@ def checked_roles(dataset: Dataset, settings: Counts) -> Counts:
             raise InputError("not_chosen", f"Choose {what}.", f"counts.{key}")
     if not all(event.name.strip() for event in settings.events):
         raise InputError("unnamed_event", "Give each event a name.", "counts.events")
+    if not settings.markets and (local := [event.name for event in settings.events if event.markets]):
+        message = f"{quoted(local)} applies to some markets only. Choose the column of markets, or clear those markets."
+        raise InputError("no_markets", message, "counts.markets")
     wanted = [*settings.exposures, *(event.name for event in settings.events if event.exposure)]
     adjusted = [*settings.controls, *(event.name for event in settings.events if not event.exposure)]
     for key, chosen, most in (("exposures", wanted, _MOST_EXPOSURES), ("controls", adjusted, _MOST_CONTROLS)):

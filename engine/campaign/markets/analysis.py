@@ -36,6 +36,7 @@ from engine.results.tables import Table
 from engine.work import Work
 
 _KEY_TABLES = ("impact", "joint_impact", "matched", "policy", "cost", "markets", "impact_by_market")
+_MOST_KEY_ROWS = 30
 
 Result = Table | Figure
 
@@ -46,7 +47,7 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
         placed = place_panel(dataset, settings)
     panel = placed.panel
     words = MarketWording(panel.total, names, settings.count, confidence, panel)
-    results = [*description_results(panel.total, settings.count, names), _rows(dataset, placed)]
+    results = [*_description(words), _rows(dataset, placed)]
     report, evidence = Report(findings=findings_and_topics([], [], [], words)[0]), Evidence(None, ())
     if panel.exposures:
         fit = MarketFit(panel, fit_markets(panel, dataset.key, settings, work))
@@ -62,12 +63,17 @@ def analyse(dataset: Dataset, settings: Counts, confidence: float, work: Work, n
         tables=tuple(tables.values()),
         figures=tuple(each for each in results if isinstance(each, Figure)),
         notes=(*report.notes, *placed.notes),
-        key_tables=tuple(name for name in _KEY_TABLES if name in tables),
+        key_tables=tuple(name for name in _KEY_TABLES if name in tables and len(tables[name]) <= _MOST_KEY_ROWS),
     )
     if panel.exposures:
         work.answer(lambda: report)
     total = whole_total(dataset.with_plan or dataset, settings) if settings.forecast else dataset
     return with_planning(report, evidence, total, as_one_series(settings), words, work)
+
+
+def _description(words: MarketWording) -> Iterator[Result]:
+    for result in description_results(words.series, words.count, words.names):
+        yield replace(result, title=f"{result.title}, all markets together")
 
 
 def _rows(dataset: Dataset, placed: PlacedMarkets) -> Table:
@@ -101,7 +107,7 @@ def _answer(
     findings, (first, *topics) = findings_and_topics(targets, impacts, differences, words, closing=said.closing(words))
     compared = tuple(matched_finding(policy, words) for policy in policies)
     of_markets = (
-        Topic("The controls", ("match", "control_weights"), ("matched", "control_weights"), compared),
+        Topic("The controls", ("match", "heaviest_controls"), ("matched", "control_weights"), compared),
         Topic(
             "By market",
             ("market_shares", "control_markets", "market_paths"),

@@ -42,7 +42,8 @@ def headline_tables(series: Series, targets: list[Target], impacts: list[Impact]
             {"exposure": name} | policy.at_first.cells("at_first") | policy.at_last.cells("at_last")
             for name, policy in policies.items()
         ]
-        footnote = "Each is over about a month, as a share of what was expected without the policy."
+        span = "about a month" if series.calendar.per_year >= 12 else f"one {series.calendar.period}"
+        footnote = f"Each is over {span}, as a share of what was expected without the policy."
         yield Table.of("policy", "What each policy changed", "answers", columns, lines, [footnote])
 
 

@@ -45,7 +45,10 @@ class Wording:
         """A step's column is often named as in after_tax_increase, which is "the tax increase"."""
         if not self.series.exposures[name].is_step or name in self.names.words.columns:
             return self.names.within(name)
-        return "the " + re.sub(r"^(?:after|post|since|the) (?:the )?", "", self.names.within(name))
+        if re.fullmatch(r"[A-Z]\w+ \d+", name):  # As in "Proposition 99".
+            return name
+        subject = re.sub(r"^(?:after|post|since|the) (?:the )?", "", self.names.within(name))
+        return "the treatment" if subject == "treated" else f"the {subject}"
 
     def label(self, target: Target) -> str:
         """For a table's row."""

@@ -25,3 +25,10 @@ def test_a_year_and_a_month_make_the_time():
 
 def test_nothing_is_made_up():
     assert propose_counts([ColumnSummary("name", "text")]) == Counts()
+
+
+def test_a_column_that_tells_apart_the_rows_of_a_date_is_proposed_as_the_markets():
+    day = ColumnSummary("Day", "date", distinct=100, rows=4000)
+    area = ColumnSummary("geo", "number", distinct=40, rows=4000, whole=True, minimum=1.0, maximum=40.0)
+    calls = ColumnSummary("total", "number", distinct=300, rows=4000, whole=True, minimum=0.0, maximum=900.0)
+    assert propose_counts([area, day, calls]) == Counts("total", "Day", markets="geo")

@@ -156,6 +156,11 @@ FAULTS = {
         {"population": "people"},
         '"M1"',
     ),
+    "no_markets": (
+        lambda frame: frame,
+        {"markets": None, "events": (Event("fair", "2023-05-01", markets=("M1",)),)},
+        "some markets only",
+    ),
     "two_roles": (lambda frame: frame, {"markets": "calls"}, '"calls"'),
     "too_short": (
         lambda frame: frame[frame.date.dt.year == 2023 + frame.index % 6].query("market < 'M2'"),

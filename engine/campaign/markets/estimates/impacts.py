@@ -52,6 +52,9 @@ def market_impacts(fit: MarketFit, targets: list[Target], confidence: float, wor
         if impact.policy and bases == {"contrast"}:
             in_force = replace(fit, only_in_force=True)
             impact = replace(impact, policy=policy_change(in_force, target.names[0], confidence, work))
+        if bases == {"match"}:  # Its share is of its own markets' counts.
+            own = fit.panel.counts[:, fit.panel.exposures[target.label].reached]
+            impact = replace(impact, observed=float(np.nansum(own)))
         if fit.fits.overall and bases == {"total"} and target.versus(fit.series) != 0:
             alone = sums_of(fit.fits.overall, Scenario.scaled(fit.series, target.names), work)
             impact = replace(impact, confounder=main_confounder(alone, impact.extra))

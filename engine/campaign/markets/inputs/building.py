@@ -10,7 +10,7 @@ from engine.campaign.inputs.building import closed_periods, place_series
 from engine.campaign.inputs.series import Exposure, Series
 from engine.campaign.markets.inputs.activities import read_controls, read_exposures, read_populations
 from engine.campaign.markets.inputs.grid import SETTING, Grid, place_markets
-from engine.campaign.markets.inputs.panel import Activity, Basis, Combined, Panel
+from engine.campaign.markets.inputs.panel import Activity, Basis, Combined, Panel, in_words
 from engine.common.arrays import Flags, Floats
 from engine.common.problems import InputError, Note
 from engine.common.stretches import runs
@@ -223,7 +223,7 @@ def _with_activities(total: Series, exposures: dict[str, Activity], bases: dict[
 
 def _notes(grid: Grid, settings: Counts, unserved: Flags, blank: Flags, panel: Panel) -> Iterator[Note]:
     def where(cells: Flags) -> str:
-        sizes = zip(grid.markets, cells.sum(axis=0), strict=True)
+        sizes = zip(map(in_words, grid.markets), cells.sum(axis=0), strict=True)
         return listed((f"{market} ({counted(size, grid.calendar.period)})" for market, size in sizes if size), 6)
 
     assert settings.markets

@@ -148,3 +148,8 @@ class Panel:
         own = activities[0]
         has_amount = len(names) == 1 and not (own.is_switch or own.doses.is_signed)
         return (own.amounts * counted).sum(axis=0) if has_amount else unknown, spent
+
+
+def in_words(market: str) -> str:
+    """A bare number would read as an amount."""
+    return f"market {market}" if market.isdigit() else market

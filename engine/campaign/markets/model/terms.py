@@ -50,8 +50,9 @@ def _loosened(term: Term) -> Term:
     markets can tell a shape that lies between two on the grid, so each may bend a little towards the others.
     """
     shapes = np.array([prior.root[:, 0] for prior in term.priors])
-    _, sizes, directions = np.linalg.svd((shapes - shapes.mean(axis=0)) / np.sqrt(len(shapes)), full_matrices=False)
-    bends = _SLACK * directions[:_BENDS].T * sizes[:_BENDS]
+    shapes = (shapes - shapes.mean(axis=0)) / np.sqrt(len(shapes))
+    # The principal components of the shapes, as they fall on the doses that ran.
+    bends = _SLACK * shapes.T @ np.linalg.eigh(shapes @ (term.values.T @ term.values) @ shapes.T)[1][:, -_BENDS:]
     priors = [
         replace(prior, chance=prior.chance / (1 - prior.decay) ** 2, root=np.column_stack([prior.root, bends]))
         for prior in term.priors

@@ -8,7 +8,8 @@ import numpy as np
 from engine.campaign.estimates.impact import Impact
 from engine.campaign.markets.estimates.fit import MarketFit
 from engine.campaign.markets.estimates.impacts import ByMarket
-from engine.campaign.markets.report.wording import MARKET, MarketWording, in_words
+from engine.campaign.markets.inputs.panel import in_words
+from engine.campaign.markets.report.wording import MARKET, MarketWording
 from engine.campaign.report.wording import EXPOSURE, Row, rates, shown
 from engine.common.arrays import Flags, Floats
 from engine.results.figures import Figure, Layer
@@ -21,9 +22,10 @@ _ALL = "All markets"
 
 
 def by_market_table(parts: list[ByMarket], words: MarketWording) -> Table:
-    """Market by market, the largest first."""
+    """Market by market: the largest first, and the controls last."""
     singles = [part for part in parts if len(part.target.names) == 1]
-    rows = [_row(part, place, words) for place in _by_size(words) for part in singles]
+    places = sorted(_by_size(words), key=lambda place: not any(part.reached[place] for part in singles))
+    rows = [_row(part, place, words) for place in places for part in singles]
     columns = [MARKET, EXPOSURE, *words.extra_columns()]
     columns += words.cost_columns() if any(row["spend"] > 0 for row in rows) else ()
     columns += [*_share_columns(words), replace(P_VALUE, detail=True)]

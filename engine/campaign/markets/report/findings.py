@@ -6,7 +6,8 @@ import numpy as np
 
 from engine.campaign.markets.estimates.fit import MarketFit
 from engine.campaign.markets.estimates.impacts import ByMarket
-from engine.campaign.markets.report.wording import MarketWording, in_words
+from engine.campaign.markets.inputs.panel import in_words
+from engine.campaign.markets.report.wording import MarketWording
 from engine.campaign.report.wording import cost_of_each
 from engine.common.problems import Note
 from engine.results.names import capitalised

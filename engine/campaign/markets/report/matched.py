@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from scipy import special
 
 from engine.campaign.estimates.impact import Impact
 from engine.campaign.markets.estimates.fit import MarketFit
+from engine.campaign.markets.inputs.panel import in_words
 from engine.campaign.markets.model.matching import Match
-from engine.campaign.markets.report.wording import MARKET, MarketWording, in_words
+from engine.campaign.markets.report.wording import MARKET, MarketWording
 from engine.campaign.report.answer import signed_number
 from engine.campaign.report.counterfactual import chart_title
 from engine.campaign.report.wording import EXPOSURE, Row, either_way
@@ -95,32 +97,26 @@ def matched_results(policies: list[Matched], words: MarketWording, leads: bool) 
         paths.name, title, "answers", caption, "", "", layers, panels, key=leads, subtitle=paths.title, zero=True
     )
 
+    yield from _weight_results(policies, leads)
+
+
+def _weight_results(policies: list[Matched], leads: bool) -> Iterator[Table | Figure]:
     rows = [
-        {"exposure": policy.name, "market": market, "weight": weight, "drawn": rank < _MOST_DRAWN}
+        [
+            {"exposure": policy.name, "market": market, "weight": weight}
+            for market, weight in policy.weights.items()
+            if weight >= _LEAST_WEIGHT
+        ]
         for policy in policies
-        for rank, (market, weight) in enumerate(policy.weights.items())
-        if weight >= _LEAST_WEIGHT
     ]
     columns = [EXPOSURE, MARKET, Column("weight", "Weight", "percent", 1)]
-    columns.append(Column("drawn", "In the chart", "flag", detail=True))
     footnote = "Each control is first scaled to the size of the market that it stands in for."
-    yield Table.of("control_weights", "The controls and their weights", "answers", columns, rows, [footnote])
-    if len(rows) > len(policies):
-        layer = Layer("forest", "control_weights", "weight", "market", where={"drawn": True})
-        title, measure = "The controls that count most", "Weight in the comparison"
-        yield Figure(
-            "control_weights",
-            title,
-            "answers",
-            footnote,
-            "",
-            "",
-            (layer,),
-            panels,
-            key=leads,
-            subtitle=measure,
-            zero=True,
-        )
+    yield Table.of("control_weights", "The controls and their weights", "answers", columns, chain(*rows), [footnote])
+    if max(map(len, rows)) > 1:
+        name, title, measure = "heaviest_controls", "The controls that count most", "Weight in the comparison"
+        yield Table.of(name, title, "description", columns, chain(*(each[:_MOST_DRAWN] for each in rows)))
+        layers, panels = (Layer("forest", name, "weight", "market"),), "exposure" if len(rows) > 1 else None
+        yield Figure(name, title, "answers", footnote, "", "", layers, panels, key=leads, subtitle=measure, zero=True)
 
 
 def matched_numbers(policy: Matched, words: MarketWording) -> tuple[KeyNumber, ...]:

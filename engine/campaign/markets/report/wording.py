@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.campaign.markets.inputs.panel import Panel
+from engine.campaign.markets.inputs.panel import Panel, in_words
 from engine.campaign.model.targets import Target
 from engine.campaign.report.wording import Wording
 from engine.common.arrays import Flags
@@ -14,11 +14,6 @@ from engine.text.phrases import listed
 
 MARKET = Column("market", "Market", "text")
 _MOST_NAMED = 3
-
-
-def in_words(market: str) -> str:
-    """A bare number would read as an amount."""
-    return f"market {market}" if market.isdigit() else market
 
 
 @dataclass(frozen=True, eq=False)
