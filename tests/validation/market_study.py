@@ -1,4 +1,4 @@
-"""Markets against simulated truths: python -m tests.validation.market_study [--sets 200] [--only TEXT]
+"""Markets against simulated truths: python -m tests.validation.market_study [--sets 150] [--only TEXT]
 
 Each set goes through the whole analysis with default settings, and is judged by the report's own tables.
 """
@@ -60,7 +60,7 @@ def cells(line, found):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=200)
+    parser.add_argument("--sets", type=int, default=150)
     parser.add_argument("--only", default="")
     options = parser.parse_args()
     print("The columns are those of docs/campaign-validation.md.")

@@ -147,6 +147,7 @@ ADVERTISING = {
         advertising, sizes=np.array(SIZES) / 10, weeks=52, daily=True, decay=0
     ),
     "TV the same everywhere": partial(advertising, everywhere=("tv",)),
+    "The same, with late starts and gaps": partial(advertising, everywhere=("tv",), ragged=True),
     "Both channels the same everywhere": partial(advertising, everywhere=("tv", "digital")),
 }
 POLICIES = {

@@ -127,6 +127,11 @@ class Series:
         return runs(exposure.values != 0, self.calendar.per_week - 1)
 
 
+def usual_dose(doses: Floats) -> float:
+    """The mean dose, weighted by dose, so that quiet periods do not count."""
+    return float(doses @ doses / np.abs(doses).sum()) if doses.any() else 1.0
+
+
 def interpolated(values: Floats) -> Floats:
     known = np.flatnonzero(~np.isnan(values))
     return values if len(known) == len(values) else np.interp(np.arange(len(values)), known, values[known])

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.campaign.inputs.series import Exposure, Series
+from engine.campaign.inputs.series import Exposure, Series, usual_dose
 from engine.campaign.model.confounders import curve_priors
 from engine.campaign.model.design import Specification, Term, exposure_term, wear_out_curve
 from engine.campaign.model.priors import Prior, Shape
@@ -71,11 +71,6 @@ def _dose_term(series: Series, name: str, decays: Floats, lags: int) -> Term:
             priors += [Prior(shape, likely / len(spikes), np.array([stock, *s, *free]).T, decay) for s in spikes]
     term = exposure_term(series, name, lambda now, earlier: candidates(doses(now, earlier)) @ rotation)
     return replace(term, priors=priors)
-
-
-def usual_dose(doses: Floats) -> float:
-    """The mean dose, weighted by dose, so that quiet periods do not count."""
-    return float(doses @ doses / np.abs(doses).sum()) if doses.any() else 1.0
 
 
 def policy_shapes(step: Floats, effect: PolicyEffect) -> tuple[Floats, list[Prior]]:

@@ -93,6 +93,16 @@ def test_a_volume_is_known_by_its_amounts_when_its_name_does_not_tell():
     assert "dose_scale" in codes(unnamed)
 
 
+@pytest.mark.parametrize("missing", [0, np.nan])
+def test_a_market_with_next_to_no_counts_does_not_spoil_the_others(missing):
+    truth = advertising()
+    faint = truth.frame.market == "M3"
+    frame = truth.frame.assign(calls=truth.frame.calls.mask(faint, np.where(truth.frame.index == 33, 1, missing)))
+    assert total(report_of(truth, frame))["extra"] == pytest.approx(
+        total(report_of(truth, frame[~faint]))["extra"], rel=0.04
+    )
+
+
 def test_one_wild_count_barely_moves_the_answer():
     truth = advertising()
     wild = truth.frame.copy()
@@ -162,10 +172,11 @@ FAULTS = {
         "some markets only",
     ),
     "two_roles": (lambda frame: frame, {"markets": "calls"}, '"calls"'),
-    "too_short": (
-        lambda frame: frame[frame.date.dt.year == 2023 + frame.index % 6].query("market < 'M2'"),
+    "too_short": (lambda frame: frame[(frame.market == "M0") | (frame.index < 6)], {}, "too few of the same weeks"),
+    "lone_dates": (
+        lambda frame: frame.assign(date=frame.date + pd.to_timedelta(6 * (frame.market == "M4"), "D")),
         {},
-        "too few of the same weeks",
+        '"M4"',
     ),
 }
 

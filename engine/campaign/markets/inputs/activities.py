@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.campaign.inputs.building import event_periods, refuse_doubtful_blanks, spending
-from engine.campaign.inputs.series import interpolated, spanned
+from engine.campaign.inputs.series import interpolated, spanned, usual_dose
 from engine.campaign.markets.inputs.grid import Grid
 from engine.campaign.markets.inputs.panel import Activity, Doses
 from engine.common.arrays import Floats
@@ -14,6 +14,7 @@ from engine.recipe.counts import Counts, Event
 from engine.text.vocabulary import unit_named
 
 _PER_HEAD_UNITS = ("rating points", "spots")
+_MOST_DOSE = 5  # a market's usual dose per head, over that of the middle market
 
 
 def read_exposures(grid: Grid, settings: Counts, counts: Floats, audiences: Floats) -> dict[str, Activity]:
@@ -70,7 +71,12 @@ def _advertising(grid: Grid, name: str, counts: Floats, audiences: Floats) -> Ac
     held = Activity(amounts.round() if switched else amounts, known, None)
     if not (held.is_step or held.doses.is_always_on):
         held = replace(held, amounts=held.amounts * np.column_stack([spanned(each) for each in known.T]))
-    return replace(held, audiences=audiences) if not switched and _is_volume(name, held, audiences) else held
+    if switched or not held.reached.any() or not _is_volume(name, held, audiences):
+        return held
+    # A market with very few counts would seem to have had a vast dose, which would set the scale for all the others.
+    usual = np.array([usual_dose(each) for each in held.amounts.T]) * held.reached
+    typical = np.quantile((usual / audiences)[held.reached], 0.5, method="lower")
+    return replace(held, audiences=np.maximum(audiences, np.abs(usual / typical) / _MOST_DOSE))
 
 
 def _is_volume(name: str, activity: Activity, audiences: Floats) -> bool:
@@ -79,8 +85,7 @@ def _is_volume(name: str, activity: Activity, audiences: Floats) -> bool:
         return unit not in _PER_HEAD_UNITS
     if activity.doses.is_signed:
         return False
-    amounts = np.abs(activity.amounts[:, activity.reached])
-    usual = np.log((amounts**2).sum(axis=0) / amounts.sum(axis=0))
+    usual = np.log([usual_dose(each) for each in activity.amounts.T[activity.reached]])
     return len(usual) > 1 and bool(np.var(usual - np.log(audiences[activity.reached])) < np.var(usual))
 
 

@@ -70,6 +70,7 @@ def place_markets(dataset: Dataset, time: Time, column: str) -> Grid:
     calendar, _, numbers = place_rows(dataset.restricted(np.isin(np.arange(len(dataset)), rows[firsts]), ""), time)
     grid = Grid(dataset, calendar, markets, rows, numbers[moments], places)
     _refuse_doubles(grid)
+    _refuse_lone_dates(grid)
     most = min(MOST_PERIODS, int(np.sqrt(_MOST_WORK / len(markets))))
     if calendar.length > most:
         raise InputError(
@@ -79,6 +80,18 @@ def place_markets(dataset: Dataset, time: Time, column: str) -> Grid:
             "counts.time",
         )
     return grid
+
+
+def _refuse_lone_dates(grid: Grid) -> None:
+    """As when one market's weeks are dated by their Sundays, and the others' by their Mondays."""
+    shared = grid.present[grid.present.sum(axis=1) > 1].any(axis=0)
+    if not shared.all():
+        raise InputError(
+            "lone_dates",
+            f'"{grid.markets[int(shared.argmin())]}" has no date in common with any other market, so it cannot be '
+            "compared. Date every market's periods alike, or leave it out with a filter on the Prepare page.",
+            "counts.time",
+        )
 
 
 def _refuse_doubles(grid: Grid) -> None:

@@ -70,6 +70,8 @@ class Precision:
     def _without_roots(self, values: Floats) -> Floats:
         errors = self.errors
         variances = errors.own[self.periods] / errors.lingering
+        if len(variances) == 1:  # LAPACK's solver needs two.
+            return values / (errors.lingering * (1 + variances))
         return Noise(errors.persistence, 0.5).solve(values, self.periods, variances) / (2 * errors.lingering)
 
 

@@ -13,7 +13,8 @@ from engine.common.arrays import Floats
 from engine.common.problems import InputError
 from engine.recipe.counts import PolicyEffect
 
-_BENDS, _SLACK = 3, 0.15  # directions in which shapes differ, and the share of their spread
+_BENDS = 3
+_SLACK = 0.06  # of the shapes' spread: about what an effect of 0.3 loses to the nearest point of the grid
 _CENTRING_ROUNDS = 10
 _LEAST_WOBBLE = 0.02  # on the log scale
 
