@@ -30,7 +30,7 @@ QUESTIONS = {
     "survey": Question(
         "Who is being left behind?",
         "See how smoking, or any yes-or-no outcome, is changing in each group, and whether the gaps are widening.",
-        "You need a survey repeated in three or more years or months.",
+        "You need a survey repeated in three or more years or months, or its published table.",
         "survey",
         "tutorial-survey.md",
         Survey(),

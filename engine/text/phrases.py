@@ -22,6 +22,15 @@ def counted(number: float, noun: str, plural: str = "") -> str:
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
+def out_of(some: int, total: int, noun: str) -> str:
+    """As in "3 of 9 groups", "all 9 groups" or "neither group"."""
+    if total <= 2 and some in (0, total):
+        return {(0, 1): f"no {noun}", (1, 1): f"the one {noun}", (0, 2): f"neither {noun}"}.get(
+            (some, total), f"both {noun}s"
+        )
+    return f"{'all' if some == total else f'{some} of' if some else 'none of the'} {counted(total, noun)}"
+
+
 def fullest_headline(*wordings: str) -> str:
     """The first that is short enough, or else the last."""
     return next((each for each in wordings if len(each.split()) <= _MOST_HEADLINE_WORDS), wordings[-1])

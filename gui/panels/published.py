@@ -52,13 +52,14 @@ def _forget_the_records(before: Context, after: Context) -> Analysis:
 
 
 def _errors_editor() -> Editor:
-    def column(key: str, name: str, caption: str = "") -> Part:
-        return Part(key, name, column_choice(is_quantity, "None"), caption or name.capitalize())
+    def column(key: str, name: str) -> Part:
+        return Part(key, name, column_choice(is_quantity, "None"), name.capitalize())
 
     level = Converted(Number(50, 99.9, decimals=1, suffix="%"), lambda share: 100 * share, lambda shown: shown / 100)
     parts = Parts(
         [column("se", "standard error")],
-        [column("lower", "lower limit", "Limits"), column("upper", "upper limit", "to")],
+        [column("lower", "lower limit")],
+        [column("upper", "upper limit")],
         [Part("confidence", "the limits' confidence", level, "The limits are at", lambda context: context.whole.lower)],
         [column("n", "sample size")],
     )
@@ -115,14 +116,6 @@ def totals(context: Context) -> Mapping[Any, str]:
     found = total_among(levels)
     first: dict[Any, str] = {None: found, False: "None"} if found else {None: "None"}
     return first | {level: level for level in levels if level != found}
-
-
-def without_picks_of_groups(survey: Survey) -> Survey:
-    """A column that becomes a group is no longer held to one value."""
-    if not survey.published:
-        return survey
-    only = {name: level for name, level in survey.published.only.items() if name not in survey.factors}
-    return replace(survey, published=replace(survey.published, only=only))
 
 
 def kind_of_row() -> Field:

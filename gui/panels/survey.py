@@ -219,7 +219,6 @@ def _forget_removed(before: Context, after: Context) -> Analysis:
     survey, gone = after.survey, _variables(before).keys() - _variables(after).keys()
     varying = survey.varying if isinstance(survey.varying, str) else tuple(v for v in survey.varying if v not in gone)
     interactions = tuple(pair for pair in survey.interactions if gone.isdisjoint(pair))
-    survey = published.without_picks_of_groups(survey)
     return replace(after.analysis, survey=replace(survey, varying=varying, interactions=interactions))
 
 
@@ -230,8 +229,8 @@ def survey_sections() -> list[Section]:
         Field("survey.measure", lambda: Choice(fixed(_MEASURES)), shown=_may_be_a_mean, then=_forget_events),
         Field("survey.event", _event_editor, path="survey", shown=lambda context: context.survey.has_event),
         Field("survey.time", shared.time_editor),
-        Field("survey.factors", _factors_editor, then=_forget_removed),
         published.rows_to_use(),
+        Field("survey.factors", _factors_editor, then=_forget_removed),
         published.errors(),
         Field("survey.numbers", lambda: column_list(is_quantity), has_records, _forget_removed),
         Field("survey.varying", lambda: shared.automatic_or_ticked(_SELECTION, _variables), has_records),

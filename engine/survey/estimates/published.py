@@ -1,4 +1,4 @@
-"""A published table's estimates, smoothed as a survey's own are. Each is taken to be independent of the others."""
+"""A published table's estimates, smoothed as a survey's own are. Only those of overlapping spans are correlated."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -78,8 +78,9 @@ class PublishedEstimates(Observed):
 
     def _smooth(self, own: Estimates) -> Smoothed:
         self._work.progress()
-        estimate, variance = np.nan_to_num(own.estimate), np.nan_to_num(own.se) ** 2
-        covariance = np.diag(variance.ravel()).reshape(estimate.shape * 2)
+        estimate, se, levels = np.nan_to_num(own.estimate), np.nan_to_num(own.se), np.arange(len(own.levels))
+        covariance = np.zeros(estimate.shape * 2)
+        covariance[levels, :, levels] = se[..., None] * self.timeline.overlap() * se[:, None]
         raw = WaveEstimates(self.table.spans, estimate, own.sizes(self.measure), covariance, self.measure)
         return Smoothed.hiding(np.zeros(estimate.shape, bool), own.variable, own.levels, raw, self.timeline)
 

@@ -14,7 +14,7 @@ from engine.results.decimal_years import dates_from_years, years_from_dates
 from engine.results.tables import Column
 from engine.text.phrases import quoted
 from engine.timing.calendar import Calendar, read_moment
-from engine.timing.years import FIRST_YEAR, LAST_YEAR
+from engine.timing.years import FIRST_YEAR, LAST_YEAR, span_of
 
 MOST_WAVES = 5000
 SAME_TIME = 1e-9  # of the whole span
@@ -68,6 +68,17 @@ class Timeline:
             return dict(self.labels).get(time) or f"{time:.10g}"
         date = dates_from_years(np.array([time]), monthly=self.kind == "month")[0].item()
         return f"{date:%B %Y}" if self.kind == "month" else f"{date.day} {date:%B %Y}"
+
+    def overlap(self) -> Floats:
+        """Times by times: the correlation of averages over spans that share years, as "2016-18" and "2017-19" do.
+
+        A span of two years shares none, since "2016-17" is as a rule one financial or school year.
+        """
+        labels = dict(self.labels)
+        first, last = np.array([span_of(labels.get(time, "")) for time in self.times.tolist()], float).T
+        shared = np.maximum(np.minimum.outer(last, last) - np.maximum.outer(first, first) + 1, 0)
+        years = shared.diagonal()
+        return shared / np.sqrt(np.outer(years, years)) if (years > 2).all() else np.eye(len(self))
 
     def shown(self, most: int) -> Integers:
         """Every wave, or `most` of them, evenly spread and with both ends."""

@@ -18,7 +18,7 @@ from engine.survey.estimates.turning_points import stretches
 from engine.survey.inputs.predictors import ALL
 from engine.survey.report.wording import Wording
 from engine.text.names import name_key
-from engine.text.phrases import confidence_label, counted, fullest_headline
+from engine.text.phrases import confidence_label, fullest_headline, out_of
 
 MOVES = {1: "rose", -1: "fell", 0: "showed no clear change"}
 MOST_STRETCHES = 3
@@ -82,7 +82,7 @@ class Answer:
             yield f"{overall}."
         elif not self.gaps:
             ends = [words.at(course.values[end], course.times[end]) for end in (0, -1)] if course else []
-            yield f"{overall}, from {ends[0]} to {ends[1]}." if ends else f"{overall}, for want of respondents."
+            yield f"{overall}, from {ends[0]} to {ends[1]}." if ends else f"{overall}, for want of data."
         elif self.gaps[0].in_points:
             yield from self._changed_gap(self.gaps[0], overall)
         else:
@@ -98,7 +98,7 @@ class Answer:
             return f"{measure} {MOVES[0]} in any group"
         (way, most), *others = clear
         against = "".join(f" and {MOVES[other]} in {fewer}" for other, fewer in others)
-        return f"{measure} {MOVES[way]} in {most} of {counted(len(changes), 'group')}{against}"
+        return f"{measure} {MOVES[way]} in {out_of(most, len(changes), 'group')}{against}"
 
     def _changed_gap(self, gap: RankedGap, overall: str) -> Iterator[str]:
         change, points, words = gap.observed, gap.observed.gap(), self.words

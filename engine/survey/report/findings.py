@@ -80,7 +80,8 @@ class Findings:
     def _overall(self) -> str:
         everyone, words = self.found.observed[ALL], self.words
         if (course := self.answer.course) is None:
-            return f"There are too few respondents in some age group to say how {self._measure(ALL)} changed."
+            lacking = "respondents in some age group" if self.found.standardised else "estimates"
+            return f"There are too few {lacking} to say how {self._measure(ALL)} changed."
         change, times, values, parts = course.change, course.times, course.values, course.parts
 
         def at(place: int) -> str:

@@ -104,10 +104,11 @@ def _error_notes(published: Published) -> Iterator[Note]:
 
 def _methods(found: PublishedEstimates, published: Published) -> Iterator[str]:
     timeline = found.timeline
+    but = " but for the years that they share" * bool(timeline.overlap()[0, 1])
     yield (
         f'We analysed {counted(found.table.rows_used, "published estimate")} of "{found.settings.outcome}" at '
         f"{len(timeline)} time points from {timeline.label(timeline.times[0])} to "
-        f"{timeline.label(timeline.times[-1])}, taking them to be independent (Driftline {__version__})."
+        f"{timeline.label(timeline.times[-1])}, taking them to be independent{but} (Driftline {__version__})."
     )
     yield _source_of_errors(published)
     yield (

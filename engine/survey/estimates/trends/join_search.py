@@ -36,6 +36,7 @@ def choose_joins(times: Floats, values: Floats, weights: Floats, most_places: in
     places = np.arange(_BEYOND, points - _BEYOND)
     if len(places) > most_places:
         places = places[np.rint(np.linspace(0, len(places) - 1, most_places)).astype(int)]
+    unbeatable = _squares_with_all(position, values, weights, places) if 2 * len(places) < points else 0
     each_parameter = np.log(points) / points
     least = np.inf
     chosen: Joins = ()
@@ -44,7 +45,16 @@ def choose_joins(times: Floats, values: Floats, weights: Floats, most_places: in
         if score < least:  # Otherwise no R could make it win.
             score += _largest_partial_r2(position, values, weights, joins) * len(joins) * each_parameter
             least, chosen = min((least, chosen), (score, joins))
+        if np.log(max(unbeatable, floor)) + 2 * (len(joins) + 1) * each_parameter >= least:
+            break
     return chosen
+
+
+def _squares_with_all(position: Floats, values: Floats, weights: Floats, places: Integers) -> float:
+    """The weighted sum of squares with a join at every place, which no fewer joins can beat."""
+    root, hinges = np.sqrt(weights), np.maximum(position[:, None] - position[np.append(0, places)], 0)
+    basis = np.linalg.qr(np.column_stack([position**0, hinges]) * root[:, None])[0]
+    return float(weights @ values**2 - np.sum((root * values @ basis) ** 2))
 
 
 class _Paths(NamedTuple):

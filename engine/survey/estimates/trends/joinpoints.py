@@ -2,22 +2,20 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from engine.common.arrays import Floats
-from engine.fitting.bands import standard_errors
+from engine.fitting.bands import critical_value, standard_errors
 from engine.results.intervals import Interval
 from engine.survey.estimates.trends.join_search import Joins, choose_joins
 from engine.survey.estimates.trends.series import Series
-from engine.survey.model.estimate import Estimate
 
 FEWEST_WAVES, FEWEST_FOR_A_JOIN = 3, 7
 Obstacle = Literal["few", "hidden", "zero"]
 
-_MOST_PLACES = 80
-_SCREENING_PLACES = 10
+_Logs = tuple[Floats, Floats]  # Log values at the knots, and their covariance.
 _MOST_ROUNDS = 5
 
 
@@ -31,61 +29,67 @@ def obstacle(series: Series) -> Obstacle | None:
     return None if positive and (series.covariance.diagonal() > 0).all() else "zero"
 
 
+class Segment(NamedTuple):
+    start: float
+    end: float
+    yearly: Interval  # the change for each unit of time, as a proportion
+
+
 @dataclass(frozen=True, eq=False)
 class Joinpoints:
-    """`logs` is the line's value at each of the `knots`: the first time, the joins and the last time."""
-
     series: Series
-    knots: Floats
-    logs: Floats
-    covariance: Floats  # of the logs, had the joins been known
+    segments: list[Segment]
+    average: Segment  # From end to end: the segments' slopes, weighted by their lengths.
     fitted: Floats  # at each of the series' times, on the method then in use
 
     @classmethod
-    def of(cls, series: Series) -> "Joinpoints":
+    def of(cls, series: Series, confidence: float, most_places: int) -> "Joinpoints":
         """The errors are the design's, inflated if the estimates scatter about the line by more than those allow."""
         values, errors = np.log(series.estimate), series.covariance / np.outer(series.estimate, series.estimate)
         weights = 1 / errors.diagonal()
-        joins = _joins(series, values, weights)
+        joins = _joins(series, values, weights, most_places)
         knots = series.times[[0, *joins, -1]]
         columns, solver = _regression(series, knots, weights)
-        coefficients, own = solver @ values, solver[: len(knots)]
-        fitted, spare = columns @ coefficients, len(values) - columns.shape[1] - len(joins)
-        dispersion = max(1.0, float(weights @ (values - fitted) ** 2) / max(spare, 1))
-        return cls(series, knots, coefficients[: len(knots)], dispersion * own @ errors @ own.T, np.exp(fitted))
+        fitted, spare = columns @ solver @ values, len(values) - columns.shape[1] - len(joins)
+        inflation = max(1.0, float(weights @ (values - fitted) ** 2) / max(spare, 1)) ** 0.5
+
+        (curve,), curve_errors = series.factor.over_time([series.level], knots, series.factor.window[1])
+        curve = np.maximum(curve, series.estimate.min() / 100)  # That of a mean may dip below zero.
+        on_line = solver[: len(knots)] @ values, solver[: len(knots)] @ errors @ solver[: len(knots)].T
+        on_curve = np.log(curve), curve_errors[0, :, 0] / np.outer(curve, curve)
+        critical = inflation * critical_value(confidence, series.df)
+        ends = [*pairwise(range(len(knots))), (0, len(knots) - 1)]
+        *segments, average = (_segment(knots, *pair, on_line, on_curve, critical) for pair in ends)
+        return cls(series, segments, average, np.exp(fitted))
 
     @property
-    def joins(self) -> Floats:
-        return self.knots[1:-1]
+    def joins(self) -> list[float]:
+        return [segment.start for segment in self.segments[1:]]
 
-    def segments(self, confidence: float) -> list[tuple[float, float, Interval]]:
-        places = pairwise(range(len(self.knots)))
-        return [(self.knots[first], self.knots[last], self._yearly(first, last, confidence)) for first, last in places]
-
-    def clear_joins(self, confidence: float) -> list[float]:
+    @property
+    def clear_joins(self) -> list[float]:
         """Those at which the intervals of the two segments do not overlap."""
         return [
             join
-            for (_, join, before), (*_, after) in pairwise(self.segments(confidence))
+            for (_, join, before), (*_, after) in pairwise(self.segments)
             if before.lower > after.upper or after.lower > before.upper
         ]
 
-    def average(self, confidence: float) -> Interval:
-        """The average annual percent change: the segments' slopes, weighted by their lengths."""
-        return self._yearly(0, len(self.knots) - 1, confidence)
 
-    def _yearly(self, first: int, last: int, confidence: float) -> Interval:
-        """The change for each unit of time between two knots, as a proportion.
+def _segment(knots: Floats, first: int, last: int, on_line: _Logs, on_curve: _Logs, critical: float) -> Segment:
+    """The limits span those of the line and those of the smoothed curve, between the same two knots.
 
-        Limits that take the joins as known are too narrow, since the search puts them where chance made the series
-        steepest. The smoothed curve chooses no join, so the limits reach as far as its own do between the same times.
-        """
-        ends, contrast = self.knots[[first, last]], np.zeros(len(self.knots))
-        contrast[[first, last]] = np.array([-1, 1]) / (ends[1] - ends[0])
-        slope = Estimate(float(contrast @ self.logs), float(standard_errors(contrast, self.covariance)), self.series.df)
-        known = slope.interval(confidence).exp().map(lambda ratio: float(ratio - 1))
-        smoothed = self.series.factor.change(self.series.level, None, ends).yearly(confidence)
-        return Interval(known.value, min(known.lower, smoothed.lower), max(known.upper, smoothed.upper))
+    The line's own are too narrow, since the search puts the joins where chance made the series steepest. The curve
+    chooses no join.
+    """
+    contrast = np.zeros(len(knots))
+    contrast[[first, last]] = np.array([-1, 1]) / (knots[last] - knots[first])
+    line, curve = (
+        Interval.around(contrast @ logs, critical * standard_errors(contrast, covariance))
+        for logs, covariance in (on_line, on_curve)
+    )
+    slope = Interval(line.value, min(line.lower, curve.lower), max(line.upper, curve.upper))
+    return Segment(knots[first], knots[last], slope.exp().map(lambda ratio: float(ratio - 1)))
 
 
 def _regression(series: Series, knots: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -95,26 +99,21 @@ def _regression(series: Series, knots: Floats, weights: Floats) -> tuple[Floats,
     return columns, np.linalg.pinv(columns * root[:, None]) * root
 
 
-def _joins(series: Series, values: Floats, weights: Floats) -> Joins:
+def _joins(series: Series, values: Floats, weights: Floats, most_places: int) -> Joins:
     """Steps for changes of method are estimated in turn with the joins, starting from those of the smoothed curve."""
     if not series.steps.size:
-        return _search(series, values, weights)
+        return choose_joins(series.times, values, weights, most_places)
     surveyed, alike = (
         series.factor.over_time([series.level], series.times, at)[0][0] for at in (None, series.times[0])
     )
     shift = np.log(np.maximum(surveyed, 1e-300) / np.maximum(alike, 1e-300))
     tried: list[Joins] = []
-    while len(tried) < _MOST_ROUNDS and (joins := _search(series, values - shift, weights)) not in tried:
+    while (
+        len(tried) < _MOST_ROUNDS
+        and (joins := choose_joins(series.times, values - shift, weights, most_places)) not in tried
+    ):
         tried.append(joins)
         shift = (
             series.steps @ (_regression(series, series.times[[0, *joins, -1]], weights)[1] @ values)[len(joins) + 2 :]
         )
     return tried[-1]
-
-
-def _search(series: Series, values: Floats, weights: Floats) -> Joins:
-    """Most monthly series have no join, which a search at a few places shows for a tenth of the work."""
-    monthly = series.factor.smoothed.waves.kind != "time" and np.median(np.diff(series.times)) < 0.2
-    if monthly and not choose_joins(series.times, values, weights, _SCREENING_PLACES):
-        return ()
-    return choose_joins(series.times, values, weights, _MOST_PLACES)

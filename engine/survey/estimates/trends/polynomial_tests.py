@@ -14,7 +14,8 @@ from engine.survey.estimates.trends.series import Series
 from engine.survey.model.estimate import Estimate
 
 FEWEST_WAVES = {"linear": 3, "quadratic": 4, "cubic": 11}
-_MOST_STEPS, _SETTLED = 25, 1e-6
+_MOST_STEPS, _SETTLED = 25, 1e-5
+_RUN_AWAY = 1e-10  # One respondent's information, in a fit that is heading for 0% or 100%.
 
 
 class _Fit(NamedTuple):
@@ -50,7 +51,9 @@ def _fit(series: Series, degree: int) -> _Fit | None:
     linked = series.factor.smoothed.curves.linked[series.level, series.places]
     for _ in range(_MOST_STEPS):
         fitted, slope = link.inverse(linked), link.inverse_derivative(linked)
-        weighted = columns.T * (weight * measure.information(linked))
+        if (information := measure.information(linked)).min() < _RUN_AWAY:
+            break
+        weighted = columns.T * (weight * information)
         solver = np.linalg.solve(weighted @ columns, weighted)
         coefficients = solver @ (linked + (estimate - fitted) / slope)
         step = columns @ coefficients - linked

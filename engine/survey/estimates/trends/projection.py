@@ -18,8 +18,8 @@ from engine.survey.estimates.trends.series import Series
 
 FEWEST_WAVES = 4
 
-# However straight the past, a trend is taken to change its yearly pace by about 3% in a decade: 0.03 / sqrt(10).
-_LEAST_FUTURE_TAU = 0.01
+# However straight the past, a decade is taken to change the yearly pace by this, or by the pace itself if that is more.
+_LEAST_CHANGE_OF_PACE, _DECADE = 0.03, 10
 _TAU = np.geomspace(5e-4, 0.3, 24)
 _USUAL_TAU, _TAU_SPREAD = 0.008, 1.25  # The median of its log-normal prior, and the standard deviation of its log.
 _LEVEL_SHARES, _LEVEL_PRIOR = (0.0, 2.0, 6.0), (0.6, 0.25, 0.15)  # r, in years
@@ -45,6 +45,7 @@ class Projection:
 
     @classmethod
     def of(cls, series: Series, times: Floats) -> "Projection":
+        """`times` are in order, and take in the series' last and some after it."""
         year = series.factor.smoothed.waves.year
         seen, wanted = ((each - series.times[0]) / year for each in (series.times, times))
         values, variances = _working_values(series)
@@ -52,9 +53,11 @@ class Projection:
         later = np.column_stack([wanted**0, wanted, np.ones((len(wanted), series.steps.shape[1]))])
         fits = [_kriged(seen, wanted, values, variances, fixed, later, share) for share in _LEVEL_SHARES]
         evidence, means, spreads = map(np.array, zip(*fits, strict=True))
-        more_bending = np.maximum(_LEAST_FUTURE_TAU**2 - _TAU**2, 0)[:, None, None]
-        spreads += more_bending * np.maximum(wanted - seen[-1], 0) ** 3 / 3
         weights = special.softmax(evidence + _LOG_PRIOR + np.log(_LEVEL_PRIOR)[:, None, None])
+        ahead, trend = np.maximum(wanted - seen[-1], 0), np.tensordot(weights, means, 3)
+        pace = abs(trend[-1] - np.interp(seen[-1], wanted, trend)) / ahead[-1]
+        least_bending = max(_LEAST_CHANGE_OF_PACE, pace) ** 2 / _DECADE
+        spreads += np.maximum(least_bending - _TAU**2, 0)[:, None, None] * ahead**3 / 3
         kept = weights > _NEGLIGIBLE
         return cls(series, times, weights[kept] / weights[kept].sum(), means[kept], np.sqrt(spreads[kept]) + 1e-12)
 
@@ -92,7 +95,9 @@ def _working_values(series: Series) -> tuple[Floats, Floats]:
     own, of_one = series.covariance.diagonal(), measure.variance(series.estimate)
     size = np.divide(of_one, own, out=raw.size[cells].astype(float), where=(own > 0) & (of_one > 0))
     values = linked + (series.estimate - measure.link.inverse(linked)) / measure.link.inverse_derivative(linked)
-    return values, 1 / (size * measure.information(linked))
+    # Neighbours that share respondents, as rolling averages do, tell less of the trend than their number suggests.
+    shared = series.covariance.diagonal(1) / np.maximum(np.sqrt(own[1:] * own[:-1]), 1e-300)
+    return values, 1 / (size * measure.information(linked) * (1 - np.clip(np.median(shared), 0, 0.9)))
 
 
 def _wandering(first: Floats, second: Floats, share: float) -> Floats:

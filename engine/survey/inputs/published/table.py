@@ -140,8 +140,8 @@ def _one_row_each(
         f"There must be one row for each time and group, but there are {counts[crowded]:,} for{who} "
         f"{timeline.label(timeline.times[time])}: {dataset.describe_rows(found.rows[distinct & (cell == crowded)])}. "
         + (
-            f"Under Rows to use, pick one value of the column that tells them apart (among {quoted(others, 6)}). "
-            "Or add it to the groups, or repeat by it."
+            "Under Rows to use, pick one value of the column that tells them apart, or add it to the groups, or "
+            f"repeat by it. The columns not in use: {quoted(others, 6)}."
             if others
             else "Remove those that are wrong."
         ),

@@ -17,7 +17,7 @@ from engine.survey.report.trends.sentences import TrendSentences, is_nameable
 from engine.survey.report.trends.tables import TrendTables
 from engine.survey.report.trends.target import TargetReport
 from engine.survey.report.wording import Wording
-from engine.text.phrases import counted, listed
+from engine.text.phrases import listed, out_of
 from engine.work import Work
 
 _METHODS = {
@@ -81,25 +81,30 @@ def _basis(trends: list[Trend], found: Observed) -> list[str]:
 
 
 def _lines_to_draw(joinpoints: list[Joinpoints]) -> dict[str, list[Joinpoints]]:
-    """Everyone's, and those of each variable in which a group has a join."""
-    bent = {ALL, *(each.series.variable for each in joinpoints if len(each.joins) and is_nameable(each.series))}
+    """The first variable's, which is everyone's as a rule, and any in which a group's pace clearly changed."""
     lines: dict[str, list[Joinpoints]] = {}
-    for each in (each for each in joinpoints if each.series.variable in bent):
+    for each in joinpoints:
         lines.setdefault(each.series.variable, []).append(each)
-    return lines
+    return {
+        name: own
+        for place, (name, own) in enumerate(lines.items())
+        if not place or any(each.clear_joins and is_nameable(each.series) for each in own)
+    }
+
+
+def _joinpoint_title(lines: list[Joinpoints], words: Wording) -> str:
+    first, clear = lines[0], sum(bool(each.clear_joins) for each in lines)
+    if first.series.variable != ALL:
+        return f"The pace clearly changed for {out_of(clear, len(lines), 'group')}"
+    dates = listed(map(words.timeline.label, first.clear_joins or first.joins), 7)
+    if clear:
+        return f"The pace changed in {dates}"
+    return f"The line bends in {dates}, but that may be chance" if dates else "No joinpoint was found"
 
 
 def _joinpoint_figure(lines: list[Joinpoints], words: Wording) -> Figure:
     name, dots = lines[0].series.variable, Layer("points", "joinpoint_lines", "time", "estimate")
-    if name == ALL:
-        joins = listed(map(words.timeline.label, lines[0].clear_joins(words.confidence)), 7)
-        title, by = f"The pace changed in {joins}" if joins else "No clear change of pace", ""
-    else:
-        bent = sum(bool(len(each.joins)) for each in lines)
-        title, by = (
-            f"Joinpoints were found for {bent} of {counted(len(lines), 'group')}",
-            f", by {words.variable(name)}",
-        )
+    title, by = _joinpoint_title(lines, words), f", by {words.variable(name)}" * (name != ALL)
     caption = "Dots are each wave's own estimate. Between joinpoints, a line changes by a constant percentage."
     layers = (dots, replace(dots, mark="line", y="fitted"))
     figure = grouped_figure(

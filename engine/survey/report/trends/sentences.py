@@ -12,7 +12,7 @@ from engine.survey.estimates.trends.series import Series
 from engine.survey.inputs.predictors import ALL, is_unknown
 from engine.survey.report.answer import Answer
 from engine.survey.report.wording import Wording
-from engine.text.phrases import confidence_label, counted, listed, p_phrase
+from engine.text.phrases import confidence_label, counted, listed, out_of, p_phrase
 
 _MOST_NAMED = 6
 
@@ -91,8 +91,10 @@ class TrendSentences:
         if self.everyone and (line := self.everyone.joinpoints):
             yield self._pace(line)
         lines = [each.joinpoints for each in self.groups if each.joinpoints]
-        if bent := [each.series for each in lines if len(each.joins)]:
-            yield f"Joinpoints were found for {len(bent)} of {counted(len(lines), 'group')}: {named(bent, self.words)}."
+        if bent := sum(bool(each.joins) for each in lines):
+            clear = named((each.series for each in lines if each.clear_joins), self.words)
+            verdict = f"and a clear change of pace for {clear}" if clear else "but no clear change of pace"
+            yield f"Joinpoints were found for {out_of(bent, len(lines), 'group')}, {verdict}."
 
     def _pace(self, line: Joinpoints) -> str:
         words, label = self.words, self.words.timeline.label
@@ -100,17 +102,17 @@ class TrendSentences:
         def pace(yearly: Interval, level: str = "") -> str:
             return f"{yearly_text(yearly.value, words)} ({level}{yearly.lower:+z.1%} to {yearly.upper:+z.1%})"
 
-        (start, end, first), *rest = line.segments(words.confidence)
+        (start, end, first), *rest = line.segments
         story = f"{pace(first, f'{confidence_label(words.confidence)} interval ')} from {label(start)} to {label(end)}"
         if len(line.fitted) < FEWEST_FOR_A_JOIN:
             return f"There are too few waves to seek a joinpoint. One line through them changes by {story}."
         if not rest:
             return f"Joinpoint regression finds no change of pace. Its line changes by {story}."
         story += "".join(f", then {pace(yearly)} to {label(until)}" for _, until, yearly in rest)
-        doubt = " The segments' intervals overlap, so that may be chance." * (not line.clear_joins(words.confidence))
+        doubt = " The segments' intervals overlap, so that may be chance." * (not line.clear_joins)
         return (
             f"Joinpoint regression finds a change of pace in {listed(map(label, line.joins), 7)}.{doubt} Its line "
-            f"changes by {story}: on average {pace(line.average(words.confidence))}."
+            f"changes by {story}: on average {pace(line.average.yearly)}."
         )
 
     def notes(self) -> Iterator[Note]:

@@ -79,7 +79,7 @@ class TrendTables:
         rows = [
             whose(each.series) | {"from": start, "to": end} | yearly.cells("apc", "")
             for each in self.joinpoints
-            for start, end, yearly in each.segments(self.words.confidence)
+            for start, end, yearly in each.segments
         ]
         yearly = yearly_column("apc", self.words).with_limits(self.words.confidence)
         footnotes = [*self.basis, _SEARCH, f"A joinpoint needs at least {FEWEST_FOR_A_JOIN} waves."]
@@ -89,8 +89,8 @@ class TrendTables:
     def averages(self) -> Table:
         rows = [
             whose(each.series)
-            | {"from": each.knots[0], "to": each.knots[-1], "joins": len(each.joins), "waves": len(each.fitted)}
-            | each.average(self.words.confidence).cells("aapc", "")
+            | {"from": each.average.start, "to": each.average.end, "joins": len(each.joins), "waves": len(each.fitted)}
+            | each.average.yearly.cells("aapc", "")
             for each in self.joinpoints
         ]
         yearly = yearly_column("aapc", self.words, average=True).with_limits(self.words.confidence)

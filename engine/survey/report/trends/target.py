@@ -19,7 +19,7 @@ from engine.survey.inputs.predictors import ALL
 from engine.survey.report.trends.sentences import is_nameable, named, yearly_text
 from engine.survey.report.trends.tables import whose, yearly_column
 from engine.survey.report.wording import Wording
-from engine.text.phrases import confidence_label, counted
+from engine.text.phrases import confidence_label, out_of
 
 _LIMITS = ("lower", "upper")
 _MOST_ROWS_DRAWN = 40
@@ -41,44 +41,48 @@ class TargetReport:
         self.outlooks = [Outlook.of(each, goal) for each in series if can_project(each)]
         self.everyone = next((each for each in self.outlooks if each.series.variable == ALL), None)
         groups = (each for each in self.outlooks if is_nameable(each.series))
-        self.groups = sorted(groups, key=lambda each: each.projection.trend[-1], reverse=goal.at_most)  # furthest first
+        self.groups = sorted(groups, key=lambda each: each.chance)
         self.date, self.value = words.timeline.label(goal.time), words.value(goal.value)
         self.target = f"{self.value} or {'less' if goal.at_most else 'more'} by {self.date}"
+        self._projected = {each: each.projected(words.confidence) for each in self.outlooks}
+        self._projected_columns = words.kind.column("projected", f"Projected for {self.date}").with_limits(
+            words.confidence
+        )
 
     def tables(self) -> Iterator[Table]:
         if self.outlooks:
             yield self._outlook_table()
+        if self.groups:
+            yield self._order_table()
         if self.everyone:
             yield self._path_table(self.everyone)
 
     def _outlook_table(self) -> Table:
-        words, kind, rows = self.words, self.words.kind, []
-        drawn = self.groups[:_MOST_ROWS_DRAWN]
-        for each in dict.fromkeys(filter(None, (self.everyone, *self.groups, *self.outlooks))):
-            series = each.series
-            label = f"{words.names.column(series.variable)}: {words.names.group(series.variable, series.label)}"
-            rows.append(
-                whose(series)
-                | {"from": series.times[-1], "latest": each.latest, "to": self.goal.time, "target": self.goal.value}
-                | each.projected(words.confidence).cells("projected", "")
-                | {"chance": each.chance, "status": each.status, "needed": each.needed, "drawn": each in drawn}
-                | {"label": "Everyone" if each is self.everyone else label, "off_track": each.status == "off track"}
-            )
-        detail = (
-            *(words.timeline.column("to", "Target's date"), kind.column("target", "Target")),
-            *(Column("label", "Comparison", "text"), Column("off_track", "Off track", "flag")),
-            Column("drawn", "In the chart", "flag"),
-        )
-        needed = yearly_column("needed", words)
+        words, kind, needed = self.words, self.words.kind, yearly_column("needed", self.words)
+        rows = [
+            whose(each.series)
+            | {"from": each.series.times[-1], "latest": each.latest, **self._projected[each].cells("projected", "")}
+            | {"chance": each.chance, "status": each.status, "needed": each.needed}
+            for each in self.outlooks
+        ]
         columns = (
             *(VARIABLE, LEVEL, words.timeline.column("from", "Last data"), kind.column("latest", "Trend then")),
-            *kind.column("projected", f"Projected for {self.date}").with_limits(words.confidence),
+            *self._projected_columns,
             *(Column("chance", "Chance of meeting it", "percent", 0), Column("status", "Outlook", "text")),
-            *(replace(needed, title=f"{needed.title} needed"), *(replace(each, detail=True) for each in detail)),
-            SMALL_GROUP,
+            *(replace(needed, title=f"{needed.title} needed"), SMALL_GROUP),
         )
         statuses = f"On track is a chance of {ON_TRACK:.0%} or more, and off track one of {OFF_TRACK:.0%} or less."
         return Table.of("target", f"The target: {self.target}", "answers", columns, rows, [_ASSUMES, statuses])
+
+    def _order_table(self) -> Table:
+        names, rows = self.words.names, []
+        order = sorted(self.groups, key=lambda each: self._projected[each].value, reverse=self.goal.at_most)
+        for each in order[:_MOST_ROWS_DRAWN]:
+            label = f"{names.column(each.series.variable)}: {names.group(each.series.variable, each.series.label)}"
+            cells = self._projected[each].cells("projected", "")
+            rows.append({"label": label, **cells, "off_track": each.status == "off track"})
+        columns = (Column("label", "Group", "text"), *self._projected_columns, Column("off_track", "Off track", "flag"))
+        return Table.of("target_order", "The groups furthest from the target", "description", columns, rows)
 
     def _path_table(self, outlook: Outlook) -> Table:
         kind, times, series = self.words.kind, outlook.projection.times, outlook.series
@@ -99,16 +103,20 @@ class TargetReport:
         chart = replace(chart, reference_label=f"Target: {self.value}", zero=words.kind.from_zero)
         if self.everyone:
             layers = (
-                Layer("points", "projection", "time", "estimate", "Each wave"),
-                Layer("line", "projection", "time", "trend", "Trend"),
+                Layer("points", "projection", "time", "estimate"),
+                Layer("line", "projection", "time", "trend"),
                 Layer("dashed", "projection", "time", "projected", "Projected", _LIMITS),
             )
             title = f"The target of {self.target} is {self._prospect(self.everyone)}"
-            yield replace(chart, title=title, subtitle=capitalised(words.measure), caption=_ASSUMES, layers=layers)
-        if self.groups:
-            layer = Layer(
-                "forest", "target", "projected", "label", "", _LIMITS, where={"drawn": True}, highlight="off_track"
+            yield replace(
+                chart,
+                title=title,
+                subtitle=capitalised(words.measure),
+                caption=f"Dots are each wave's own estimate. {_ASSUMES}",
+                layers=layers,
             )
+        if self.groups:
+            layer = Layer("forest", "target_order", "projected", "label", "", _LIMITS, highlight="off_track")
             left_out = len(self.groups) - _MOST_ROWS_DRAWN
             yield replace(
                 chart,
@@ -130,13 +138,13 @@ class TargetReport:
         return words[outlook.status]
 
     def _off_track_tally(self) -> str:
-        off, groups = sum(each.status == "off track" for each in self.groups), counted(len(self.groups), "group")
-        return f"{off or 'None'} of {groups} {'are' if off > 1 else 'is'}"
+        off = sum(each.status == "off track" for each in self.groups)
+        return f"{capitalised(out_of(off, len(self.groups), 'group'))} {'are' if off > 1 else 'is'}"
 
     def sentences(self) -> Iterator[str]:
         words = self.words
         if outlook := self.everyone:
-            value, lower, upper = outlook.projected(words.confidence).map(words.value)
+            value, lower, upper = self._projected[outlook].map(words.value)
             sentence = (
                 f"The target of {self.target} is {self._prospect(outlook)}: the chance is "
                 f"{_chance_text(outlook.chance)}. On its present trend, {words.measure} will then be {value} "
@@ -148,20 +156,14 @@ class TargetReport:
             yield sentence
         if self.groups:
             off, on = ([each.series for each in self.groups if each.status == own] for own in ("off track", "on track"))
-            sentence = f"{self._off_track_tally()} off track for {self.target}"
-            sentence += (
-                f", the furthest first: {named(off, words)}."
-                if len(off) > 1
-                else f": {named(off, words)}."
-                if off
-                else "."
-            )
-            yield sentence + f" On track: {named(reversed(on), words)}." * bool(on)
+            which = f"{', the least likely first' * (len(off) > 1)}: {named(off, words)}" * bool(off)
+            on_track = f" On track: {named(reversed(on), words)}." * bool(on)
+            yield f"{self._off_track_tally()} off track for {self.target}{which}.{on_track}"
 
     def key_numbers(self) -> Iterator[KeyNumber]:
         if outlook := self.everyone:
-            value, lower, upper = outlook.projected(self.words.confidence).map(self.words.value)
-            detail = f"{lower} to {upper}; chance of {self.value}: {_chance_text(outlook.chance)}"
+            value, lower, upper = self._projected[outlook].map(self.words.value)
+            detail = f"{lower} to {upper}; {_chance_text(outlook.chance)} chance of meeting {self.value}"
             yield KeyNumber(f"Projected for {self.date}", value, detail)
 
     def notes(self) -> Iterator[Note]:
