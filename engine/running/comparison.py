@@ -113,7 +113,8 @@ def _compare_parts(
         part_names=shown,
     )
     if not example.comparison:
-        return report
+        analysed = f"{len(reports)} of {len(reports) + len(failures)} {noun} were analysed, each on its own."
+        return replace(report, findings=(analysed, *in_brief.findings))
     table, figure = ranked(_headline_table(part, labelled, with_whole=True), example.comparison)
     comparable = {name: shown[name] for name in reports if name not in unlike}
     ranking, *others = (

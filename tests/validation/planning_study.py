@@ -41,14 +41,15 @@ def what_if(report, truth):
 
 
 def split(report, truth):
-    ran, best = (report.table("budget_split").where(plan=plan) for plan in ("What ran", "Best split"))
-    today, (chance,) = truth.calls_under({}), report.table("plans").values.get("chance", [np.nan])
-    brought = today - truth.calls_under(dict.fromkeys(CHANNELS, 0))
-    suggested = truth.calls_under(dict(zip(best["exposure"], best["scale"], strict=True)))
+    today, spent = truth.calls_under({}), [report.table("cost").where(exposure=name)["spend"][0] for name in CHANNELS]
+    brought, suggested, chance = today - truth.calls_under(dict.fromkeys(CHANNELS, 0)), today, np.nan
+    if "plans" in {table.name for table in report.tables}:  # Otherwise today's split stands.
+        best, (chance,) = report.table("budget_split").where(plan="Best split"), report.table("plans")["chance"]
+        suggested = truth.calls_under(dict(zip(best["exposure"], best["scale"], strict=True)))
 
     def at_share(first):
-        scales = np.array([first, 1 - first]) * ran["spend"].sum() / ran["spend"]
-        return truth.calls_under(dict(zip(ran["exposure"], scales, strict=True)))
+        scales = np.array([first, 1 - first]) * sum(spent) / spent
+        return truth.calls_under(dict(zip(CHANNELS, scales, strict=True)))
 
     even, ideal = at_share(0.5), max(map(at_share, np.linspace(0, 1, 41)))
     return {

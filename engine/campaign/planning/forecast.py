@@ -28,7 +28,8 @@ from engine.results.intervals import Interval
 from engine.work import Work
 
 _YEARS_REMEMBERED, _FEWEST_REMEMBERED, _MOST_REMEMBERED = 5, 120, 10_000
-_STEPS = 24
+_MOST_STEPS, _COUNTS_PER_STEP = 24, 10  # With fewer counts to a step, the level would follow the noise.
+_LEAST_DF = 4
 _WALK_SIZES = (0.02, 0.06, 0.2, 0.6)  # the standard deviation of the log level's change over all that is remembered
 _TREND_SIZE = 0.3
 _MOMENTUM = 0.8  # the correlation of neighbouring steps, if a rise tends to go on
@@ -89,13 +90,19 @@ def forecast(future: Future, settings: Counts, work: Work) -> Forecasts:
     for origin in _origins(future):
         work.progress(len(backtests) / _BACKTESTS)
         following = (series.positions > origin) & (series.positions <= origin + future.periods)
-        if len(rows := np.flatnonzero(following & _usable(series))):
+        if len(rows := np.flatnonzero(following & _usable(series))) and not _meets_a_newcomer(series, origin, rows[-1]):
             backtests.append(predict(series, origin, rows, settings, work))
     return Forecasts(coming, backtests)
 
 
 def _usable(series: Series) -> Flags:
     return series.observed & series.complete
+
+
+def _meets_a_newcomer(series: Series, origin: int, end: int) -> bool:
+    """Nothing could have been known of an activity or a policy that first came after the origin."""
+    own = (each.values[series.positions[0] : series.positions[end] + 1] for each in series.exposures.values())
+    return any(np.ptp(values) > 0 and np.ptp(values[: origin + 1 - series.positions[0]]) == 0 for values in own)
 
 
 def _origins(future: Future) -> list[int]:
@@ -136,7 +143,7 @@ def _as_seen(term: Term, known: Flags) -> Term:
 def _random_walk(positions: Integers, known: Flags, end: int) -> Term:
     """Each column rises from 0 to 1 between two knots. Steps are independent, or have momentum or a trend."""
     first, last = positions[known][[0, -1]]
-    width = max((last - first) / _STEPS, 1)
+    width = (last - first) / np.clip(known.sum() // _COUNTS_PER_STEP, 1, _MOST_STEPS)
     back, on = round((last - first) / width), int(np.ceil((positions[end] - last) / width))
     starts = last + width * np.arange(-back, on)
     lags = np.abs(np.subtract.outer(*[np.arange(len(starts))] * 2))
@@ -173,7 +180,7 @@ def _predicted(model: AveragedModel, rows: Integers, work: Work) -> tuple[Counte
         weights @ weights
     )
     variance = standard_errors(means @ gradients, covariance) ** 2 + scale * together + counting * means.sum()
-    df = model.uncertainty.df
+    df = max(len(fitted) - sum(term.block.least_rank for term in design.terms), _LEAST_DF)
     return Counted(means, variances, df), Counted(means.sum(keepdims=True), np.atleast_1d(variance), df)
 
 

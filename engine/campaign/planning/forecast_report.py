@@ -114,7 +114,7 @@ class _Coming:
         when, peak = self._peak()
         return (
             f"The busiest {self.period} is expected to be that of {when}, with about {peak.value} {self.words.noun}. "
-            f"To be ready for it, staff for up to {peak.upper}."
+            f"Be ready for up to {peak.upper}."
         )
 
     def assumptions(self) -> Iterator[str]:
@@ -126,8 +126,9 @@ class _Coming:
             yield f"The plan for {listed(heavier, 20)} goes beyond any dose that has run, so it is partly a guess."
         unplanned: dict[tuple[int, bool], list[str]] = {}
         for name, periods in future.planned.items():
-            if periods < future.periods:
-                stops = not future.series.exposures[name].values[self.positions[-1]]
+            exposure = future.series.exposures[name]
+            if periods < future.periods and not (exposure.is_step and exposure.is_switch):  # A policy needs no plan.
+                stops = not exposure.values[self.positions[-1]]
                 unplanned.setdefault((periods, stops), []).append(words.names.within(name))
         for (periods, stops), names in unplanned.items():
             beyond = f" after {self.when(future.last + periods)}" if periods else ""
@@ -224,7 +225,7 @@ class _Record:
 
     def sentence(self) -> str:
         if not self.backtests:
-            return "The series is too short to try a forecast of this length on its past."
+            return "The series, or its time with the activity, is too short to try this forecast on its past."
         words, period = self.coming.words, self.coming.period
         return (
             f"Made from {counted(len(self.backtests), 'earlier date')}, the same forecast missed by {self.errors[0]} "

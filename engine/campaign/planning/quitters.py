@@ -98,7 +98,11 @@ def _table(impacts: Sequence[Impact], enrolment: Interval, quit_rate: Interval, 
         for assumed, enrol, stop in cases
     ]
     columns = [EXPOSURE, Column("assumed", "Assumed", "text")]
-    columns += [Column("enrolment_rate", "Enrol", "percent", 1), Column("quit_rate", "Quit", "percent", 1)]
+    decimals = int(any(round(100 * rate, 6) % 1 for rate in (*enrolment, *quit_rate)))
+    columns += [
+        Column("enrolment_rate", "Enrol", "percent", decimals),
+        Column("quit_rate", "Quit", "percent", decimals),
+    ]
     columns += words.with_limits(Column("quitters", "Quitters", decimals=0))
     footnotes = [f"The rates are the user's assumptions. Intervals carry only the doubt about the extra {words.noun}."]
     if any(each.spent > 0 for each in impacts):

@@ -23,10 +23,7 @@ _UNTRIED = Column("untried", "Time on air at untried doses", "percent", 0)
 _PLAN = Column("plan", "Plan", "text")
 _SAME_SCHEDULE = "Each is the same schedule, over the same time and at the same prices, made lighter or heavier."
 _UNTRIED_MEANS = "An untried dose is beyond any that has run, so there the figures rest on the model's curve alone."
-_METHODS = (
-    "Other budgets were judged by scaling each channel's whole schedule, at constant prices, in the same average of "
-    "models."
-)
+_METHODS = "Other budgets were judged by scaling each channel's whole schedule in the same fit, at constant prices."
 _SPLIT_METHODS = (
     " The best split lies between today's and that with the most expected counts, with no channel above twice what "
     f"ran, where the gain that is {SURE:.0%} sure is largest. Its chance is the posterior probability of any gain over "
@@ -46,14 +43,15 @@ def what_if_chapter(budget: Budget, settings: Counts, words: Wording) -> Chapter
             plans[_SAME_SHARES] = same_shares
             findings.append(sliders.other_total(same_shares))
         if sliders.can_split:
-            plans[_BEST] = budget.best_split(same_shares)
-            findings.append(sliders.suggestion(plans[_BEST]))
+            findings.append(sliders.suggestion(best := budget.best_split(same_shares)))
+            if not budget.is_todays_split(best):
+                plans[_BEST] = best
     tables = (*_plan_tables(budget, plans, words), _what_if_table(budget, words))
     return Chapter(
         "What if?",
         tuple(findings),
         tables,
-        key_tables=("plans", "budget_split") if own or settings.budget else (),
+        key_tables=("plans", "budget_split") if (own or settings.budget) else (),
         methods=_METHODS + _SPLIT_METHODS * sliders.can_split,
         sliders=sliders,
     )

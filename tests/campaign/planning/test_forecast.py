@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,6 +127,7 @@ def test_a_policy_stays_in_force_and_the_trend_goes_on():
     report = ahead(frame, 12, exposures=(), events=(Event("ban", "2013-01", lasting=True, exposure=True),))
     assert report.table("forecast")["expected"] == pytest.approx(means[60:], rel=0.05)
     assert "12 months from January 2015" in said(report)
+    assert report.table("backtest")["start"].tolist() == [date(2014, 1, 1)]  # Before that, the ban was new.
 
 
 @pytest.mark.parametrize(
@@ -137,10 +140,11 @@ def test_a_policy_stays_in_force_and_the_trend_goes_on():
     ids=["hours", "years of rates", "numbered and sparse"],
 )
 @pytest.mark.parametrize("periods", [1, 8])
-def test_any_kind_of_series_gets_a_forecast_near_its_recent_counts(frame, periods):
+def test_any_kind_of_series_gets_a_forecast_near_its_last_count(frame, periods):
     table = ahead(frame, periods, exposures=()).table("forecast")
     assert len(table) == periods and (table["lower"] >= 0).all()
-    assert table["lower"][0] <= frame.calls[-3:].mean() <= table["upper"][0] < 3 * frame.calls.max()
+    assert table["lower"][0] <= frame.calls.iloc[-1] <= table["upper"][0] < 3 * frame.calls.max()
+    assert np.isfinite(table["upper"]).all()
 
 
 @pytest.mark.parametrize(

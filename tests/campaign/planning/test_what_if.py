@@ -41,7 +41,8 @@ def test_each_interval_holds_the_truth_and_agrees_with_the_response_curve():
 @pytest.mark.parametrize("budget", [None, 200_000, 900_000])
 def test_the_best_split_spends_the_budget_and_no_split_on_a_grid_is_sure_of_much_more(budget):
     found = report(budget=budget)
-    model, best = sliders(found).budget, found.table("budget_split").where(plan="Best split")
+    model, splits = sliders(found).budget, found.table("budget_split")
+    best = splits.where(plan="Best split") or splits.where(plan="Today's split")
     total, (tv, radio) = budget or model.spend({}), (each.spent for each in model.priced)
     assert best["spend"].sum() == pytest.approx(total)
     rivals = [{"radio_grp": scale, "tv_grp": (total - scale * radio) / tv} for scale in np.linspace(0, 2, 41)]
