@@ -198,7 +198,7 @@ class RawColumn:
     def with_stored(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each row's number or date, from the value of each text and those that are stored."""
         if self.numbers is None:
-            return values.take(self.codes)
+            return values[self.codes]  # Unlike take, this makes no wider copy of the codes.
         return np.where(self.codes < 0, self.numbers.astype(values.dtype), self.spread(values, None))
 
     def at(self, rows: Integers) -> list[Cell]:

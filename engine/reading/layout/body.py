@@ -58,7 +58,7 @@ class Records:
     @cached_property
     def amounts(self) -> dict[int, Floats]:
         """The measures, with 0 where they are missing or negative."""
-        return {at: np.fmax(values, 0) for at, values in self.measures.items()}
+        return {at: each if each.min() >= 0 else np.fmax(each, 0) for at, each in self.measures.items()}
 
     def _measures(self) -> Iterator[tuple[int, Floats]]:
         for at in np.flatnonzero(self.usual == "number").tolist():

@@ -58,6 +58,7 @@ def _levels_differ(body: Records, at: int) -> bool:
     codes, counts = (cells.codes, cells.counts) if cells.numbers is None else (cells.levels, np.bincount(cells.levels))
     if at in body.measures and len(counts) > _MOST_LEVELS:
         return False
+    codes = codes.astype(np.intp, copy=False)  # Or bincount would widen them for each measure.
     for amounts in (each for measure, each in body.amounts.items() if measure != at):
         sums = np.bincount(codes, amounts, len(counts))
         means = (sums / np.maximum(counts, 1))[sums > 0]
@@ -90,7 +91,9 @@ def _candidates(body: Records, rest: Flags, at: int) -> Iterator[tuple[int, Flag
 
 
 def _mostly_among(codes: Integers, own: Flags, parts: Flags) -> bool:
-    return bool(np.isin(codes[own], codes[parts], kind="table").mean() > 0.5)
+    """A few of the parts are most often enough to show it."""
+    wanted, steps = codes[own], {len(codes) // _MOST_LEVELS + 1, 1}
+    return any(np.isin(wanted, codes[::step][parts[::step]]).mean() > 0.5 for step in sorted(steps, reverse=True))
 
 
 def _keys(body: Records, column: int, own: Flags, parts: Flags, summed: list[int]) -> list[int] | None:
@@ -99,7 +102,8 @@ def _keys(body: Records, column: int, own: Flags, parts: Flags, summed: list[int
     groups: Integers = np.zeros(len(rows), np.int64)
     for at in sorted(range(len(body.columns)), key=lambda at: (body.usual[at] == "number", not body.valued[at])):
         dated, count = body.usual[at] in ("date", "year"), groups.max() + 1
-        if at in (column, *summed) or not (dated or count < len(rows)):
+        seldom_repeats = at in body.measures and 2 * len(body.columns[at].texts) > body.size  # As weights do.
+        if at in (column, *summed) or seldom_repeats or not (dated or count < len(rows)):
             continue
         finer = body.groups([at], rows, within=groups)
         if (dated or finer.max() >= count) and _mostly_among(body.columns[at].levels, own, parts):
