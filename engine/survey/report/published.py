@@ -22,6 +22,7 @@ from engine.survey.report.figures import comparison_figure, movers_table, observ
 from engine.survey.report.findings import Findings
 from engine.survey.report.prevalence_tables import PrevalenceTables
 from engine.text.phrases import confidence_label, counted
+from engine.text.vocabulary import total_among
 
 _CAVEAT = "These are published estimates, adjusted for nothing further. They do not show what caused the differences."
 
@@ -56,7 +57,8 @@ def summarise_published(found: PublishedEstimates, answer: Answer, published: Pu
 def _scope(answer: Answer, published: Published) -> str:
     words, (start, end) = answer.words, answer.found.window[0]
     among = f", among {words.names.noun('')}" * bool(words.names.noun(""))
-    picked = "".join(f", {words.names.group(name, str(level))}" for name, level in published.only.items())
+    picks = (words.names.group(name, str(level)) for name, level in published.only.items())
+    picked = "".join(f", {pick}" for pick in picks if not total_among([pick]))
     return (
         f"{capitalised(words.outcome)}{among}{picked}, {words.timeline.label(start)} to {words.timeline.label(end)}. "
         f"From a published table. Smoothed over time. Ranges are {confidence_label(words.confidence)} intervals."

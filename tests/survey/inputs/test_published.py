@@ -121,6 +121,11 @@ STATES = pd.concat(
         (by_sex(), {"weight": "se"}, 'cannot use "weight"'),
         (by_sex(), {"factors": {"sex": Factor("Overall")}}, "is the total"),
         (by_sex(4), {"published": Published()}, "at least 5 times"),
+        (
+            STATES[(STATES.state != "Ohio") | (STATES.sex != "Men")],
+            {"factors": {}, "published": Published("percent", "se", only={"state": "Ohio", "sex": "Men"})},
+            'none has "Men" in "sex"',
+        ),
         (STATES, {}, "there are 3 for 2000: rows 2, 38 and 74"),
         (STATES[STATES.sex != "Overall"], {"factors": {**BY_SEX, "state": Factor()}}, "cannot be added up"),
     ],

@@ -40,6 +40,9 @@ def picked_rows(dataset: Dataset, settings: Survey) -> Dataset:
     for name, level in settings.published.only.items():
         categories, wanted = dataset.categories(name, ROWS_TO_USE), dataset.find_level(name, level, ROWS_TO_USE)
         dataset = dataset.restricted(np.asarray(categories == wanted), f'Another value of "{name}"')
+        if not dataset.keep.any():
+            message = f'Among the rows that the filters and the other picks keep, none has "{wanted}" in "{name}".'
+            raise InputError("no_rows", f"{message} Pick another value.", ROWS_TO_USE)
     return dataset
 
 

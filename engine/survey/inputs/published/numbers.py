@@ -115,7 +115,7 @@ class Numbers:
         for faulty, code, fault in faults:
             self._refuse(rows & faulty, code, fault, advice, ERRORS)
         if settings.has_errors:
-            lacking = "Fill them in, or leave those rows out with a filter on the Prepare page."
+            lacking = "Fill them in, leave those rows out with a filter on the Prepare page, or choose no errors."
             fault = "The estimate's error is blank or zero"
             self._refuse(rows & ~(se > 0) & ~on_a_bound, "no_error", fault, lacking, ERRORS)
         both = rows & (self.stated_se > 0) & (self._se_of_limits > 0)

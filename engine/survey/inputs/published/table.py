@@ -72,7 +72,6 @@ class PublishedTable:
         dataset = picked_rows(dataset, settings)
         numbers = Numbers.read(dataset, settings.outcome, settings.published)
         moments, sieve = dataset.times(settings.time, "survey.time"), Sieve(dataset.keep)
-        sieve.require(dataset.keep, "Not the values picked under Rows to use", ROWS_TO_USE)
         sieve.require(np.isfinite(numbers.estimate), f'No value for "{settings.outcome}"', "survey.outcome")
         sieve.require(np.isfinite(moments), f"No value for {quoted(time_columns(settings.time))}", "survey.time")
         found, notes = breakdowns(dataset, settings, sieve.kept)
@@ -137,8 +136,8 @@ def _one_row_each(
     who = "" if found.variable == ALL else f' "{found.levels[level]}" in'
     raise InputError(
         "several_rows",
-        f"There must be one row for each time and group, but there are {counts[crowded]:,} for{who} "
-        f"{timeline.label(timeline.times[time])}: {dataset.describe_rows(found.rows[distinct & (cell == crowded)])}. "
+        f"There must be one row for each time and group, but there are {np.count_nonzero(cell == crowded):,} for{who} "
+        f"{timeline.label(timeline.times[time])}: {dataset.describe_rows(found.rows[cell == crowded])}. "
         + (
             "Under Rows to use, pick one value of the column that tells them apart, or add it to the groups, or "
             f"repeat by it. The columns not in use: {quoted(others, 6)}."

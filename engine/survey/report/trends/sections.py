@@ -7,7 +7,7 @@ from engine.results.names import capitalised
 from engine.results.report import Report, Topic
 from engine.survey.estimates.observed import Observed
 from engine.survey.estimates.trends.every_group import Trend, trends_of
-from engine.survey.estimates.trends.joinpoints import Joinpoints
+from engine.survey.estimates.trends.joinpoints import FEWEST_FOR_A_JOIN, Joinpoints
 from engine.survey.estimates.trends.target import Goal
 from engine.survey.inputs.predictors import ALL
 from engine.survey.report.answer import Answer
@@ -83,7 +83,7 @@ def _basis(trends: list[Trend], found: Observed) -> list[str]:
 def _lines_to_draw(joinpoints: list[Joinpoints]) -> dict[str, list[Joinpoints]]:
     """The first variable's, which is everyone's as a rule, and any in which a group's pace clearly changed."""
     lines: dict[str, list[Joinpoints]] = {}
-    for each in joinpoints:
+    for each in (each for each in joinpoints if len(each.fitted) >= FEWEST_FOR_A_JOIN):
         lines.setdefault(each.series.variable, []).append(each)
     return {
         name: own
