@@ -64,6 +64,9 @@ def main() -> None:
         capture(window, "campaign-settings", 740)
         window.go_to(Step.RESULTS)
         capture(window, "campaign-answer", 740)
+
+        window.files.open_example("markets")
+        capture(window, "markets-settings", 740)
         window.close()
 
 

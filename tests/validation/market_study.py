@@ -1,6 +1,6 @@
 """Markets against simulated truths: python -m tests.validation.market_study [--sets 150] [--only TEXT]
 
-Each set goes through the whole analysis with default settings, and is judged by the report's own tables.
+Each set goes through the stages that give the product's own numbers, with default settings.
 """
 
 import argparse
@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from engine.campaign.markets.analysis import analyse
+from engine.campaign.estimates.scenarios import Scenario
+from engine.campaign.estimates.sums import sums_of
+from engine.campaign.markets.estimates.estimation import fit_markets
+from engine.campaign.markets.estimates.fit import MarketFit
+from engine.campaign.markets.estimates.impacts import by_market
+from engine.campaign.markets.inputs.building import place_panel
+from engine.campaign.model.targets import Target
 from engine.data.dataset import Dataset
 from engine.work import Work
 from tests.validation.market_truths import ADVERTISING, POLICIES
@@ -18,24 +24,33 @@ from tests.validation.market_truths import ADVERTISING, POLICIES
 TRUTHS = ADVERTISING | POLICIES
 
 
+def simulated(line, number):
+    """Each line has seeds of its own."""
+    return TRUTHS[line](np.random.default_rng([2025, zlib.crc32(line.encode()), number]))
+
+
 def outcomes(line, number):
-    truth = TRUTHS[line](np.random.default_rng([2025, zlib.crc32(line.encode()), number]))
-    report, found = analyse(Dataset.from_frame(truth.frame), truth.settings, 0.95, Work()), {}
+    truth, work, found = simulated(line, number), Work(), {}
+    panel = place_panel(Dataset.from_frame(truth.frame), truth.settings).panel
+    fit, everything = MarketFit(panel, fit_markets(panel, "", truth.settings, work)), tuple(panel.exposures)
 
-    def judge(name, row, true):
-        found.update({name: row["extra"], f"true_{name}": true, f"{name}_held": row["lower"] <= true <= row["upper"]})
+    def lost(names, scale=0.0):
+        return sums_of(fit, Scenario.scaled(fit.series, names, scale), work)
 
-    lead = report.table("joint_impact" if line in ADVERTISING else "impact").rows()[-1]
-    judge("total", lead, sum(truth.extra.values()))
-    found["width"] = (lead["upper"] - lead["lower"]) / truth.frame.calls.sum()
-    found["clear"] = lead["lower"] * lead["upper"] > 0
-    for row in report.table("markets" if line in ADVERTISING else "impact_by_market").rows():
-        if row["market"] in truth.extra and row["lower"] < row["upper"]:  # A control's zero is known.
-            found[f"held in {row['market']}"] = row["lower"] <= truth.extra[row["market"]] <= row["upper"]
+    def judge(name, sums, true, sign=1):
+        extra = sums.mixture().intervals(0.95)[0].times(sign)
+        found.update({name: extra.value, f"true_{name}": true, f"{name}_held": extra.lower <= true <= extra.upper})
+        return extra
+
+    total = judge("total", lost(everything), sum(truth.extra.values()))
+    found |= {"width": 2 * total.reach / truth.frame.calls.sum(), "clear": total.clear}
+    parts = by_market(fit, Target(everything), 0.95)
+    for place in np.flatnonzero(parts.reached):  # A control's zero is known, and would flatter the coverage.
+        market, extra = panel.markets[place], parts.of(place)
+        found[f"held in {market}"] = extra.lower <= truth.extra[market] <= extra.upper
     if line in ADVERTISING:
-        judge("tv", *report.table("impact").where(exposure="tv_grp").rows(), truth.tv)
-        if "what_if" in {table.name for table in report.tables}:
-            judge("more", *report.table("what_if").where(exposure="tv_grp", scale=1.5).rows(), truth.half_again)
+        judge("tv", lost(["tv_grp"]), truth.tv)
+        judge("more", lost(["tv_grp"], 1.5), truth.half_again, -1)
     return found
 
 
@@ -47,8 +62,6 @@ def rates(line, sets):
 
 def cells(line, found):
     def judged(name):
-        if name not in found:
-            return ""
         held, true = f"{found[f'{name}_held']:.0%}", found[f"true_{name}"]
         return f"{found[name] / true:.2f} ({held})" if true else f"({held})"
 

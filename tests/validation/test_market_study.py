@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.validation.market_study import rates
+from tests.campaign.markets.hands import report_of, row
+from tests.validation.market_study import outcomes, rates, simulated
 
 LINES = (
     "Six markets, flights timed to shared surges",
@@ -16,3 +17,16 @@ def test_the_total_and_each_market_are_near_the_truth_and_within_their_intervals
     found = rates(line, 8)
     assert found.total / found.true_total == pytest.approx(1, abs=0.2)
     assert min(found.total_held, found.markets_held) >= 0.75
+
+
+def test_the_study_measures_what_the_product_reports():
+    truth, found = simulated(LINES[0], 0), outcomes(LINES[0], 0)
+    report = report_of(truth)
+    total, more = row(report, "joint_impact"), row(report, "what_if", exposure="tv_grp", scale=1.5)
+    assert (found["total"], found["width"]) == pytest.approx(
+        (total["extra"], total["share_upper"] - total["share_lower"])
+    )
+    assert (found["more"], found["more_held"]) == (
+        pytest.approx(more["extra"]),
+        more["lower"] <= truth.half_again <= more["upper"],
+    )

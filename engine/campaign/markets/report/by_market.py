@@ -28,7 +28,7 @@ def by_market_table(parts: list[ByMarket], words: MarketWording) -> Table:
     rows = [_row(part, place, words) for place in places for part in singles]
     columns = [MARKET, EXPOSURE, *words.extra_columns()]
     columns += words.cost_columns() if any(row["spend"] > 0 for row in rows) else ()
-    columns += [*_share_columns(words), replace(P_VALUE, detail=True)]
+    columns += [replace(column, detail=True) for column in (*_share_columns(words), P_VALUE)]
     if any(row["points"] > 0 for row in rows):
         columns += [Column("points", "Amount", decimals=0, detail=True)]
         columns += [replace(column, detail=True) for column in words.rate_columns(rows)]
@@ -46,7 +46,7 @@ def lead_results(part: ByMarket, impact: Impact, words: MarketWording) -> Iterat
     rows = [_row(part, place, words) | {"observed": observed[place]} for place in _by_size(words)]
     whole = {"market": _ALL, "observed": impact.observed, "reached": True} | rates(impact.extra, np.nan, impact.spent)
     whole |= impact.extra.times(1 / impact.observed).cells("share")
-    columns = [MARKET, Column("observed", f"All {words.noun}", decimals=0), *words.extra_columns()]
+    columns = [MARKET, Column("observed", f"All {words.noun}", decimals=0, detail=True), *words.extra_columns()]
     columns += [*_share_columns(words), *(words.cost_columns() if impact.spent > 0 else ())]
     title = f"What {words.subject(part.target)} brought in each market"
     yield Table.of("markets", title, "answers", columns, shown([*rows, whole], columns))
