@@ -115,9 +115,8 @@ def _answer(
             tuple(in_markets),
         ),
     )
-    allowed = (
-        allowed_for(fit.fits.overall) if fit.fits.overall else [f"whatever all {len(panel.markets)} markets shared"]
-    )
+    everyone = "both" if len(panel.markets) == 2 else f"all {len(panel.markets)}"
+    allowed = allowed_for(fit.fits.overall) if fit.fits.overall else [f"whatever {everyone} markets shared"]
     report = Report(
         findings=(*findings, *compared, *in_markets),
         notes=(*exposure_notes(targets, words), *said.market_notes(fit, words)),
