@@ -61,7 +61,7 @@ def test_channels_with_costs_are_compared_by_cost(example):
 
 
 def test_the_methods_lead_with_what_made_the_headline(example):
-    headline, paper = example[1].methods.split("\n\n")
+    headline, paper, _ = example[1].methods.split("\n\n")
     assert "they were an additive adstock model" in headline and "turn of the year" in headline
     assert "bootstrap" not in headline and "previous count (with a coefficient" in paper
 
