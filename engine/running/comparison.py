@@ -8,6 +8,7 @@ from engine.common.problems import Note
 from engine.data.accounting import accounting_table
 from engine.data.dataset import Dataset
 from engine.recipe.analysis import Analysis
+from engine.results.figures import Figure
 from engine.results.names import Names
 from engine.results.report import Report, Topic
 from engine.results.tables import Column, Table
@@ -15,7 +16,7 @@ from engine.running.ranking import Ranking, by_panel, parts_noun, ranked
 from engine.text.phrases import listed, quoted
 
 _MOST_FINDINGS = 12
-_FOOTING = ("standard_population", "change_window")  # Notes that say whom, or when, a part's figures are for.
+_PEOPLE, _DATES = "standard_population", "change_window"  # Notes that say whom, or when, a part's figures are for.
 _UNLIKE = " (not comparable)"
 
 
@@ -84,15 +85,14 @@ def _compare_parts(
     shown: Mapping[str, str],
     dataset: Dataset,
 ) -> Report:
-    footing = {name: tuple(n.message for n in each.notes if n.code in _FOOTING) for name, each in reports.items()}
-    usual = mode(footing.values())
-    unlike = [name for name in reports if footing[name] != usual]
-    labelled = {name + _UNLIKE * (name in unlike): each for name, each in reports.items()}
-    shown = {**shown, **{name + _UNLIKE: shown[name] + _UNLIKE for name in unlike}}
+    unlike, late = _unlike(reports, (_PEOPLE, _DATES)), _unlike(reports, (_DATES,))
+    labelled = _marked(reports, unlike)
+    shown = {**shown, **{name + _UNLIKE: shown[name] + _UNLIKE for name in (*unlike, *late)}}
     by, noun = analysis.repeat.by, parts_noun(analysis)
     heading = Names(analysis.words).column(by) if by and not analysis.repeat.outcomes else "Analysis"
     part = Column("part", heading, "text", named="parts")
-    comparison, status = _headline_table(part, labelled), _status_table(part, labelled, failures)
+    comparison = _stacked(part, [(name, _compared(each)) for name, each in labelled.items()])
+    status = _status_table(part, labelled, failures)
     each_in_brief = [f"{shown[name]}: {report.findings[0]}" for name, report in labelled.items()]
     in_brief = Topic("Each in brief", findings=tuple(each_in_brief))
     if len(reports) > _MOST_FINDINGS:
@@ -105,7 +105,7 @@ def _compare_parts(
             f"{len(reports)} of {len(reports) + len(failures)} {noun} were analysed, but too few are comparable.",
             *in_brief.findings,
         ),
-        notes=tuple(_notes(reports, failures, unlike, shown)),
+        notes=tuple(_notes(reports, failures, unlike, late, shown)),
         methods=f'Each was analysed on its own, with the same settings. For "{shown[name]}": {example.methods}',
         key_tables=("parts",),
         scope=f"{example.scope * (len(scopes) == 1)} The {noun} were analysed one by one.".strip(),
@@ -115,8 +115,8 @@ def _compare_parts(
     if not example.comparison:
         analysed = f"{len(reports)} of {len(reports) + len(failures)} {noun} were analysed, each on its own."
         return replace(report, findings=(analysed, *in_brief.findings))
-    table, figure = ranked(_headline_table(part, labelled, with_whole=True), example.comparison)
-    comparable = {name: shown[name] for name in reports if name not in unlike}
+    table, figure = ranked(_to_rank(part, _marked(reports, late), example.comparison), example.comparison)
+    comparable = {name: shown[name] for name in reports if name not in late}
     ranking, *others = (
         Ranking.of(analysis, panel, figure, comparable, len(reports) + len(failures))
         for panel in by_panel(table, figure)
@@ -132,13 +132,34 @@ def _warnings(report: Report) -> int:
     return sum(note.severity == "warning" for note in report.notes)
 
 
-def _headline_table(part: Column, reports: Mapping[str, Report], with_whole: bool = False) -> Table:
-    headlines = {name: report.table(report.compared or report.key_tables[0]) for name, report in reports.items()}
-    columns = {column.name: column for table in headlines.values() for column in table.columns}
-    wholes = {name: each.compared_whole for name, each in reports.items() if with_whole and each.compared_whole}
-    blocks = ({"part": name, **table.values} for name, table in (*wholes.items(), *headlines.items()) if len(table))
-    footnotes = dict.fromkeys(footnote for table in headlines.values() for footnote in table.footnotes)
-    title = f"{next(iter(headlines.values())).title}, compared"
+def _unlike(reports: Mapping[str, Report], codes: tuple[str, ...]) -> list[str]:
+    """The parts whose notes with those codes differ from the usual part's."""
+    footing = {name: tuple(n.message for n in each.notes if n.code in codes) for name, each in reports.items()}
+    usual = mode(footing.values())
+    return [name for name in reports if footing[name] != usual]
+
+
+def _marked(reports: Mapping[str, Report], unlike: Sequence[str]) -> dict[str, Report]:
+    return {name + _UNLIKE * (name in unlike): each for name, each in reports.items()}
+
+
+def _compared(report: Report) -> Table:
+    return report.table(report.compared or report.key_tables[0])
+
+
+def _to_rank(part: Column, reports: Mapping[str, Report], figure: Figure) -> Table:
+    """The figure may draw a table of each part's in place of the comparison, as a survey's does its observed change."""
+    drawn = figure.layers[0].table
+    wholes = [(name, each.compared_whole) for name, each in reports.items() if each.compared_whole]
+    own = [(name, _compared(each) if drawn == "comparison" else each.table(drawn)) for name, each in reports.items()]
+    return _stacked(part, own, first=wholes)
+
+
+def _stacked(part: Column, tables: Sequence[tuple[str, Table]], first: Sequence[tuple[str, Table]] = ()) -> Table:
+    columns = {column.name: column for _, table in tables for column in table.columns}
+    blocks = ({"part": name, **table.values} for name, table in (*first, *tables) if len(table))
+    footnotes = dict.fromkeys(footnote for _, table in tables for footnote in table.footnotes)
+    title = f"{tables[0][1].title}, compared"
     return Table.of("comparison", title, "answers", (part, *columns.values()), blocks, footnotes)
 
 
@@ -158,18 +179,24 @@ def _notes(
     reports: Mapping[str, Report],
     failures: Mapping[str, Note],
     unlike: Sequence[str],
+    late: Sequence[str],
     shown: Mapping[str, str],
 ) -> Iterator[Note]:
     if warned := [shown[name] for name, report in reports.items() if _warnings(report)]:
-        doubted = [shown[name] for name, report in reports.items() if report.caveats]
+        doubted = [shown[name] for name, report in reports.items() if any(note.caveat for note in report.notes)]
         caveat = f"The answer is in doubt for {listed(doubted, 3)}: each one's own results say why." if doubted else ""
         message = f"Checks failed for {quoted(warned, 10)}. See each one's own results."
         yield Note("part_checks", message, "", "warning", caveat=caveat)
-    for name, note in failures.items():
-        message = f'"{shown[name]}" could not be analysed. {note.message}'
+    for code in dict.fromkeys(note.code for note in failures.values()):
+        first, *others = (name for name, note in failures.items() if note.code == code)
+        message = f'"{shown[first]}" could not be analysed. {failures[first].message}'
+        message += f" The like holds for {quoted(shown[name] for name in others)}." * bool(others)
         caveat = f"This leaves out {listed((shown[each] for each in failures), 3)}, which could not be analysed."
         yield Note("part_failed", message, "repeat.by", "warning", caveat=caveat)
-    if unlike:
-        names = listed((shown[name] for name in unlike), 10)
-        message = f"The figures for {names} are for other groups or times than the rest's, for lack of data."
+    if late:
+        names = listed((shown[name] for name in late), 10)
+        message = f"The figures for {names} are for other times than the rest's, for lack of data."
         yield Note("not_comparable", message, "repeat.by", "warning", caveat=message)
+    if others := [shown[name] for name in unlike if name not in late]:
+        message = f"The adjusted figures for {listed(others)} are for other groups than the rest's, for lack of data."
+        yield Note("not_comparable", message, "repeat.by", "warning")

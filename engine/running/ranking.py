@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc, ndtr, ndtri
 
 from engine.recipe.analysis import Analysis
 from engine.results.figures import Figure
@@ -40,7 +41,8 @@ def ranked(comparison: Table, figure: Figure) -> tuple[Table, Figure]:
     columns = tuple(replace(rows.column(name), detail=False) for name in wanted if name)
     values = {column.name: rows[column.name][order] for column in columns}
     table = Table("ranking", "All in order", "answers", columns, values)
-    return table, replace(figure, layers=(replace(layer, table=table.name, where={}),))
+    caption = f"{figure.caption} Counts of clear results allow for the number of rows, and the intervals do not."
+    return table, replace(figure, caption=caption.strip(), layers=(replace(layer, table=table.name, where={}),))
 
 
 def by_panel(table: Table, figure: Figure) -> list[Table]:
@@ -74,6 +76,18 @@ class Ranking:
         }
         known = {name: each for name, each in found.items() if np.isfinite(each).all()}
         return cls(analysis, known, activity, change, parts)
+
+    @cached_property
+    def clear(self) -> set[str]:
+        """Those that clearly differ from zero, by Benjamini and Hochberg's rule: among many, some would by chance."""
+        rate, z = 1 - self.analysis.confidence, ndtri((1 + self.analysis.confidence) / 2)
+        p_values = {
+            name: 2 * ndtr(-z * abs(value) / max(value - lower if value > 0 else upper - value, 1e-300))
+            for name, (value, lower, upper) in self.estimates.items()
+        }
+        ordered = enumerate(sorted(p_values.values()), 1)
+        largest = max((p for place, p in ordered if p < rate * place / len(p_values)), default=-1)
+        return {name for name, p in p_values.items() if p <= largest}
 
     @property
     def differ(self) -> bool:
@@ -137,9 +151,8 @@ class Ranking:
 
     def _clear_moves(self) -> list[tuple[int, int]]:
         """How many clearly rose (0) and fell (1), with the commoner first."""
-        clear = [each for each in self.estimates.values() if each.clear]
-        rises = sum(each.value > 0 for each in clear)
-        return sorted([(rises, 0), (len(clear) - rises, 1)], key=lambda moves: -moves[0])
+        rises = sum(self.estimates[name].value > 0 for name in self.clear)
+        return sorted([(rises, 0), (len(self.clear) - rises, 1)], key=lambda moves: -moves[0])
 
     def _amount(self, estimate: Interval) -> str:
         """To as many decimals as in the chart beside it."""
@@ -151,7 +164,7 @@ class Ranking:
         if self.analysis.survey:
             rose = estimate.value > 0
             rank = f"{'Rose' if rose else 'Fell'} {'most' if rose == highest else 'least'}"
-            label = rank if estimate.clear else "Highest change" if highest else "Lowest change"
+            label = rank if name in self.clear else "Highest change" if highest else "Lowest change"
         else:
             label = "Largest share" if highest else "Smallest share"
         decimals = self.change.decimals if self.analysis.survey else 1

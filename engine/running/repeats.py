@@ -1,13 +1,13 @@
 """The same analysis for each region or outcome."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import structs
 
-from engine.common.problems import InputError
+from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.data.steps.planned_rows import plan_within
 from engine.recipe.analysis import Analysis, Outcome
@@ -57,7 +57,7 @@ def run_repeated(
     parts = list(_parts(analysis, labels))
     if not parts:
         raise InputError("no_regions", f'"{by}" has no values in the rows kept. Choose another column.', "repeat.by")
-    areas = _ranked_areas(analysis, dataset, work)
+    areas, unranked = _ranked_areas(analysis, dataset, work)
     for done, part in enumerate(parts):
 
         def listen(update: Update, done: int = done) -> None:
@@ -74,34 +74,44 @@ def run_repeated(
         except InputError as error:
             failures[part.name] = error.note
     if not reports and areas and any(note.code in _ONE_TIME for note in failures.values()):
-        return without_change(areas, dataset), {}
+        return _with_notes(without_change(areas, dataset), unranked), {}
+    if not reports and unranked and all(note.code in _ONE_TIME for note in failures.values()):
+        raise InputError(unranked[0].code, unranked[0].message, unranked[0].setting)
     if not reports:
         name, note = next(iter(failures.items()))
         raise InputError(note.code, f'No part could be analysed. For "{name}": {note.message}', note.setting)
     failures = {name: replace(n, message=withholding(n.message, dataset.withheld)) for name, n in failures.items()}
-    return compare(analysis, reports, failures, {part.name: part.shown for part in parts}, dataset, areas), reports
+    comparison = compare(analysis, reports, failures, {part.name: part.shown for part in parts}, dataset, areas)
+    return _with_notes(comparison, unranked), reports
 
 
-def _ranked_areas(analysis: Analysis, dataset: Dataset, work: Work) -> Report | None:
-    """For each outcome. It needs no part's results, and so is the first to be shown."""
+def _with_notes(report: Report, notes: list[Note]) -> Report:
+    return replace(report, notes=(*notes, *report.notes))
+
+
+def _ranked_areas(analysis: Analysis, dataset: Dataset, work: Work) -> tuple[Report | None, list[Note]]:
+    """For each outcome, or else why not. It needs no part's results, and so is the first to be shown."""
     if not (analysis.survey and (by := analysis.repeat.by)):
-        return None
+        return None, []
     from engine.survey.analysis import rank_areas
 
-    names, noun, found = Names(analysis.words), regions_noun(analysis), []
+    names, noun, found, problems = Names(analysis.words), regions_noun(analysis), [], []
     # As a group, the column may say which of its values is a published table's total.
     own = next((each for name, each in analysis.survey.factors.items() if name_key(name) == name_key(by)), Factor())
     for outcome in _outcomes(analysis):
-        with suppress(InputError):  # Each part then names the problem.
-            survey = _for_outcome(analysis, outcome).survey
-            assert survey
-            survey = structs.replace(survey, factors=survey.factors | {by: own})
+        survey = _for_outcome(analysis, outcome).survey
+        assert survey
+        survey = structs.replace(survey, factors=survey.factors | {by: own})
+        try:
             if report := rank_areas(dataset, survey, by, noun, analysis.confidence, work, names):
                 found.append(report)
+        except InputError as error:
+            message = f"The {noun} could not be ranked. {error.note.message}"
+            problems.append(replace(error.note, message=message, severity="warning", caveat=message))
     if not found:
-        return None
+        return None, problems
     work.answer(lambda: of_every_outcome(found))
-    return of_every_outcome(found)
+    return of_every_outcome(found), problems
 
 
 def _outcomes(analysis: Analysis) -> list[Outcome]:

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from numpy.testing import assert_allclose
 
+from engine.common.problems import InputError
 from engine.recipe.analysis import Analysis, Outcome, Repeat
 from engine.recipe.data import Data, DataFile
 from engine.recipe.survey import Factor, Published, Survey
@@ -110,3 +112,33 @@ def test_a_published_table_of_one_year_is_ranked_against_its_own_total(tmp_path,
     assert report.table("areas")["area"].tolist() == ["Ash", "Elm", "Birch", "Cedar", "Fir"]
     assert report.answer_figures[0].reference == 0.22
     assert_allclose(report.table("areas")["estimate"], report.table("areas")["direct"], atol=0.005)
+
+
+def test_a_chance_move_in_the_largest_area_does_not_set_the_rest_apart(tmp_path):
+    frame = table({f"County {number}": 0.2 for number in range(30)}, 500).assign(weight=1)
+    city = table({"City": 0.2}, 500).assign(weight=30, smokers=[100, 100, 100, 117])
+    report = by_county(pd.concat([frame, city]), tmp_path, replace(COUNTS, weight="weight")).report
+    assert not report.table("areas")["differs"].any()
+
+
+def test_one_change_among_many_is_not_called_clear_if_chance_would_give_it(tmp_path):
+    levels = {f"County {number}": np.full(2, 0.2) for number in range(11)} | {"Ash": np.array([0.22, 0.18])}
+    report = by_county(counted(levels, 1000, ("county",), [2020, 2021], True), tmp_path).report
+    assert report.table("ranking").where(part="Ash")["change_upper"][0] < 0
+    assert report.findings[1].startswith("Prevalence did not clearly change in any of the 12 counties")
+
+
+def published_year(**columns):
+    frame = pd.DataFrame({"county": list(LEVELS), "year": 2021, "share": list(LEVELS.values()), "n": 900} | columns)
+    return frame, Survey("share", time="year", published=Published("proportion", n="n"))
+
+
+def test_a_ranking_carries_the_caveat_of_its_table(tmp_path):
+    frame, survey = published_year()
+    assert "sample sizes alone" in by_county(frame, tmp_path, survey).report.caveats[0]
+
+
+def test_a_ranking_that_fails_says_why(tmp_path):
+    frame, survey = published_year(share=[0.3, 0.2, 12, 0.1, 0.2])
+    with pytest.raises(InputError, match=r'counties could not be ranked\. "share" is over 1 in row 4'):
+        by_county(frame, tmp_path, survey)

@@ -64,6 +64,7 @@ def test_a_region_that_lacks_a_group_or_some_years_is_marked(frame, tmp_path):
         "Late (not comparable)",
         "Young (not comparable)",
     ]
+    assert set(results.report.table("ranking")["part"]) == {"A", "B", "Late (not comparable)", "Young"}
     assert "one_sided_group" in {note.code for note in results.parts["Young"].notes}
 
 

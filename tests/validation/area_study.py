@@ -63,14 +63,18 @@ def area_effects(random, kind, waves):
     )
 
 
-def areas(seed, kind="lasting", waves=5, level=0.15, design=False, mean=False):
-    """Areas of 30 to 500 people a wave. With a design, each has six clusters, which recur at every wave."""
+def areas(seed, kind="lasting", waves=5, level=0.15, design=False, mean=False, city=False):
+    """Areas of 30 to 500 people a wave. With a design, each has six clusters, which recur at every wave.
+
+    With a `city`, the largest area is weighted up to half of the population.
+    """
     random = np.random.default_rng(seed)
     sizes = random.permutation(np.geomspace(30, 500, AREAS).astype(int))
     effects = area_effects(random, kind, waves) + np.linspace(0.2, 0, waves) * (waves > 1)
     truth = 10 * np.exp(effects / 2) if mean else special.expit(special.logit(level) + effects)
     area, wave = np.tile(np.repeat(np.arange(AREAS), sizes), waves), np.repeat(np.arange(waves), sizes.sum())
     psu, weight = 6 * area + random.integers(6, size=len(area)), random.choice([1, 3.5 if design else 1], len(area))
+    weight = weight * np.where(city & (area == sizes.argmax()), sizes.sum() / sizes.max() - 1, 1)
     y = answers(random, truth[area, wave], psu, design, mean)
     frame = pd.DataFrame({"y": y, "year": 2015 + wave, "area": area, "stratum": area, "psu": psu, "weight": weight})
     table = rank_areas(Dataset.from_frame(frame), settings(design, mean), "area", "areas", 0.95, Work()).table("areas")
@@ -135,6 +139,7 @@ LINES = {
     "areas: four outliers": partial(areas, kind="outliers"),
     "areas: a step in the last wave": partial(areas, kind="late step"),
     "areas: no differences": partial(areas, kind="none"),
+    "areas: no differences, and a city": partial(areas, kind="none", design=True, city=True),
     "areas: one wave": partial(areas, waves=1),
     "areas: 3% prevalence": partial(areas, level=0.03),
     "areas: weights and recurring clusters": partial(areas, design=True),

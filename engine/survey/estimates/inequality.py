@@ -25,7 +25,7 @@ from engine.text.vocabulary import is_non_answer
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class Index:
     """Values at some times, which are NaN where they may not be shown, and their covariance."""
 
     values: Floats
@@ -46,8 +46,8 @@ class Series:
 @dataclass(frozen=True, eq=False)
 class Indices:
     times: Floats
-    slope: Series
-    relative: Series  # k
+    slope: Index
+    relative: Index  # k
 
     def ratio(self, confidence: float) -> Interval:
         """The RII. It has no upper limit if the line's value at 0 could be zero, and no value if that is negative."""
@@ -105,10 +105,10 @@ class Inequality:
         sizes = self.population[:, self.groups.smoothed.curves.raw.spans.holding(times)] * self.ranked[:, None]
         fewest = np.minimum(df, np.full(len(times), min(self.groups.df[level] for level in self.levels)))
 
-        def series(values: Floats, gradient: Floats, known: Flags) -> Series:
+        def series(values: Floats, gradient: Floats, known: Flags) -> Index:
             gradient = np.where(known, gradient, 0)
             shared = np.einsum("gs,gsht,ht->st", gradient, covariance, gradient)
-            return Series(np.where(known, values, np.nan), shared, fewest)
+            return Index(np.where(known, values, np.nan), shared, fewest)
 
         with np.errstate(invalid="ignore", divide="ignore"):
             rank = ((sizes.cumsum(axis=0) - sizes / 2) / sizes.sum(axis=0))[self.levels]

@@ -18,7 +18,8 @@ from engine.survey.estimates.turning_points import stretches
 from engine.survey.inputs.predictors import ALL
 from engine.survey.report.wording import Wording
 from engine.text.names import name_key
-from engine.text.phrases import confidence_label, fullest_headline, out_of
+from engine.text.phrases import fullest_headline, out_of
+from engine.text.vocabulary import total_among
 
 MOVES = {1: "rose", -1: "fell", 0: "showed no clear change"}
 MOST_STRETCHES = 3
@@ -153,15 +154,12 @@ class Answer:
         return self.widest
 
     def scope(self) -> str:
-        words, settings, (start, end) = self.words, self.found.settings, self.found.window[0]
-        how = ("Weighted to the population" if settings.weight else "Unweighted") + (
-            ", and standardised for age" * bool(settings.age_standard)
-        )
-        return (
-            f"{capitalised(words.subject)}, among {words.names.noun('respondents')}, {words.timeline.label(start)} to "
-            f"{words.timeline.label(end)}. {how}. Smoothed over time. Ranges are {confidence_label(words.confidence)} "
-            "intervals."
-        )
+        words, table = self.words, self.found.settings.published
+        people = words.names.noun("" if table else "respondents")
+        picks = [words.names.group(name, str(level)) for name, level in table.only.items()] if table else []
+        subject = [words.subject, *[f"among {people}"] * bool(people), *(at for at in picks if not total_among([at]))]
+        when = " to ".join(map(words.timeline.label, self.found.window[0]))
+        return words.scope(", ".join(subject), when, "Smoothed over time")
 
     def key_numbers(self) -> Iterator[KeyNumber]:
         words = self.words

@@ -12,7 +12,7 @@ from engine.results.tables import Column, Table
 from engine.survey.estimates.areas.ranks import Standing
 from engine.survey.estimates.areas.sources import Areas
 from engine.survey.report.wording import Wording
-from engine.text.phrases import confidence_label, fullest_headline, listed
+from engine.text.phrases import fullest_headline, listed
 
 _SIDES = {1: "Higher", -1: "Lower", 0: "Not clearly different"}
 _MOST_ON_THE_ANSWER = 12  # rows of its chart
@@ -47,10 +47,10 @@ class AreaReport:
             figures=tuple(figures),
             findings=(self._headline(), *sentences),
             methods=_METHODS.format(scale=self.words.kind.scale_name),
+            notes=self.areas.notes,
             key_tables=("areas",),
-            scope=(
-                f"{capitalised(self.words.subject)}, {self._when}. {self.areas.basis}. Small {self.noun} are partly "
-                f"pooled with the rest. Ranges are {confidence_label(self.words.confidence)} intervals."
+            scope=self.words.scope(
+                self.words.subject, self._when, f"Small {self.noun} are partly pooled with the rest"
             ),
             part_names={name: self._name(at) for at, name in enumerate(self.areas.names)},
             key_numbers=tuple(self._key_numbers()),
@@ -97,7 +97,7 @@ class AreaReport:
         for word, side in (("above", 1), ("below", -1)):
             if own := self._on_side(side):
                 values = (f"{self._name(area)} ({self.words.value(self.standing.pooled.value[area])})" for area in own)
-                yield f"Clearly {word} the {self._whole} figure: {listed(values, _MOST_NAMED)}."
+                yield f"Clearly {word} the {self._whole} figure, with pooled estimates: {listed(values, _MOST_NAMED)}."
         if (could := int(np.count_nonzero(self.standing.rank.lower == 1))) > 1:
             yield f"Ranks are uncertain: any of {could} {self.noun} could be the highest."
         if unranked := [self._name(area) for area in range(len(self.areas.names)) if area not in self._order]:
@@ -183,11 +183,12 @@ class AreaReport:
         clear, whole = np.count_nonzero(self.standing.side), table.name == "areas"
         verb = "differ" if clear > 1 else "differs"
         title = f"{clear or 'None'} of {len(self._order)} {self.noun} clearly {verb} from the {self._whole} figure"
+        caption = "Those in bold are clearly above or below the line, allowing for its own uncertainty."
         return Figure(
             table.name,
             title if whole else table.title,
             "answers",
-            " ".join(["Those in bold are clearly above or below the line.", *(() if whole else table.footnotes)]),
+            " ".join([caption, *(() if whole else table.footnotes)]),
             *("", "", (layer,)),
             reference=self.standing.overall.value,
             reference_label=capitalised(self._whole),

@@ -96,11 +96,13 @@ def _prevalence_figures(answer: Answer, name: str) -> Iterator[Figure]:
         )
         yield replace(_on_one_chart(figure, groups), zero=words.kind.from_zero)
     if (reference := found.observed[name].reference) is not None:
-        against = words.names.group(name, found.observed[name].smoothed.levels[reference])
+        labels = [words.names.group(name, level) for level in found.observed[name].smoothed.levels]
+        against = labels.pop(reference)
         layers = [Layer("line", "observed_gaps", "time", "gap", "Observed", ("gap_lower", "gap_upper"))]
         layers += [Layer("dashed", "gaps", "time", "gap", "Adjusted")] * bool(others)
         caption = f"The dashed line is what remains among people alike in {others}." if others else "0 is no gap."
-        title, subtitle = f"Each group's gap with {against}", f"Difference in {words.measure}{words.kind.unit_in_full}"
+        title = f"Each group's gap with {against}" if len(labels) != 1 else f"{labels[0]} against {against}"
+        subtitle = f"Difference in {words.measure}{words.kind.unit_in_full}"
         yield replace(_over_time("gaps", name, title, subtitle, caption, "answers", *layers), reference=0)
 
 
@@ -119,6 +121,7 @@ def movers_table(answer: Answer) -> Table:
     rows.sort(key=lambda row: row["change"], reverse=not rising)
     rest = [row for row in rows if not row["in_headline"]]
     between = rest[_MOST_MOVERS - _FURTHEST_MOVERS - (len(rows) - len(rest)) : -_FURTHEST_MOVERS]
+    between *= len(between) > 1
     moved = words.kind.difference_column("change", "Change")
     columns = [VARIABLE, LEVEL, Column("label", "Comparison", "text", detail=True), moved]
     columns += [
@@ -154,11 +157,10 @@ def _movers_figure(answer: Answer, movers: Table) -> Figure:
 
 def comparison_figure(answer: Answer) -> Figure:
     layer = Layer(
-        "forest", "comparison", "change", "part", limits=("change_lower", "change_upper"), where={"variable": ALL}
+        "forest", "observed_changes", "change", "part", limits=("change_lower", "change_upper"), where={"variable": ALL}
     )
     kind = answer.words.kind
-    adjusted = "adjusted " * (not answer.found.settings.published)
-    title, subtitle = f"Change in {kind.noun}, compared", f"Change in {adjusted}{kind.noun}{kind.unit_in_full}"
+    title, subtitle = f"Change in {kind.noun}, compared", f"Change in {kind.noun}{kind.unit_in_full}"
     caption = "Each row is analysed on its own."
     return Figure("comparison", title, "answers", caption, "", "", (layer,), reference=0, key=True, subtitle=subtitle)
 

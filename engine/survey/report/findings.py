@@ -1,5 +1,6 @@
 """A few sentences for a director on prevalence and the gaps in it, behind the headline."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -33,12 +34,20 @@ class Findings:
         yield from ((None, self._jump(jump)) for jump in self.found.jumps[:_MOST_JUMPS])
         told = max(_ALWAYS_TOLD, min(sum(bool(gap.in_points or gap.as_ratio) for gap in leading), _MOST_TOLD))
         yield from ((gap.observed.variable, each) for gap in leading[1:told] for each in self._gap(gap))
-        if changed := [gap.observed.variable for gap in leading[1:] if gap.in_points or gap.as_ratio]:
-            yield None, f"Gaps also changed by {words.variables(changed)}, {words.in_points} or as a ratio."
-        if unclear := [gap.observed.variable for gap in leading[1:] if not (gap.in_points or gap.as_ratio)]:
-            yield None, f"There was no clear change in the gaps by {words.variables(unclear)}."
+        yield from ((None, each) for each in self._other_gaps())
         if widest := self.answer.widest:
             yield widest.variable, self._widest_gap(widest)
+
+    def _other_gaps(self) -> Iterator[str]:
+        words, by_move = self.words, defaultdict(list)
+        for gap in self.gaps[1:]:
+            by_move[gap.in_points or (gap.as_ratio and f"{gap.as_ratio} as a ratio")].append(gap.observed.variable)
+        unclear = by_move.pop(None, None)
+        if by_move:
+            moves = (f"by {words.variables(names)} {move}" for move, names in by_move.items())
+            yield f"A gap {', and one '.join(moves)}."
+        if unclear:
+            yield f"There was no clear change in the gaps by {words.any_of(unclear)}."
 
     def _measure(self, variable: str) -> str:
         return "age-standardised " * (variable in self.found.standardised) + self.words.kind.noun
@@ -88,12 +97,14 @@ class Findings:
             return words.at(values[place], times[place])
 
         story = f"{MOVES[parts[0][2]]}{'' if parts[0][2] else ','} from {at(0)} to {at(parts[0][1])}"
+        if len(parts) > 1 and not parts[0][2]:
+            story = f"was {at(0)} and {at(parts[0][1])}"
         for _, last, direction in parts[1:]:
             story += f", then {MOVES[direction]}{'' if direction else ','} to {at(last)}"
         if len(parts) > MOST_STRETCHES:
             story = f"rose and fell several times, from {at(0)} to {at(-1)}"
         method = ", on the later survey method" if len(everyone.smoothed.curves.raw.spans.steps) else ""
-        of_what = f" of {words.outcome}" * (words.outcome != words.measure)
+        of_what = f" of {words.outcome}" * (words.outcome not in (words.measure, words.kind.noun))
         sentence = f"Overall {self._measure(ALL)}{of_what} {story}{method}: "
         sentence += f"a {'net ' * (len(parts) > 1)}change of {words.change(change.own())}"
         if course.direction and change.has_ratios and words.timeline.unit == "year" and np.ptp(times) >= 1:

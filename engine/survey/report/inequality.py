@@ -13,7 +13,7 @@ from engine.results.names import Names, capitalised
 from engine.results.report import Report, Topic
 from engine.results.tables import Column, Table
 from engine.survey.estimates.effect_scale import ratio_text
-from engine.survey.estimates.inequality import Indices, Inequality, Series
+from engine.survey.estimates.inequality import Index, Indices, Inequality
 from engine.survey.estimates.observed import Observed
 from engine.survey.estimates.odds_ratios import VARIABLE
 from engine.survey.model.estimate import Estimate
@@ -128,7 +128,7 @@ class _Ranked:
             title = f"{subject} {self._moved(ends.relative)} as a ratio"
             yield replace(figure("rii", title, "Relative index of inequality", "1"), reference=1, log=True)
 
-    def _moved(self, series: Series) -> str:
+    def _moved(self, series: Index) -> str:
         return series.as_gap().verdict(self.words.confidence) or "showed no clear change"
 
 

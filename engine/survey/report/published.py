@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine import __version__
-from engine.common.problems import Note
 from engine.data.accounting import accounting_table
 from engine.recipe.survey import Published
 from engine.results.names import capitalised
@@ -15,14 +14,12 @@ from engine.results.tables import Column, Table
 from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE
 from engine.survey.estimates.published import PublishedEstimates
 from engine.survey.inputs.predictors import ALL
-from engine.survey.inputs.published.numbers import ERRORS
 from engine.survey.report.answer import Answer
 from engine.survey.report.assembly import MOST_PERIODS_ACROSS, group_topics
 from engine.survey.report.figures import comparison_figure, movers_table, observed_figures
 from engine.survey.report.findings import Findings
 from engine.survey.report.prevalence_tables import PrevalenceTables
 from engine.text.phrases import confidence_label, counted
-from engine.text.vocabulary import total_among
 
 _CAVEAT = "These are published estimates, adjusted for nothing further. They do not show what caused the differences."
 
@@ -43,25 +40,14 @@ def summarise_published(found: PublishedEstimates, answer: Answer, published: Pu
         tables=tuple(tables),
         figures=tuple(observed_figures(answer, movers)),
         findings=(answer.headline(), *(sentence for _, sentence in sentences), _CAVEAT),
-        notes=(*_error_notes(published), *table.notes, *found.window[1]),
+        notes=(*table.notes, *found.window[1]),
         methods=" ".join(_methods(found, published)),
         key_tables=tuple(name for name in ("by_time", "leading_gaps", "observed_changes") if name in present),
         comparison=comparison_figure(answer) if ALL in found.observed else None,
         compared="observed_changes",
-        scope=_scope(answer, published),
+        scope=answer.scope(),
         key_numbers=tuple(answer.key_numbers()),
         topics=tuple(group_topics(answer, sentences)),
-    )
-
-
-def _scope(answer: Answer, published: Published) -> str:
-    words, (start, end) = answer.words, answer.found.window[0]
-    among = f", among {words.names.noun('')}" * bool(words.names.noun(""))
-    picks = (words.names.group(name, str(level)) for name, level in published.only.items())
-    picked = "".join(f", {pick}" for pick in picks if not total_among([pick]))
-    return (
-        f"{capitalised(words.outcome)}{among}{picked}, {words.timeline.label(start)} to {words.timeline.label(end)}. "
-        f"From a published table. Smoothed over time. Ranges are {confidence_label(words.confidence)} intervals."
     )
 
 
@@ -92,16 +78,6 @@ def _source_of_errors(published: Published) -> str:
     if published.n:
         return "Standard errors are those of a simple random sample of each size."
     return "The table has no errors, so they are judged from each series' scatter about its neighbours."
-
-
-def _error_notes(published: Published) -> Iterator[Note]:
-    advice = "Choose standard errors or limits if the table has them."
-    if not published.has_errors:
-        caveat = "The table gives no errors, so the intervals rest on how the estimates scatter, and are rough."
-        yield Note("no_errors", f"{caveat} {advice}", ERRORS, "warning", caveat=caveat)
-    elif not (published.se or published.lower):
-        caveat = "Errors come from the sample sizes alone, so intervals are too narrow if the survey was weighted."
-        yield Note("sizes_alone", f"{caveat} {advice}", ERRORS, "warning", caveat=caveat)
 
 
 def _methods(found: PublishedEstimates, published: Published) -> Iterator[str]:

@@ -1,11 +1,11 @@
 """How the survey's findings write their numbers, times and names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from engine.data.levels import level_key, level_text
 from engine.recipe.survey import Survey
-from engine.results.names import TIDIED, Names
+from engine.results.names import TIDIED, Names, capitalised
 from engine.survey.estimates.changes import Change
 from engine.survey.estimates.observed import Observed
 from engine.survey.inputs.measure import Measure, Share
@@ -22,6 +22,7 @@ class Wording:
     kind: Measure
     outcome: str  # for the middle of a sentence
     names: Names
+    basis: str  # As in "Unweighted".
 
     @classmethod
     def of(cls, found: Observed, names: Names = TIDIED) -> "Wording":
@@ -34,11 +35,20 @@ class Wording:
         outcome = names.within(column) if says_itself else f"{names.within(column)} ({level_text(event or 0)})"
         if settings.published and column not in names.words.columns and names_no_outcome(column):
             outcome = kind.noun
-        return cls(timeline, confidence, kind, outcome, names)
+        basis = "Weighted to the population" if settings.weight else "Unweighted"
+        basis += ", and standardised for age" * bool(settings.age_standard)
+        return cls(
+            timeline, confidence, kind, outcome, names, "From a published table" if settings.published else basis
+        )
 
     @property
     def measure(self) -> str:
-        return self.kind.of(self.outcome)
+        return self.kind.article + self.outcome if self.outcome == self.kind.noun else self.kind.of(self.outcome)
+
+    def scope(self, subject: str, when: str, how: str) -> str:
+        """The line under a headline."""
+        level = confidence_label(self.confidence)
+        return f"{capitalised(subject)}, {when}. {self.basis}. {how}. Ranges are {level} intervals."
 
     @property
     def subject(self) -> str:
@@ -60,6 +70,11 @@ class Wording:
 
     def variables(self, names: Iterable[str]) -> str:
         return listed(map(self.variable, names), 10)
+
+    def any_of(self, names: Sequence[str]) -> str:
+        """As in "age, sex or race", after a negative."""
+        *first, last = map(self.variable, names)
+        return " or ".join(filter(None, (", ".join(first), last)))
 
     def groups(self, change: Change) -> list[str]:
         return [self.names.group(change.variable, label) for label in change.labels]

@@ -40,8 +40,13 @@ class Standing:
 
     @property
     def side(self) -> Floats:
-        """1 or -1 where the whole interval is above or below the overall line, and otherwise 0."""
-        return (self.pooled.lower > self.overall.value) * 1.0 - (self.pooled.upper < self.overall.value)
+        """1 or -1 where it is clearly above or below the overall line, and otherwise 0.
+
+        The line has an error too, or a chance move in the largest area would set all the others apart from it.
+        """
+        (own, own_lower, own_upper), (line, lower, upper) = self.pooled, self.overall
+        above = own - line > np.hypot(own - own_lower, upper - line)
+        return above * 1.0 - (line - own > np.hypot(own_upper - own, line - lower))
 
 
 def _ranks(values: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from engine.common.arrays import Flags, Floats, Integers
+from engine.common.problems import Note
 from engine.data.dataset import Dataset
 from engine.recipe.survey import Factor, Survey
 from engine.results.intervals import Interval
@@ -35,7 +36,7 @@ class Areas:
     n: Floats
     waves: AreaWaves
     overall: Interval | None
-    basis: str  # As in "Unweighted".
+    notes: tuple[Note, ...]  # Data of one time have no other report to carry them.
     partial: bool = False  # The overall estimate does without the hidden areas, which it would give away.
 
     @property
@@ -61,10 +62,7 @@ def areas_of_records(dataset: Dataset, settings: Survey, by: str, confidence: fl
     counted = among & ~(partial & hidden[area.codes, -1])
     overall = _overall(estimate_directly(sample, counted, everyone(len(among)), ages, spans), rule, confidence)
     names, shown = _names(dataset, area.levels, present), shown.map(lambda own: own[present])
-    basis = ("Weighted to the population" if settings.weight else "Unweighted") + ", and standardised for age" * bool(
-        ages
-    )
-    return Areas(names, direct.periods, shown, direct.n[present], waves, overall, basis, partial)
+    return Areas(names, direct.periods, shown, direct.n[present], waves, overall, sample.notes, partial)
 
 
 def areas_of_table(dataset: Dataset, settings: Survey, by: str, confidence: float) -> Areas | None:
@@ -90,7 +88,7 @@ def areas_of_table(dataset: Dataset, settings: Survey, by: str, confidence: floa
     overall = intervals[ALL].map(lambda each: float(each[0, -1])) if has_total else None
     waves = AreaWaves(table.timeline.times, own.estimate, own.sizes(table.measure), table.measure)
     names = _names(dataset, own.levels, np.ones(len(own.levels), bool))
-    return Areas(names, table.timeline, intervals[by], own.n, waves, overall, "From a published table")
+    return Areas(names, table.timeline, intervals[by], own.n, waves, overall, table.notes)
 
 
 def _last_wanted(timeline: Timeline, settings: Survey) -> int:

@@ -1,5 +1,6 @@
 """Each row's estimate and standard error, checked against each other."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,13 +75,23 @@ class Numbers:
         """Stops at the first fault in those rows."""
         self._check_estimates(rows)
         self._check_errors(rows)
+        notes = tuple(self._caveats())
         if self.settings.unit == "percent" and self.estimate[rows].max() <= 0.01:
             message = (
                 f'No percentage in "{self.outcome}" is over 1. If 0.25 there means 25%, say that each row is a '
                 "proportion."
             )
-            return (doubt("percent_or_proportion", self.outcome, message, _UNIT),)
-        return ()
+            notes += (doubt("percent_or_proportion", self.outcome, message, _UNIT),)
+        return notes
+
+    def _caveats(self) -> Iterator[Note]:
+        advice = "Choose standard errors or limits if the table has them."
+        if not self.settings.has_errors:
+            caveat = "The table gives no errors, so the intervals rest on how the estimates scatter, and are rough."
+            yield Note("no_errors", f"{caveat} {advice}", ERRORS, "warning", caveat=caveat)
+        elif not (self.settings.se or self.settings.lower):
+            caveat = "Errors come from the sample sizes alone, so intervals are too narrow if the survey was weighted."
+            yield Note("sizes_alone", f"{caveat} {advice}", ERRORS, "warning", caveat=caveat)
 
     def _refuse(self, faulty: Flags, code: str, fault: str, advice: str, setting: str) -> None:
         if faulty.any():

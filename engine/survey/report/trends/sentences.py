@@ -104,6 +104,9 @@ class TrendSentences:
 
         (start, end, first), *rest = line.segments
         story = f"{pace(first, f'{confidence_label(words.confidence)} interval ')} from {label(start)} to {label(end)}"
+        course = self.answer.course
+        if not rest and course and {-1, 1} <= {direction for *_, direction in course.parts}:
+            return f"No joinpoint could be placed, and no one annual change describes a trend that {course.story}."
         if len(line.fitted) < FEWEST_FOR_A_JOIN:
             return f"There are too few waves to seek a joinpoint. One line through them changes by {story}."
         if not rest:

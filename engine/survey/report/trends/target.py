@@ -137,6 +137,11 @@ class TargetReport:
         }
         return words[outlook.status]
 
+    def _is_vague(self, outlook: Outlook) -> bool:
+        """Its interval is over twice as wide as a reliable estimate's may be."""
+        projected = outlook.projected(0.95)
+        return bool(self.words.kind.too_wide(projected.value, projected.reach))
+
     def _off_track_tally(self) -> str:
         off = sum(each.status == "off track" for each in self.groups)
         return f"{capitalised(out_of(off, len(self.groups), 'group'))} {'are' if off > 1 else 'is'}"
@@ -145,10 +150,12 @@ class TargetReport:
         words = self.words
         if outlook := self.everyone:
             value, lower, upper = self._projected[outlook].map(words.value)
-            sentence = (
-                f"The target of {self.target} is {self._prospect(outlook)}: the chance is "
-                f"{_chance_text(outlook.chance)}. On its present trend, {words.measure} will then be {value} "
-                f"({confidence_label(words.confidence)} interval {lower} to {upper})."
+            limits = f"{confidence_label(words.confidence)} interval {lower} to {upper}"
+            sentence = f"The target of {self.target} is {self._prospect(outlook)}: the chance is "
+            sentence += f"{_chance_text(outlook.chance)}. " + (
+                f"The trend is too unsettled to give one figure for {words.measure} so far ahead ({limits})."
+                if self._is_vague(outlook)
+                else f"On its present trend, {words.measure} would then be {value} ({limits})."
             )
             if outlook.needed is not None:
                 since = words.timeline.label(outlook.series.times[-1])
@@ -164,7 +171,7 @@ class TargetReport:
         if outlook := self.everyone:
             value, lower, upper = self._projected[outlook].map(self.words.value)
             detail = f"{lower} to {upper}; {_chance_text(outlook.chance)} chance of meeting {self.value}"
-            yield KeyNumber(f"Projected for {self.date}", value, detail)
+            yield KeyNumber(f"Projected for {self.date}", "Too uncertain" if self._is_vague(outlook) else value, detail)
 
     def notes(self) -> Iterator[Note]:
         if self.unprojected:
