@@ -68,6 +68,12 @@ def test_a_region_that_lacks_a_group_or_some_years_is_marked(frame, tmp_path):
     assert "one_sided_group" in {note.code for note in results.parts["Young"].notes}
 
 
+def test_a_region_that_lacks_the_usual_reference_takes_its_own(frame, tmp_path):
+    usual = frame.age.mode()[0]
+    frame = frame.assign(region=np.where((frame.index < 600) & (frame.age != usual), "Few", "Most"))
+    assert usual not in repeated(frame, tmp_path, Repeat("region")).parts["Few"].table("effects")["reference"]
+
+
 def test_the_comparison_has_all_regions_in_order(tmp_path):
     random, frame = np.random.default_rng(3), survey(30_000)
     region = np.array(["Alpha", "Beta", "Gamma"])[frame.index % 3]

@@ -12,7 +12,7 @@ from engine.fitting.bands import standard_errors
 from engine.survey.estimates.changes import Change
 from engine.survey.estimates.direct import Direct
 from engine.survey.estimates.group_curves import GroupCurves, WaveEstimates
-from engine.survey.estimates.reliability import FEW_PERIODS, suppression, withheld
+from engine.survey.estimates.reliability import FEW_PERIODS, merely_vague, suppression, withheld
 from engine.survey.inputs.measure import Measure
 from engine.survey.inputs.timeline import Timeline
 from engine.survey.model.support import USELESS_ERROR, Support, present_at
@@ -28,6 +28,7 @@ class Smoothed:
     levels: tuple[str, ...]
     curves: GroupCurves
     shown: Flags  # levels by spans: whether the unsmoothed estimate may be quoted
+    usable: Flags  # Those, and the ones that a trend may use without quoting them.
     support: Support
     waves: Timeline  # those with data
 
@@ -37,12 +38,17 @@ class Smoothed:
         spans, rows = raw.spans, [direct.levels.index(level) for level in levels]
         within = np.zeros((len(direct.starts), len(spans)))  # periods by spans: 1 where they share a wave
         within[direct.starts.searchsorted(waves.times, "right") - 1, spans.holding(waves.times)] = 1
-        hidden = (suppression(direct, rule).astype(bool) & (direct.n > 0))[rows] @ within > 0
-        return cls.hiding(hidden, direct.variable, levels, raw.without(withheld(direct.n[rows] @ within, rule)), waves)
+        reasons = suppression(direct, rule)
+        suppressed = reasons.astype(bool) & (direct.n > 0)
+        hidden, barred = (
+            each[rows] @ within > 0 for each in (suppressed, suppressed & ~merely_vague(direct, reasons, rule))
+        )
+        raw = raw.without(withheld(direct.n[rows] @ within, rule))
+        return cls.hiding(hidden, barred, direct.variable, levels, raw, waves)
 
     @classmethod
     def hiding(
-        cls, hidden: Flags, variable: str, levels: tuple[str, ...], raw: WaveEstimates, waves: Timeline
+        cls, hidden: Flags, barred: Flags, variable: str, levels: tuple[str, ...], raw: WaveEstimates, waves: Timeline
     ) -> "Smoothed":
         spans, curves, has_data = raw.spans, GroupCurves.of(raw), raw.size.sum(axis=0) > 0
         timeline, at_spans = replace(waves, times=spans.times), spans.rows(spans.times)
@@ -52,7 +58,7 @@ class Smoothed:
             covered &= ~hidden & (raw.size > 0)
         support = Support(timeline, {variable: covered}, ())
         waves = replace(waves, times=waves.times[has_data[spans.holding(waves.times)]])
-        return cls(variable, levels, curves, ~hidden & (raw.size > 0), support, waves)
+        return cls(variable, levels, curves, ~hidden & (raw.size > 0), ~barred & (raw.size > 0), support, waves)
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,7 +82,8 @@ class PublishedEstimates(Observed):
         covariance = np.zeros(estimate.shape * 2)
         covariance[levels, :, levels] = se[..., None] * self.timeline.overlap() * se[:, None]
         raw = WaveEstimates(self.table.spans, estimate, own.sizes(self.measure), covariance, self.measure)
-        return Smoothed.hiding(np.zeros(estimate.shape, bool), own.variable, own.levels, raw, self.timeline)
+        none = np.zeros(estimate.shape, bool)
+        return Smoothed.hiding(none, none, own.variable, own.levels, raw, self.timeline)
 
     def population(self, variable: str) -> Floats | None:
         """The sample sizes stand in for it. Without them, only groups that are called quantiles are known."""

@@ -27,6 +27,7 @@ _RULES = {
 }
 PROTECTS = "Would reveal a small group"
 FEW_PERIODS = 3  # With no more than these, a curve all but repeats the direct estimates, and so hides what they hide.
+_TOO_WIDE, _HIGH_ERROR = "Interval too wide", "Relative standard error over 30%"
 _FEW_DF = 8
 _SAFE_IN_A_CURVE = 30  # people in all of a group's small cells together
 
@@ -87,10 +88,10 @@ def unreliability(direct: Direct, rule: str) -> NDArray[Any]:
         tests["Too few clusters"] = (direct.df < 1) & (direct.n > 1)
     if rule == "nchs":
         tests["Effective sample under 30"] = np.minimum(effective_size(direct), direct.n) < 30
-        tests["Interval too wide"] = direct.measure.too_wide(direct.estimate, _width(direct))
+        tests[_TOO_WIDE] = direct.measure.too_wide(direct.estimate, _width(direct))
     elif rule == "brfss":
         tests["Fewer than 50 respondents"] = direct.n < 50
-        tests["Relative standard error over 30%"] = ~(direct.se < 0.3 * direct.estimate) & direct.measure.has_ratios
+        tests[_HIGH_ERROR] = ~(direct.se < 0.3 * direct.estimate) & direct.measure.has_ratios
     reasons = np.full(direct.n.shape, None, object)
     for reason, failed in reversed(tests.items()):
         reasons[failed] = reason
@@ -105,6 +106,14 @@ def suppression(direct: Direct, rule: str) -> NDArray[Any]:
             PROTECTS
         )
     return reasons
+
+
+def merely_vague(direct: Direct, reasons: NDArray[Any], rule: str) -> Flags:
+    """The suppressed estimates that have enough respondents, and mask no small cell.
+
+    They are mostly the low ones, so a trend that did without them would be too high.
+    """
+    return ((reasons == _TOO_WIDE) | (reasons == _HIGH_ERROR)) & ~small_cells(direct.n, rule).any(axis=0)
 
 
 def cautions(direct: Direct, hidden: Flags) -> NDArray[Any]:

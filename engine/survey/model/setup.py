@@ -108,14 +108,17 @@ def _commonest_levels(dataset: Dataset, records: Records) -> dict[str, str]:
 
 
 def reference_levels(dataset: Dataset, settings: Survey, records: Records, pooled: Records) -> dict[str, int]:
-    """Each factor's reference, as a level of `records`. The default comes from all regions: `dataset` and `pooled`."""
+    """Each factor's reference, as a level of `records`.
+
+    The default comes from all regions, `dataset` and `pooled`. A region that lacks it takes its own largest group.
+    """
     unchosen = any(factor.reference is None for factor in settings.factors.values())
     commonest = _commonest_levels(dataset, pooled) if unchosen else {}
     references = {}
     for name, factor in settings.factors.items():
         own, standard = records.predictors[name], pooled.predictors[name]
         if factor.reference is None:
-            level = commonest[name]
+            level = commonest[name] if commonest[name] in own.levels else own.levels[records.shares(name).argmax()]
         elif factor.reference in standard.levels:
             level = str(factor.reference)
         else:

@@ -26,7 +26,9 @@ def obstacle(series: Series) -> Obstacle | None:
     if len(series.times) - series.steps.shape[1] < FEWEST_WAVES:
         return "few"
     positive = series.raw.measure.has_ratios and (series.estimate > 0).all()
-    return None if positive and (series.covariance.diagonal() > 0).all() else "zero"
+    if positive and (series.covariance.diagonal() > 0).all():
+        return None
+    return "hidden" if (series.estimate[~series.shown] == 0).any() else "zero"
 
 
 class Segment(NamedTuple):

@@ -14,7 +14,7 @@ from engine.survey.model.estimate import Estimate
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """It holds only the estimates that may be shown, so nothing that is worked out from it can give away the others."""
+    """It holds no estimate that is hidden for being of few people, or to mask one, and so cannot give those away."""
 
     factor: Prevalence
     level: int
@@ -45,7 +45,7 @@ class Series:
     @cached_property
     def places(self) -> Integers:
         """Among the factor's spans."""
-        return np.flatnonzero(self.factor.smoothed.shown[self.level] & self._in_range)
+        return np.flatnonzero(self.factor.smoothed.usable[self.level] & self._in_range)
 
     @cached_property
     def times(self) -> Floats:
@@ -54,6 +54,15 @@ class Series:
     @cached_property
     def estimate(self) -> Floats:
         return self.raw.estimate[self.level, self.places]
+
+    @cached_property
+    def shown(self) -> Flags:
+        return self.factor.smoothed.shown[self.level, self.places]
+
+    @property
+    def quotable(self) -> Floats:
+        """The estimates, with NaN for those that are hidden."""
+        return np.where(self.shown, self.estimate, np.nan)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -70,15 +79,16 @@ class Series:
 
     @property
     def mostly_shown(self) -> bool:
-        """Low estimates are the likelier to be hidden, so a trend through a minority of them would mislead."""
-        hidden = int(np.count_nonzero(self.raw.size[self.level, self._in_range])) - len(self.places)
-        return not hidden or len(self.places) > hidden
+        """A group whose estimates are mostly too unreliable to show has no trend worth giving."""
+        shown = int(self.shown.sum())
+        hidden = int(np.count_nonzero(self.raw.size[self.level, self._in_range])) - shown
+        return not hidden or shown > hidden
 
     @cached_property
     def last_change(self) -> Estimate | None:
         """Between the factor's last two waves, if both may be shown and one method was used for both."""
         last_two = np.flatnonzero(self.raw.size.any(axis=0) & self._in_range)[-2:]
-        if len(self.places) < 2 or (self.places[-2:] != last_two).any() or (self.steps[-1] != self.steps[-2]).any():
+        if self.factor.smoothed.shown[self.level, last_two].sum() < 2 or (self.steps[-1] != self.steps[-2]).any():
             return None
         contrast = np.array([-1.0, 1.0])
         variance = float(contrast @ self.covariance[-2:, -2:] @ contrast)

@@ -71,7 +71,11 @@ def _with_target(report: Report, target: TargetReport) -> Report:
 
 
 def _basis(trends: list[Trend], found: Observed) -> list[str]:
-    own = "the published estimates" if found.settings.published else "each wave's own estimate, less any that is hidden"
+    own = (
+        "the published estimates"
+        if found.settings.published
+        else "each wave's own estimate, less those of too few people"
+    )
     notes = [f"From {own}{', standardised for age' * bool(found.standardised)}."]
     if any(len(each.series.raw.spans) < len(found.timeline.periods()[0]) for each in trends):
         notes.append("Where there are very many waves, neighbours are pooled, and dated by their mean.")

@@ -125,7 +125,7 @@ class TrendSentences:
             return
         causes = {
             "few": f"They need at least {FEWEST_WAVES} waves, and {FEWEST_FOR_A_JOIN} to find a change of pace.",
-            "hidden": "Half or more of the estimates are hidden as unreliable. Merge small groups, or pool times.",
+            "hidden": "Too many of the estimates are hidden as unreliable. Merge small groups, or pool times.",
             "zero": "An estimate or its error is zero, which has no place on the log scale. Merge small groups, or "
             "leave that time out with a filter.",
         }

@@ -101,7 +101,7 @@ class TrendTables:
     def lines(self, drawn: Iterable[Joinpoints]) -> Table:
         blocks = [
             whose(each.series)
-            | {"time": each.series.times, "estimate": each.series.estimate, "fitted": each.fitted}
+            | {"time": each.series.times, "estimate": each.series.quotable, "fitted": each.fitted}
             | {"joinpoint": np.isin(each.series.times, each.joins)}
             for each in drawn
         ]

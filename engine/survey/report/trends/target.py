@@ -89,7 +89,7 @@ class TargetReport:
         past = len(series.times)
         ahead = outlook.projection.interval(self.words.confidence, slice(past - 1, None))
         block = {"time": times, **ahead.map(lambda each: _padded(each, past - 1, 0)).cells("projected", "")}
-        block["estimate"] = _padded(series.estimate, 0, len(times) - past)
+        block["estimate"] = _padded(series.quotable, 0, len(times) - past)
         block["trend"] = _padded(outlook.projection.trend[:past], 0, len(times) - past)
         columns = (
             *(self.words.timeline.column(), kind.column("estimate", "Estimate"), kind.column("trend", "Trend")),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from engine.recipe.survey import Target
 from tests.survey.simulated import DESIGN, counted, counted_report, report, survey
 
 
@@ -72,7 +73,17 @@ def test_trends_keep_to_the_chosen_dates(frame):
     assert set(found.table("trend_tests")["waves"]) == {5}
 
 
-def test_a_hidden_estimate_moves_none_of_its_groups_statistics():
+def test_estimates_that_are_hidden_for_being_low_still_count_in_a_trend():
+    falling = 0.25 * 0.8 ** np.arange(10)
+    found = counted_report(counted({"A": np.full(10, 0.2), "B": falling}, 120, exact=True), target=Target(0.05, 2021))
+    hidden = found.table("direct").where(level="B")["suppressed"].astype(bool)
+    assert hidden.tolist() == [False] * 6 + [True] * 4
+    assert found.table("joinpoints").where(level="B")["to"][0] == 2019
+    assert found.table("target").where(level="B")["latest"][0] == pytest.approx(falling[-1], abs=0.005)
+    assert not len(found.table("last_change").where(level="B"))
+
+
+def test_a_small_cell_moves_none_of_its_groups_statistics():
     table = counted({"A": np.full(10, 0.2), "B": np.full(10, 0.3), "C": np.linspace(0.4, 0.3, 10)}, 800)
     found = []
     for smokers in (2, 15):
