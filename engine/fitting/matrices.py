@@ -17,7 +17,12 @@ def factorise(matrix: Floats, diagonal: Floats | float = 0.0) -> Floats:
     stop_if_asked()
     total = matrix.copy()
     total.flat[:: len(total) + 1] += diagonal
-    return np.linalg.cholesky(total.T, upper=True).T
+    if len(total) > _MOST_AT_ONCE:
+        return np.linalg.cholesky(total.T, upper=True).T
+    factor, failed = lapack.dpotrf(total.T, lower=True, overwrite_a=True)  # In place, which halves the time.
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    return factor
 
 
 def solve(factor: Floats, right: Floats) -> Floats:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
 from engine.common.arrays import Floats, Integers
 from engine.fitting.matrices import factorise, invert
@@ -48,10 +49,11 @@ class SmoothingPath:
         multiple = (self.weights * self.multiples) @ self.variances / (self.weights @ self.variances)
         return (self.rotation * multiple) @ self.rotation.T
 
-    def spread_of_pull(self) -> Floats:
-        """The mean square of the change in score that would move the estimate as a change in lambda does."""
+    def pulls(self) -> Floats:
+        """A few rows P, where P'P is the mean square of the change in score that moves the estimate as lambda does."""
         moves = self.score * (self.variances * (self.information + 1) - 1)
-        return self.rotation @ (moves.T * self.weights @ moves) @ self.rotation.T
+        factor, order, rank, _ = lapack.dpstrf(moves.T * self.weights @ moves)
+        return np.triu(factor[:rank]) @ self.rotation.T[order - 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +70,12 @@ class Posterior:
 
     @classmethod
     def around(cls, solution: Solution, paths: list[SmoothingPath]) -> "Posterior":
-        penalty, moved = np.zeros_like(solution.inverse), np.zeros_like(solution.inverse)
+        penalty = np.zeros_like(solution.inverse)
         for path in paths:
             penalty[np.ix_(path.bends, path.bends)] = path.average_penalty()
-            moved[path.bends] = path.spread_of_pull() @ solution.inverse[path.bends]
+        moved = np.vstack([penalty[:0], *(path.pulls() @ solution.inverse[path.bends] for path in paths)])
         inverse = invert(factorise(solution.system.information + penalty))
-        return cls(penalty, inverse, solution.inverse @ moved, solution.system.dispersion)
+        return cls(penalty, inverse, moved.T @ moved, solution.system.dispersion)
 
     @cached_property
     def smoothing_covariance(self) -> Floats:

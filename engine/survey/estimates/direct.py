@@ -1,7 +1,7 @@
 """Direct estimates: the weighted prevalence or mean by period and group, with no model."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -42,6 +42,7 @@ class Direct:
     weight: Floats  # the sum of the weights
     covariance: Covariance
     measure: Measure = SHARE
+    known_limits: dict[float, tuple[Floats, Floats]] = field(default_factory=dict, init=False)  # by confidence
 
 
 @dataclass(frozen=True, eq=False)

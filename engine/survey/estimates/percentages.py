@@ -123,10 +123,7 @@ class Percentages(Observed):
     def smooth_observed(self, directs: dict[str, Direct], name: str) -> Smoothed:
         """From the direct estimates, standardised for age if they can be."""
         survey, levels, timeline = self.survey, self.factors[name].levels, self.survey.records.sample.timeline
-        direct, spans = (
-            directs[name],
-            Spans.of(timeline, survey.fitter.steps, 1 + len(levels)),
-        )
+        direct, spans = directs[name], Spans.of(timeline, survey.fitter.steps, 1 + len(levels))
         if len(spans) != len(direct.periods):
             direct = self._direct(name, self._ages if name in self.standardised else None, spans)
         rows = [direct.levels.index(level) for level in levels]

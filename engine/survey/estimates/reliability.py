@@ -66,7 +66,9 @@ def korn_graubard(direct: Direct, confidence: float) -> tuple[Floats, Floats]:
 def direct_limits(direct: Direct, confidence: float) -> tuple[Floats, Floats]:
     """Korn and Graubard's for a share. Otherwise Student's, on the link scale."""
     if isinstance(direct.measure, Share):
-        return korn_graubard(direct, confidence)
+        if confidence not in direct.known_limits:  # The rules and the tables all ask, and a beta's quantiles are slow.
+            direct.known_limits[confidence] = korn_graubard(direct, confidence)
+        return direct.known_limits[confidence]
     link = direct.measure.link
     linked = link.link(direct.measure.inside(direct.estimate))
     reach = (

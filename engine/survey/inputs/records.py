@@ -219,7 +219,8 @@ def refuse_unfit_groups(name: str, groups: Sequence[str], outcomes: Floats, meas
 
 
 def _in_use(predictor: Predictor, measure: Measure, event: Flags, weight: Floats, respondents: Floats) -> Predictor:
-    narrowed = predictor.narrowed(np.bincount(predictor.codes, weight, predictor.size).astype(float))
+    outcomes = outcomes_by_code(predictor.codes, predictor.size, event, respondents if predictor.is_factor else weight)
+    narrowed = predictor.narrowed(outcomes.sum(axis=1))
     if narrowed.size < 2:
         raise InputError(
             "one_level",
@@ -228,6 +229,6 @@ def _in_use(predictor: Predictor, measure: Measure, event: Flags, weight: Floats
             predictor.setting,
         )
     if predictor.is_factor:
-        outcomes = outcomes_by_code(narrowed.codes, narrowed.size, event, respondents)
-        refuse_unfit_groups(f'"{predictor.name}"', narrowed.levels, outcomes, measure, predictor.setting)
+        present = outcomes[outcomes.any(axis=1)]
+        refuse_unfit_groups(f'"{predictor.name}"', narrowed.levels, present, measure, predictor.setting)
     return narrowed

@@ -8,6 +8,7 @@ from engine.common.arrays import Floats, Integers
 from engine.survey.inputs.timeline import Timeline
 
 _MOST_SPANS, _FEWEST_SPANS, _MOST_ESTIMATES = 120, 6, 2000
+_PEOPLE_PER_SPAN, _SPANS_FOR_ANY_SAMPLE = 100, 36  # Thinner spans cost time, and could not date a jump any better.
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +18,11 @@ class Spans:
     steps: Floats  # The times at which the survey's method changed. No span straddles one.
 
     @classmethod
-    def of(cls, timeline: Timeline, steps: tuple[float, ...], series: int) -> "Spans":
-        """The timeline's periods, with neighbours pooled if that many `series` would have too many estimates."""
+    def of(cls, timeline: Timeline, steps: tuple[float, ...], series: int, people: float = np.inf) -> "Spans":
+        """The timeline's periods, with neighbours pooled if there are too many for the `series` or the `people`."""
         periods, period = timeline.periods()
-        most = np.clip(_MOST_ESTIMATES // series, _FEWEST_SPANS, _MOST_SPANS)
+        filled = max(people / _PEOPLE_PER_SPAN, _SPANS_FOR_ANY_SAMPLE)
+        most = int(np.clip(min(_MOST_ESTIMATES / series, filled), _FEWEST_SPANS, _MOST_SPANS))
         pooled = period // -(-len(periods) // most) + np.searchsorted(steps, timeline.times)
         _, first, span = np.unique(pooled, return_index=True, return_inverse=True)
         return cls(timeline.times[first], np.bincount(span, timeline.times) / np.bincount(span), np.array(steps))

@@ -40,7 +40,8 @@ class ByWave:
         records = fitter.records
         varying = tuple(name for name in records.predictors if name in free + lines)
         form = replace(pilot.model.form, varying=varying, straight=True, trend="wave", by_wave=free)
-        spans = Spans.of(records.timeline, fitter.steps, 1 + sum(len(records.predictors[n].levels) or 1 for n in free))
+        series = 1 + sum(len(records.predictors[name].levels) or 1 for name in free)
+        spans = Spans.of(records.timeline, fitter.steps, series, records.respondents.sum())
         patterns = fitter.patterns
         if len(spans) < len(records.timeline):  # Taking each span as one wave makes far fewer cells.
             wave, timeline = (
