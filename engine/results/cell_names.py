@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from engine.common.arrays import Integers
 from engine.results.figures import Figure, Layer
 from engine.results.names import Names
 from engine.results.tables import Column, Table
@@ -18,10 +21,10 @@ class CellNames:
 
     def __init__(self, tables: Sequence[Table], names: Names, parts: Mapping[str, str]) -> None:
         self._tables, self._parts = {table.name: table for table in tables}, parts
-        self._subjects = {
-            table.name: {each.name: _subjects(table, each) for each in table.columns if each.named} for table in tables
+        self._runs = {
+            table.name: {each.name: _runs(table, each) for each in table.columns if each.named} for table in tables
         }
-        found = {one for table in self._subjects.values() for cells in table.values() for one in set(cells) if one}
+        found = {one for table in self._runs.values() for runs in table.values() for one in runs.subjects if one}
         wanted = {one: names.column(one[0]) if one[1] is None else names.group(one[0], one[1]) for one in found}
         rivals = {one: (None if one[1] is None else one[0], name) for one, name in wanted.items()}
         uses = Counter(rivals.values())
@@ -31,11 +34,12 @@ class CellNames:
         }
 
     def in_table(self, table: Table) -> Table:
-        values = dict(table.values)
-        for name, subjects in self._subjects[table.name].items():
-            column, cells = table.column(name), zip(subjects, table[name].tolist(), strict=True)
-            values[name] = np.array([self._shown(column, *cell) for cell in cells], object)
-        return replace(table, values=values, subjects=self._subjects[table.name])
+        values, subjects = dict(table.values), {}
+        for name, runs in self._runs[table.name].items():
+            shown = map(partial(self._shown, table.column(name)), runs.subjects, runs.cells)
+            values[name] = np.fromiter(shown, object).repeat(runs.lengths)
+            subjects[name] = np.fromiter(runs.subjects, object).repeat(runs.lengths).tolist()
+        return replace(table, values=values, subjects=subjects)
 
     def in_figure(self, figure: Figure) -> Figure:
         """So that its layers choose the same rows as before."""
@@ -53,9 +57,20 @@ class CellNames:
         return self._parts.get(str(cell), cell) if column.named == "parts" else self._names.get(subject, cell)
 
 
-def _subjects(table: Table, column: Column) -> list[Subject | None]:
-    variables = table["variable"].tolist() if "variable" in table.values else [None] * len(table)
-    return [_subject(column, *row) for row in zip(variables, table[column.name].tolist(), strict=True)]
+class _Runs(NamedTuple):
+    """Stretches of rows that have one cell and one variable. A curve's many rows are then named once."""
+
+    subjects: list[Subject | None]
+    cells: list[object]
+    lengths: Integers
+
+
+def _runs(table: Table, column: Column) -> _Runs:
+    cells, variables = table[column.name], table.values.get("variable", np.full(len(table), None))
+    changes = (cells[1:] != cells[:-1]) | (variables[1:] != variables[:-1])
+    firsts = np.flatnonzero(np.append(True, changes)[: len(table)])
+    subjects = list(map(partial(_subject, column), variables[firsts], cells[firsts]))
+    return _Runs(subjects, cells[firsts].tolist(), np.diff(firsts, append=len(table)))
 
 
 def _subject(column: Column, variable: object, cell: object) -> Subject | None:

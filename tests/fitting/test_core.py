@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import interpolate, optimize, stats
 
+from engine.common.parallel import side_by_side
 from engine.fitting.aliasing import aliased_columns
 from engine.fitting.bands import critical_value, simultaneous_critical_value, two_sided_p
 from engine.fitting.basis import CurveBasis, b_splines
@@ -11,7 +12,6 @@ from engine.fitting.bootstrap import Bootstrap
 from engine.fitting.drift import efficient_score
 from engine.fitting.links import Identity, Log, Logit
 from engine.fitting.matrices import covariance_root
-from engine.fitting.parallel import side_by_side
 from engine.fitting.penalised import Evaluation, fit_penalised
 from engine.fitting.smoothing import Penalty
 

@@ -3,10 +3,10 @@ import threading
 import numpy as np
 import pytest
 
+from engine.common.parallel import side_by_side
 from engine.common.problems import Cancelled
 from engine.common.stopping import stopped_by
 from engine.fitting import matrices
-from engine.fitting.parallel import side_by_side
 
 
 def test_an_inverse_by_halves_is_the_inverse(monkeypatch):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from engine.common import parallel
 from engine.data.dataset import Dataset
-from engine.fitting import parallel
 from engine.recipe.survey import Factor
 from engine.survey.model.fitter import Fitter
 from engine.work import Work

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy import special
@@ -17,6 +18,7 @@ from engine.campaign.model.lag_bias import covariance_under, lag_bias
 from engine.campaign.model.noise import ANY_NOISE, INDEPENDENT
 from engine.campaign.model.regression import Model, Regression
 from engine.common.arrays import Flags, Floats
+from engine.common.parallel import side_by_side
 from engine.fitting.matrices import covariance_root
 from engine.work import Work
 
@@ -101,16 +103,20 @@ def fit_headline(series: Series, specification: Specification, rows: Flags, form
     candidates = Candidates(series, specification, rows)
     usual = candidates.usual_rates
     pilot = fit_pilot(candidates.design(series, QuasiPoisson(), carry_over=False), usual, work)
-    tamed, models = replace(series, counts=series.counts.copy()), []
+    tamed = replace(series, counts=series.counts.copy())
     tamed.counts[rows] = pilot.counts
-    for family in _families(form, pilot):
-        working = _additive(candidates, pilot, work) if isinstance(family, Additive) else pilot
-        models.append(fit_averaged(working, ANY_NOISE, work))
-        if specification.carry_over != "none":
-            design = candidates.design(tamed, family, carry_over=True)
-            working = improved(Working.about(design, pilot.counts, pilot.means, usual), usual, work)
-            models.append(_unbiased(fit_averaged(working, INDEPENDENT, work), work))
-    return Headline(series, pilot, tuple(models))
+
+    def fit(way: tuple[QuasiPoisson, bool]) -> AveragedModel:
+        family, carry_over = way
+        if not carry_over:
+            working = _additive(candidates, pilot, work) if isinstance(family, Additive) else pilot
+            return fit_averaged(working, ANY_NOISE, work)
+        design = candidates.design(tamed, family, carry_over=True)
+        working = improved(Working.about(design, pilot.counts, pilot.means, usual), usual, work)
+        return _unbiased(fit_averaged(working, INDEPENDENT, work), work)
+
+    ways = product(_families(form, pilot), (False,) if specification.carry_over == "none" else (False, True))
+    return Headline(series, pilot, tuple(side_by_side(fit, ways)))
 
 
 def _additive(candidates: Candidates, pilot: Working, work: Work) -> Working:

@@ -11,8 +11,8 @@ from engine.campaign.model.families import LEAST_VARIANCE
 from engine.campaign.model.regression import Regression
 from engine.campaign.model.replicates import Batch, batches, precision
 from engine.common.arrays import Flags, Floats
+from engine.common.parallel import side_by_side
 from engine.fitting.bootstrap import Bootstrap
-from engine.fitting.parallel import side_by_side
 from engine.recipe.counts import Counts
 from engine.results.report import Report
 from engine.work import Work

@@ -8,6 +8,7 @@ from engine.campaign.model.design import Design, Specification, Term, carry_over
 from engine.campaign.model.families import Additive
 from engine.campaign.model.regression import Regression, regress
 from engine.common.arrays import Floats
+from engine.common.parallel import side_by_side
 from engine.fitting.chunks import cross_products
 from engine.fitting.matrices import factorise, solve
 from engine.work import Work
@@ -31,21 +32,20 @@ def compare_models(own: Regression, specification: Specification, work: Work) ->
         return []
     plain = [Term(name, "exposure", each.values[series.positions]) for name, each in series.exposures.items()]
     simple = regress(Design(series, Additive(), (Term("", "baseline", np.ones(len(series))), *plain), rows), work)
-    compared = [
-        _least_squares(simple, work),
-        _summary("Exposures alone, Poisson", simple, work),
-    ]
-    for description, variant, cycled in (
+
+    def compared(way: tuple[str, Specification, bool]) -> Compared:
+        description, variant, cycled = way
+        is_own = cycled and variant == specification
+        fitted = own if is_own else regress(carry_over_design(series, variant, rows, cycled), work)
+        return _summary(description if series.calendar.has_weekdays else description.split(",")[0], fitted, work)
+
+    ways = (
         ("Constant carry-over, differing by weekday", replace(paper, carry_over="constant"), True),
         ("Carry-over curve, the same on all weekdays", paper, False),
         ("Carry-over curve, differing by weekday", paper, True),
-    ):
-        design = carry_over_design(series, variant, rows, cycled)
-        fitted = own if cycled and variant == specification else regress(design, work)
-        compared.append(
-            _summary(description if series.calendar.has_weekdays else description.split(",")[0], fitted, work)
-        )
-    return compared
+    )
+    alone = _least_squares(simple, work), _summary("Exposures alone, Poisson", simple, work)
+    return [*alone, *side_by_side(compared, ways)]
 
 
 def _least_squares(simple: Regression, work: Work) -> Compared:

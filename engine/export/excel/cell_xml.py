@@ -10,6 +10,7 @@ import numpy as np
 from openpyxl.utils import get_column_letter
 
 from engine.common.arrays import Floats
+from engine.common.parallel import side_by_side
 
 _ROWS_AT_ONCE = 2000
 
@@ -55,9 +56,11 @@ class Body:
         """The sheet's XML with these rows in place of the stand-in, in pieces, each with its number of rows."""
         before, after = re.split(rb'<row r="%d".*?</row>' % (self.first_row + self.length - 1), sheet)
         yield before, 0
-        for start in range(0, self.length, _ROWS_AT_ONCE):
-            stop = min(start + _ROWS_AT_ONCE, self.length)
-            yield self._xml(slice(start, stop)), stop - start
+        starts = range(0, self.length, _ROWS_AT_ONCE)
+        parts = [slice(start, min(start + _ROWS_AT_ONCE, self.length)) for start in starts]
+        # The next pieces are written while the caller compresses this one.
+        for part, xml in zip(parts, side_by_side(self._xml, parts), strict=True):
+            yield xml, part.stop - part.start
         yield after, 0
 
     def _xml(self, part: slice) -> bytes:

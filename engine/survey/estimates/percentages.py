@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from engine.common.parallel import side_by_side
 from engine.common.problems import Note
-from engine.fitting.parallel import side_by_side
 from engine.recipe.survey import Survey
 from engine.survey.estimates.change_window import change_window
 from engine.survey.estimates.direct import Ages, Direct, estimate_directly, estimate_overall, everyone

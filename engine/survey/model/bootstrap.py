@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from engine.common.arrays import Floats
+from engine.common.parallel import side_by_side
 from engine.fitting.bootstrap import Bootstrap
-from engine.fitting.parallel import side_by_side
 from engine.fitting.penalised import fit_penalised
 from engine.recipe.survey import Survey
 from engine.survey.model.fitter import Fitter, LogisticFit

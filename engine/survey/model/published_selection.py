@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from engine.fitting.parallel import side_by_side
+from engine.common.parallel import side_by_side
 from engine.survey.model.fitter import Fitter, LogisticFit
 from engine.survey.model.logistic import Pass
 from engine.survey.model.selection import SIGNIFICANCE, Candidate, Selection, Watcher

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from engine.common.parallel import side_by_side
 from engine.common.problems import InputError
-from engine.fitting.parallel import side_by_side
 from engine.survey.model.drift_test import DriftScore, Null
 from engine.survey.model.fitter import ROUGHLY, Fitter, LogisticFit
 from engine.survey.model.logistic import ModelForm

@@ -8,10 +8,10 @@ from engine.campaign.inputs.building import place_series
 from engine.campaign.model.bootstrap import Refitter
 from engine.campaign.model.replicates import batches
 from engine.campaign.model.specification import fit_carry_over, specify
+from engine.common import parallel
 from engine.common.problems import Cancelled
 from engine.data.dataset import Dataset
 from engine.examples import quitline
-from engine.fitting import parallel
 from engine.recipe.counts import Counts, Event
 from engine.work import Work
 from tests.campaign.simulated import PLAIN, codes, report_of, row, steady

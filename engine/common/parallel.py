@@ -1,4 +1,4 @@
-"""Independent fits side by side. Each uses one BLAS thread, so results never depend on the number of cores."""
+"""Independent jobs side by side. A fit uses one BLAS thread, so results never depend on the number of cores."""
 
 import os
 from collections import deque
