@@ -38,9 +38,14 @@ def glossary() -> dict[str, str]:
     return dict(_TERM_ROW.findall((FOLDER / GLOSSARY_PAGE).read_text(encoding="utf-8")))
 
 
+@cache
+def _any_term() -> re.Pattern[str]:
+    longest_first = "|".join(map(re.escape, sorted(glossary(), key=len, reverse=True)))
+    return re.compile(rf"\b((?:{longest_first})s?)\b", re.IGNORECASE)
+
+
 def with_terms(text: str) -> Iterator[tuple[str, str]]:
     """The text in pieces, each with the glossary's term if it is the first mention of one, and otherwise with ""."""
     unseen = {term.lower(): term for term in glossary()}
-    longest_first = "|".join(map(re.escape, sorted(unseen, key=len, reverse=True)))
-    for piece in re.split(rf"\b((?:{longest_first})s?)\b", text, flags=re.IGNORECASE):
+    for piece in _any_term().split(text):
         yield piece, unseen.pop(piece.lower(), "") or unseen.pop(piece.lower().removesuffix("s"), "")

@@ -38,11 +38,11 @@ class PanelBox(pg.ViewBox):  # type: ignore[misc]  # pyqtgraph has no types.
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Scrolling and hovering redraw nothing.
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsFocusable, False)
 
-    def show_cell(self, page: FigureLayout, cell: Cell, look: PlotStyle, averages: bool) -> None:
+    def show_cell(self, page: FigureLayout, cell: Cell, averages: bool) -> None:
         """With `averages`, a zoom changes the values, and the upright scale then fits those."""
         self.prepareGeometryChange()
         self.zooms_upright = not (page.drawing.stacked or averages)
-        self.cell, self.look = cell, look
+        self.cell = cell
         self.setGeometry(cell.area)
         self.update()
 
@@ -60,7 +60,7 @@ class PanelBox(pg.ViewBox):  # type: ignore[misc]  # pyqtgraph has no types.
     def paint(self, painter: QPainter, *_: object) -> None:
         if self.cell:
             painter.translate(-self.cell.area.topLeft())
-            paint_cell(painter, self.cell, self.view(), self.look)
+            paint_cell(painter, self.cell, self.view(), PlotStyle.of(self.getViewWidget().palette()))
 
 
 def _part(scale: Scale, start: float, end: float) -> Scale:
@@ -93,15 +93,14 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.drawing = drawing
         if drawing.averaged_by and self._zoom != _WHOLE:
             drawing = drawing_of(drawing.figure, drawing.report, self._zoom.width())
-        self.page, look = FigureLayout(drawing, max(self.width(), 300), self.tallest), PlotStyle.of(self.palette())
+        self.page = FigureLayout(drawing, max(self.width(), 300), self.tallest)
         while len(self.boxes) > len(self.page.cells):
             self.removeItem(box := self.boxes.pop())
             box.deleteLater()
         for box, cell in zip(self.boxes, self.page.cells, strict=False):
-            box.show_cell(self.page, cell, look, bool(self.drawing.averaged_by))
+            box.show_cell(self.page, cell, bool(self.drawing.averaged_by))
         self._add_boxes()
         self._ring.hide()
-        self._ring.setPen(QPen(look.ink, 1.5))
         self.setFixedHeight(round(self.page.height))
         self.resetCachedContent()
         self.viewport().update()
@@ -114,7 +113,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         for cell in self.page.cells[len(self.boxes) :][:_BOXES_AT_ONCE]:
             box = PanelBox()
             self.addItem(box)
-            box.show_cell(self.page, cell, PlotStyle.of(self.palette()), bool(self.drawing.averaged_by))
+            box.show_cell(self.page, cell, bool(self.drawing.averaged_by))
             box.setRange(self._zoom)
             box.sigRangeChanged.connect(self._follow)
             self.boxes.append(box)
@@ -152,7 +151,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if self.page and event.type() == QEvent.Type.PaletteChange:
-            self.show_drawing(self.drawing)
+            self.resetCachedContent()
+            for box in self.boxes:
+                box.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
@@ -163,6 +164,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._ring.setVisible(mark is not None)
         if mark:
             self._ring.setPos(mark[0])
+            self._ring.setPen(QPen(self.palette().text(), 1.5))
             lines = "<br>".join(map(html.escape, mark[1]))
             QToolTip.showText(event.globalPosition().toPoint(), f"<p style='white-space:pre'>{lines}</p>", self)
         else:
