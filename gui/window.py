@@ -1,5 +1,6 @@
 """The main window. It lays out the parts and connects them."""
 
+import gc
 from collections.abc import Sequence
 from functools import cached_property, partial
 from importlib import import_module
@@ -90,14 +91,18 @@ class MainWindow(QMainWindow):
 
     def welcome(self, file: Path | None) -> None:
         """What happens once the window has shown."""
+        # While the user reads the start screen, so that the first click is quicker. The libraries' objects last for
+        # good, and unless they are frozen, each full collection of garbage spends 100 ms on them.
+        self.worker.submit(
+            lambda _: import_module("engine.running.run"),
+            lambda _: gc.freeze(),
+            label="Getting ready",
+            channel="imports",
+        )
         if file:
             self.open_paths([file])
         elif self.recovery.offer():
             self.go_to(Step.MODEL)
-        else:  # While the user reads the start screen, so that the first click is quicker.
-            self.worker.submit(
-                lambda _: import_module("engine.running.run"), lambda _: None, label="Getting ready", channel="imports"
-            )
 
     def start_afresh(self) -> None:
         if self.files.may_discard():

@@ -2,6 +2,7 @@
 
     python -m tests.benchmarks.window [ANALYSIS ...]
 
+A stall is given by the clock, and then in the window's own processor time, which a busy machine does not inflate.
 It measures both examples, the survey's with ten times the rows, and any saved analyses that are named. Each is
 measured in a process of its own, so that the first use of every library counts. Needs a display, such as xvfb-run's.
 """
@@ -54,14 +55,16 @@ def start_up():
 
 
 def longest_stall(window, act, until=None):
-    """Milliseconds between ticks of a 2 ms timer, at worst, from `act` until the window is idle; and seconds in all."""
+    """Milliseconds between ticks of a 2 ms timer, at worst, from `act` until the window is idle, by the clock and in
+    processor time; and seconds in all."""
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-    ticks, loop, idle_ticks = [time.perf_counter()], QEventLoop(), 0
+    ticks, spent, loop, idle_ticks = [time.perf_counter()], [time.thread_time()], QEventLoop(), 0
 
     def tick():
         nonlocal idle_ticks
         ticks.append(time.perf_counter())
+        spent.append(time.thread_time())
         idle_ticks = 0 if window.worker.busy or window.runner.running else idle_ticks + 1
         if idle_ticks > 20 or (until and ticks[-1] - ticks[0] > until):  # Painting the results counts too.
             loop.quit()
@@ -72,7 +75,8 @@ def longest_stall(window, act, until=None):
     QTimer.singleShot(0, act)
     loop.exec()
     timer.stop()
-    return 1000 * max(later - earlier for earlier, later in pairwise(ticks)), ticks[-1] - ticks[0]
+    stalls = (1000 * max(later - earlier for earlier, later in pairwise(times)) for times in (ticks, spent))
+    return *stalls, ticks[-1] - ticks[0]
 
 
 def measure(path):
@@ -82,16 +86,25 @@ def measure(path):
     from engine.running.outputs import BRIEFING, JSON, WORKBOOK
     from gui.application import create_window
     from gui.questions import with_model
+    from tests.gui.user import wait_until
 
     app = QApplication([])
     window = create_window()
     sys.excepthook = sys.__excepthook__
     window.show()
-    longest_stall(window, lambda: None)
+    longest_stall(window, lambda: window.welcome(None))
 
     def report(name, act):
-        stall, seconds = longest_stall(window, act)
-        print(f"  {name:<16}{seconds:6.2f} s, longest stall {stall:4.0f} ms (limit 100)", flush=True)
+        stall, own, seconds = longest_stall(window, act)
+        print(
+            f"  {name:<16}{seconds:6.2f} s, longest stall {stall:4.0f} ms, {own:4.0f} its own (limit 100)", flush=True
+        )
+
+    def read_through():
+        page = window.workbench.results.view.page
+        for key in page.keys[::2]:
+            page.go_to(key)
+            wait_until(lambda: page.ready)
 
     def change_and_run(**settings):
         analysis = window.document.analysis
@@ -99,6 +112,11 @@ def measure(path):
         window.runner.run()
 
     report("Read and fit", lambda: (window.open_paths([path]), window.runner.run()))
+    report("Read the report", read_through)
+    for theme in ("dark", "light"):
+        report(f"{theme.title()} theme", lambda theme=theme: window.set_theme(theme))
+    report("Help", window.help_on_focus)
+    window.help.hide()
     for kind in (WORKBOOK, BRIEFING, JSON):
         target = Path(os.environ["DRIFTLINE_HOME"]) / f"export{kind.suffix}"
         report(kind.name, lambda kind=kind, target=target: window.exports.write(kind, window.runner.current, target))

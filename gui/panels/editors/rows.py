@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
@@ -14,9 +14,10 @@ from gui.panels.editors.simple import Name
 from gui.panels.paths import with_value
 from gui.widgets.buttons import button
 from gui.widgets.layouts import across, downward
-from gui.widgets.tab_order import controls_in_layout_order
+from gui.widgets.tab_order import controls_in_layout_order, tab_in_layout_order
 
 _MOST_ROWS = 15  # Until all are asked for, since hundreds of rows would be slow to build and to scroll past.
+_ROWS_AT_ONCE = 4  # More would hold up the window, so the rest follow in later turns of the event loop.
 _ARROWS = (Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
@@ -48,6 +49,8 @@ class Rows(Editor):
         self.rows: list[_Row] = []
         self._earlier = button("Show all", "Show the earlier entries too.", self._show_all, "link")
         self._list = downward(spacing=3)
+        self._more_rows = QTimer(self, singleShot=True)
+        self._more_rows.timeout.connect(self._show_again)
         self._adder = Choice(options, prompt) if options else button(prompt, "", lambda: self._add(None), "link")
         if isinstance(self._adder, Choice):
             self._adder.edited.connect(self._add)
@@ -82,10 +85,12 @@ class Rows(Editor):
         while len(self.rows) > len(shown):
             self.rows[-1].hide()
             self.rows.pop().deleteLater()
-        while len(self.rows) < len(shown):
+        for _ in shown[len(self.rows) :][:_ROWS_AT_ONCE]:
             self.rows.append(_Row(self._make_row(), self._change, self._remove))
             self._list.addWidget(self.rows[-1])
-        for row, (index, item) in zip(self.rows, shown, strict=True):
+        if len(self.rows) < len(shown):
+            self._more_rows.start()
+        for row, (index, item) in zip(self.rows, shown, strict=False):
             key = item[0] if isinstance(self.value, dict) else item
             subject = f"{name}: {key if key and isinstance(key, str) else index + 1}"
             row.index = index
@@ -117,7 +122,11 @@ class Rows(Editor):
 
     def _show_all(self) -> None:
         self._limit = None
+        self._show_again()
+
+    def _show_again(self) -> None:
         self.show_value(self.value, self.context)
+        tab_in_layout_order(self)
 
 
 def column_list(suits: Suits, unused: bool = True) -> Rows:
