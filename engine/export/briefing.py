@@ -88,7 +88,7 @@ def _room_for_figure(report: Report, findings: Sequence[str]) -> float:
     headline = 0.32 * math.ceil(len("".join(report.findings[:1])) / 50)
     lines = sum(0.3 + math.ceil(len(text) / 95) for text in (report.scope, *report.caveats, *findings))
     lines += 2 * (bool(report.caveats) + bool(findings))
-    return _PAGE_HEIGHT - 1.0 - headline - 1.1 * bool(report.key_numbers) - 0.18 * lines
+    return _PAGE_HEIGHT - 0.7 - headline - 1.1 * bool(report.key_numbers) - 0.18 * lines
 
 
 def _add_tables_and_appendix(document: Document, results: Results, work: Work) -> None:

@@ -95,9 +95,7 @@ def _abridged(table: Table) -> Table:
 
 
 def _printed(table: Table) -> list[_Cells]:
-    """A column of remarks is left out where there are none."""
-    columns = [_Cells.of(table, column) for column in shown_columns(table)]
-    return [each for each in columns if each.column.kind != "text" or any(each.texts) or each is columns[0]]
+    return [_Cells.of(table, column) for column in shown_columns(table)]
 
 
 def _blocks(columns: Sequence[_Cells], room: float) -> Iterator[list[_Cells]]:

@@ -45,6 +45,11 @@ class Panel:
         return self.traces[0].layer.strip
 
     @property
+    def standing_out(self) -> set[float]:
+        """The places of a forest's rows that are named in bold."""
+        return {place for trace in self.traces if trace.stands_out for place in trace.places.tolist()}
+
+    @property
     def legend(self) -> dict[str, list[Trace]]:
         entries: dict[str, list[Trace]] = {}
         named = _labels(self.named)
@@ -80,6 +85,9 @@ class Drawing:
         sentences = [f"{AVERAGES[self.averaged_by]}."] if self.averaged_by else []
         marks: dict[str, list[str]] = defaultdict(list)
         traces = [trace for panel in self.panels for trace in panel.traces if trace.layer.mark != "boxes"]
+        if any(trace.layer.gap_to for trace in traces):  # Its shading must not be taken for the interval.
+            sentences.append("Yellow: the difference.")
+            band = band and f"grey {band}"
         for trace in traces:
             if trace.layer.limits and (mark := band if trace.is_line else "whiskers"):
                 limit = trace.table.column(trace.layer.limits[0]).limit

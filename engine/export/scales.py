@@ -69,6 +69,8 @@ class Scale:
         if not both.size:
             return scale
         low, high = float(both.min()), float(both.max())
+        if not log and -0.005 * high < low < 0 <= inner.min(initial=0) + 1e-9 * high:
+            low = 0.0  # Too little to see, and in Excel it would cost a whole step below zero.
         if high - low > 1e-9 * abs(high):
             return replace(scale, low=low, high=high)
         room = 1 if column.kind in (*DATE_FORMATS, "time") else 0.1 * abs(high) or 0.1

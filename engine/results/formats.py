@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import replace
 from datetime import datetime, timedelta
+from heapq import nlargest
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ DATE_FORMATS = {"month": "mmm yyyy", "day": "d mmm yyyy", "date": "d mmm yyyy", 
 DAY_ZERO = datetime(1899, 12, 30)  # Excel's
 
 _MOST_ALIGNED_DECIMALS = 3
+_TELLING = 40
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -109,9 +111,11 @@ def number_text(column: Column, number: float) -> str:
 
 
 def shown_columns(table: Table) -> tuple[Column, ...]:
-    """Those that have a cell of their own on screen and in Word, where limits stand beside their estimate."""
+    """On screen and in Word, limits stand beside their estimate, and a column of remarks is left out if it has none."""
     paired = {limit.name for column in table.columns for limit in table.limits_of(column.name)}
-    return tuple(column for column in table.columns if column.name not in paired)
+    remarks = (each for each in table.columns[1:] if each.kind == "text" or (each.kind == "flag" and each.detail))
+    unused = {each.name for each in remarks if not table[each.name].any()}
+    return tuple(column for column in table.columns if column.name not in paired | unused)
 
 
 def cell_texts(table: Table, column: Column, rows: Integers | slice = slice(None)) -> list[str]:
@@ -129,21 +133,24 @@ def _supported_decimals(column: Column, numbers: Floats) -> int:
     read = numbers[:, np.isfinite(numbers[0])] * (100 if column.kind == "percent" else 1)
     if column.kind == "integer" or not read.size or np.abs(read[0]).min() < 10:
         return column.decimals * (column.kind != "integer")
-    narrowest = Interval(*read[:, np.nan_to_num(read[2] - read[1], nan=np.inf).argmin()].tolist())
+    narrowest = Interval(*read[:, np.where(read[2] > read[1], read[2] - read[1], np.inf).argmin()].tolist())
     return min(max(narrowest.decimals, 0), column.decimals)
 
 
 def _interval_text(column: Column, numbers: Interval) -> str:
-    """Whole numbers are rounded further, as in the findings."""
-    if math.isnan(numbers.value) or (math.isnan(numbers.lower) and math.isnan(numbers.upper)):
-        return number_text(column, numbers.value)
+    """Whole numbers are rounded further, as in the findings. One that is known exactly needs no interval."""
+    limits = [limit for limit in (numbers.lower, numbers.upper) if not math.isnan(limit)]
+    if math.isnan(numbers.value) or limits in ([], [numbers.value] * 2):
+        return with_minus_signs(number_text(column, numbers.value))
     if not column.decimals and column.kind in ("number", "integer") and numbers.decimals < 0:
         numbers = numbers.rounded()
     if column.decimals > _MOST_ALIGNED_DECIMALS:  # Rows in different units, such as rating points and impressions.
         column = replace(column, decimals=min(max(numbers.decimals, 0), column.decimals))
-    value, start, end = (number_text(column, number) or "?" for number in numbers)
+    value, start, end = (number_text(column, number) for number in numbers)
     after = "%" if column.kind == "percent" else _sides(column.unit)[1]
-    return with_minus_signs(f"{value} ({start.removesuffix(after)} to {end.removesuffix(after)})")
+    start, end = start.removesuffix(after), end.removesuffix(after)
+    reach = f"{start} to {end}" if start and end else f"{start} or more" if start else f"{end} or less"
+    return with_minus_signs(f"{value} ({reach})")
 
 
 def date_text(days: float, date_format: str) -> str:
@@ -162,26 +169,17 @@ def footnotes(table: Table, brackets: bool = True) -> tuple[str, ...]:
     return (f"Brackets hold {levels[0]} intervals.", *table.footnotes) if brackets and levels else table.footnotes
 
 
-def widest_text(column: Column, values: NDArray[Any]) -> str:
-    """The longest of `texts`, near enough to size a column, without formatting every row."""
+def telling_rows(table: Table, column: Column) -> Integers:
+    """Enough to size a column by, without formatting them all: its longest words, or a spread and the extremes."""
     if column.kind in WORD_KINDS:
-        return max(texts(column, np.array(list(set(values.tolist())), object)), key=len, default="")
-    return max(texts(column, values[_telling_rows(column, values)]), key=len, default="")
-
-
-def widest_cell(table: Table, column: Column) -> str:
-    """The same for `cell_texts`."""
-    if not (limits := table.limits_of(column.name)):
-        return widest_text(column, table[column.name])
-    rows = np.concatenate([_telling_rows(each, table[each.name]) for each in (column, *limits)])
-    return max(cell_texts(table, column, np.unique(rows)), key=len, default="")
-
-
-def _telling_rows(column: Column, values: NDArray[Any]) -> Integers:
-    """The first few, the least and the greatest."""
-    numbers = cell_numbers(column, values)
-    rows = np.flatnonzero(np.abs(numbers) < 1e12)
-    return np.r_[rows[:20], rows[[numbers[rows].argmin(), numbers[rows].argmax()]]] if rows.size else rows
+        row_of = dict(zip(table[column.name].tolist(), range(len(table)), strict=True))
+        return np.array([row_of[cell] for cell in nlargest(_TELLING, row_of, key=lambda cell: len(str(cell)))], int)
+    rows = [np.linspace(0, len(table) - 1, min(len(table), _TELLING)).round().astype(int)]
+    for each in (column, *table.limits_of(column.name)):
+        numbers = cell_numbers(each, table[each.name])
+        if (plain := np.flatnonzero(np.abs(numbers) < 1e12)).size:
+            rows.append(plain[[numbers[plain].argmin(), numbers[plain].argmax()]])
+    return np.unique(np.concatenate(rows))
 
 
 def decimals_for(values: ArrayLike, least: int = 0) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.results.decimal_years import dates_from_years
+from engine.results.formats import texts
 from gui.panels.context import Context, Options
 
 
@@ -23,8 +24,9 @@ def _points(context: Context) -> Mapping[Any, str]:
         return {
             float(column.codes.get(text, text)) if column.kind == "number" else text: text for text in column.levels
         }
-    times, kind = np.unique(direct["time"]), direct.column("time").kind
-    if kind == "time":
-        return {time: f"{time:.10g}" for time in times.tolist()}
-    dates = np.datetime_as_string(dates_from_years(times, kind == "month"), "M" if kind == "month" else "D")
+    times, shown = np.unique(direct["time"]), direct.column("time")
+    if shown.kind == "time":
+        return dict(zip(times.tolist(), texts(shown, times), strict=True))
+    monthly = shown.kind == "month"
+    dates = np.datetime_as_string(dates_from_years(times, monthly), "M" if monthly else "D")
     return {date: date for date in dates.tolist()}

@@ -91,10 +91,10 @@ def _paint_upright_axis(painter: QPainter, cell: Cell, view: View, look: PlotSty
     if panel.is_strip:
         return
     if view.is_forest:
-        bold = {place for trace in panel.traces if trace.stands_out for place in trace.places.tolist()}
-        ticks = _inside(view.places, len(view.places.categories))
+        bold, ticks = panel.standing_out, _inside(view.places, len(view.places.categories))
     else:
         bold, ticks = set(), _inside(view.estimates, area.height() / 36)
+        ticks = ticks if len(ticks) > 1 else _inside(view.estimates, 5)  # One alone gives no scale.
     for position, text in ticks:
         y = float((view.along if view.is_forest else view.across)(np.array(position)))
         painter.setPen(QPen(look.faint(0.05 if view.is_forest else 0.11), 1))
@@ -120,7 +120,7 @@ def _paint_flat_axis(painter: QPainter, cell: Cell, view: View, look: PlotStyle)
         painter.setPen(look.muted)
         text = text if scale.categories else with_minus_signs(text)
         width = min(metrics.horizontalAdvance(text) + 2, room if scale.categories else math.inf)
-        left = max(min(x - width / 2, cell.bounds.right() + 6 - width), cell.bounds.left() - 6)
+        left = max(min(x - width / 2, cell.bounds.right() - 4 - width), cell.bounds.left() + 2)
         box = QRectF(left, area.bottom() + 3, width, LINE)
         write(painter, box, Align.AlignHCenter, text)
         if view.is_forest and len(view.places.categories) > LONG_FOREST:
@@ -157,7 +157,7 @@ def _paint_end_labels(painter: QPainter, cell: Cell, view: View, look: PlotStyle
             continue
         end = QPointF(along[seen[-1]], np.clip(heights[seen[-1]], area.top(), area.bottom()))
         text = end_label(trace) if seen[-1] == trace.last else trace.label
-        if not trace.layer.series and end.x() + metrics.horizontalAdvance(text) + BESIDE < area.right():
+        if end.x() + metrics.horizontalAdvance(text) + BESIDE < area.right():  # A long pointer would pass for data.
             painter.setPen(look.text_colour(trace))
             _write_over_marks(painter, end + QPointF(8, 0 if trace.is_line else 12), text, look)
         else:

@@ -1,25 +1,24 @@
 """Lays out a whole figure at a given width. The screen, PNG and SVG all use this one layout."""
 
 import math
-from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 from engine.export.drawing import Drawing, Panel
-from engine.results.formats import printable
+from engine.results.formats import number_text, printable
 from gui.plots.cells import BESIDE, LABEL_LINES, LONG_FOREST, Cell, end_label, row_values
 from gui.plots.lettering import LINE, WRAPPED, Align, broken_into, legend_height, paint_legend, wrapped_height, write
 from gui.plots.style import PlotStyle, font
 
-_STRIP = 26
+_STRIP, _TALLEST_ROW = 26, 48
 _ROOM_FOR_VALUES = 560  # A narrower forest does without its column of numbers.
 
 
 class FigureLayout:
     """`tallest` is the height of the plotting area when there is one panel.
 
-    A figure that stands `alone` carries its own title, subtitle and source.
+    A figure that stands `alone` carries its own title, subtitle, key and source.
     """
 
     def __init__(self, drawing: Drawing, width: float, tallest: float, alone: bool = False) -> None:
@@ -41,11 +40,14 @@ class FigureLayout:
             self._add_text("There are no values to draw.", font())
         self._grid = QRectF(0, top, width, self.height - top)
         self.height += 4 + LINE * bool(figure.x_title)
-        zoom = " Zoom in for more detail." if drawing.averaged_by and not alone else ""
-        self._add_text(drawing.key("shading", "paler shading") + zoom, font(11))
         if alone:
+            self._add_text(self.key, font(11))
             self._add_text(drawing.report.source_line, font(11))
             self.height += self._edge / 2
+
+    @property
+    def key(self) -> str:
+        return self.drawing.key("shading", "paler shading")
 
     def _add_text(self, text: str, lettering: QFont) -> None:
         if text := printable(text):
@@ -78,7 +80,7 @@ class FigureLayout:
                 head, height = 8, _STRIP
             elif is_forest:
                 head += LINE * ((len(row[0].places.categories) > LONG_FOREST) + bool(reference_label))
-                height = self._forest_height(row[0].places.categories, before, tallest / len(panels))
+                height = self._forest_height(row[0], before, tallest / len(panels))
             labelled = not shares_axis or row[0] is panels[-1]
             foot = LINE + 4 if labelled else 2
             for column, (panel, legend) in enumerate(zip(row, legends, strict=True)):
@@ -90,9 +92,7 @@ class FigureLayout:
     def _left_margin(self, width: float, lists_values: bool) -> float:
         panels = self.drawing.panels
         if panels[0].is_forest:
-            metrics = self._bold if panels[0].traces[0].layer.highlight else self._plain
-            widest = max(metrics.horizontalAdvance(label) for panel in panels for label in panel.places.categories)
-            return min(widest + 10, (0.38 if lists_values else 0.48) * width)
+            return min(max(map(self._widest_label, panels)) + 10, (0.38 if lists_values else 0.48) * width)
         scales = {panel.estimates.padded(0.06) for panel in panels if not panel.is_strip}
         labels = [label for scale in scales for label in scale.ticks(12).labels]
         return min(max(map(self._plain.horizontalAdvance, labels), default=0) + 12, 0.4 * width)
@@ -107,17 +107,22 @@ class FigureLayout:
         lines = [
             line for label in labels for line in broken_into(self._bold, label, max(0.2 * width, 105), LABEL_LINES)
         ]
-        return max(map(self._bold.horizontalAdvance, lines), default=0) + BESIDE + 2
+        periods = (number_text(panel.places.column, time) for panel in panels for time in panel.places.periods[-1:])
+        overhang = max(map(self._plain.horizontalAdvance, periods), default=0) / 2  # Of the last period's name.
+        return max(max(map(self._bold.horizontalAdvance, lines), default=0) + BESIDE + 2, overhang)
 
     def _end_labels_height(self, panel: Panel, width: float) -> float:
         lines = (len(broken_into(self._bold, end_label(trace), width, LABEL_LINES)) for trace in panel.named)
         return sum(count * self._bold.height() + 2 for count in lines)
 
-    def _forest_height(self, labels: Sequence[str], margin: float, room: float) -> float:
+    def _widest_label(self, forest: Panel) -> float:
+        bold, labels = forest.standing_out, enumerate(forest.places.categories)
+        return max((self._bold if place in bold else self._plain).horizontalAdvance(text) for place, text in labels)
+
+    def _forest_height(self, forest: Panel, margin: float, room: float) -> float:
         """Rows spread out to fill the room, and are taller if any label needs two lines."""
-        wraps = any(self._bold.horizontalAdvance(label) > margin - 6 for label in labels if len(label) > 12)
-        least = 2 * self._bold.height() + 2 if wraps else LINE
-        return len(labels) * max(least, min(room / len(labels), 34))
+        rows, wraps = len(forest.places.categories), self._widest_label(forest) > margin - 6
+        return rows * max(2 * self._bold.height() if wraps else LINE, min(room / rows, _TALLEST_ROW))
 
     def paint_surround(self, painter: QPainter, look: PlotStyle) -> None:
         """Everything outside the cells."""

@@ -71,7 +71,7 @@ class Answer(Block):
         self.checks.show_checks(report)
         figures = [item for item in entry.items if isinstance(item, Figure)]
         while len(self.figures) < len(figures):
-            self.figures.append(FigureView(self.desk, self, captioned=False))
+            self.figures.append(FigureView(self.desk, self))
             first = len(self.figures) == 1
             self.figures[-1].source.setVisible(first)
             self._figure_row.addWidget(self.figures[-1], 6 if first else 5, Qt.AlignmentFlag.AlignTop)

@@ -29,14 +29,11 @@ _ZOOM_HELP = "To zoom, drag a box on the plot, turn the wheel with Ctrl, or pres
 
 
 class FigureView(Block):
-    """Without `captioned`, the caption is only the subtitle's tooltip."""
-
     usual_height = 440
     widest = 960
 
-    def __init__(self, desk: Desk, parent: QWidget, captioned: bool = True) -> None:
+    def __init__(self, desk: Desk, parent: QWidget) -> None:
         super().__init__(desk, parent)
-        self._captioned = captioned
         self._shown: tuple[Figure, Report] | None = None
         self.title, self.subtitle, self.caption = Title(), Prose(desk, "hint"), Prose(desk, "hint")
         self.canvas, self.source, self.problem = Canvas(self), OneLine("hint"), ProblemLabel()
@@ -59,6 +56,7 @@ class FigureView(Block):
             widget.hide()
 
         self.canvas.zoom_changed.connect(self.reset_button.setVisible)
+        self.canvas.zoom_changed.connect(self._write_caption)
         self.title.edited.connect(lambda title: desk.retitle(self.figure, title))
         self.briefing.clicked.connect(lambda wanted: desk.put_in_briefing(self.figure, wanted))
         self.zero.clicked.connect(lambda wanted: desk.start_at_zero(self.figure, wanted))
@@ -79,9 +77,7 @@ class FigureView(Block):
         self._shown = figure, report
         self.title.setText(printable(figure.title))
         self.subtitle.say(figure.subtitle)
-        self.caption.say(figure.caption if self._captioned else "")
         describe(self.canvas, figure.title, f"{figure.caption} {_ZOOM_HELP}")
-        self.subtitle.setToolTip("" if self._captioned else self.canvas.toolTip())
         self.canvas.setToolTip("")  # It reads out the values under the pointer instead.
         self.source.say(report.source_line)
         self.briefing.setVisible(in_briefing is not None)
@@ -90,6 +86,7 @@ class FigureView(Block):
         self.zero.setChecked(figure.zero)
         self.problem.show_note(None)
         self.canvas.show_drawing(drawing_of(figure, report))
+        self._write_caption()
 
     def fit_height(self, height: int) -> int:
         """Returns the height that it reached. It takes a few steps, since stacked panels do not grow in proportion."""
@@ -128,6 +125,11 @@ class FigureView(Block):
             self.copy_button.click()
         else:
             super().keyPressEvent(event)
+
+    def _write_caption(self) -> None:
+        if page := self.canvas.page:
+            zoom = "Zoom in for more detail." if page.drawing.averaged_by else ""
+            self.caption.say(" ".join(filter(None, (self.figure.caption, page.key, zoom))))
 
     def _choose_file(self) -> None:
         name = " ".join(re.findall(r"[\w-]+", self.title.text()))[:80] or "Figure"

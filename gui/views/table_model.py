@@ -38,9 +38,7 @@ class TableModel(QAbstractTableModel):
     def show_table(self, table: Table) -> None:
         self.beginResetModel()
         self.table = table
-        remarks = (each for each in table.columns if each.kind == "text" or (each.kind == "flag" and each.detail))
-        unused = [each for each in remarks if not table[each.name].any()]
-        self.columns = tuple(each for each in shown_columns(table) if each not in unused)
+        self.columns = shown_columns(table)
         self.rows = self._order()
         self.endResetModel()
 

@@ -5,8 +5,9 @@ from PySide6.QtGui import QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from engine.export.pasting import pasted_forms
-from engine.results.formats import footnotes, printable, widest_cell
+from engine.results.formats import cell_texts, footnotes, printable, telling_rows
 from engine.results.tables import Table
+from engine.text.phrases import counted
 from gui.views.block import Block, briefing_tick
 from gui.views.contents import Entry
 from gui.views.desk import Desk
@@ -19,8 +20,8 @@ from gui.widgets.layouts import across, downward
 
 _PADDING = 22
 _WIDEST = 380
-_MOST_WHOLE_ROWS = 30  # A longer table scrolls by itself, and shows this many:
-_SCROLLING_ROWS = 10
+_MOST_WHOLE_ROWS = 40  # A longer table scrolls by itself, and shows this many:
+_SCROLLING_ROWS = 12
 
 
 class TableView(Block):
@@ -34,12 +35,15 @@ class TableView(Block):
             "Copy", "Copies the selected cells, or the whole table, for Excel or Word.", self.copy, "link"
         )
         self.briefing = briefing_tick()
+        self.unfold = button("Show more columns", "Shows the technical columns too.", self._unfold, "link")
+        self._unfolded = False
         self.model = TableModel(self)
         self.grid = Grid(self.model, self)
         self.row_labels = RowLabels(self.model, self.grid)
         under = across(spacing=8)
         under.addWidget(self.copy_button)
         under.addWidget(self.briefing)
+        under.addWidget(self.unfold)
         under.addWidget(self._count, 1)
         layout = downward(self, spacing=4)
         layout.addWidget(self.title)
@@ -73,6 +77,7 @@ class TableView(Block):
         """As wide as its columns and as tall as its rows, so that it scrolls only where it must."""
         grid, policy = self.grid, Qt.ScrollBarPolicy
         long, bar = len(self.model.rows) > _MOST_WHOLE_ROWS, grid.verticalScrollBar().sizeHint().width()
+        self._fold_to(self.width() - bar * long)
         width = grid.horizontalHeader().length() + bar * long
         wide, rows = width > self.width(), grid.verticalHeader()
         height = _SCROLLING_ROWS * rows.defaultSectionSize() if long else rows.length()
@@ -89,7 +94,8 @@ class TableView(Block):
         table, selection = self.model.table, self.grid.selectionModel().selection()
         rows, columns = self.model.rows, self.model.columns
         if selection.count() and (block := selection.first()).width() * block.height() > 1:
-            rows, columns = rows[block.top() : block.bottom() + 1], columns[block.left() : block.right() + 1]
+            places = (place for place in range(block.left(), block.right() + 1) if not self.grid.isColumnHidden(place))
+            rows, columns = rows[block.top() : block.bottom() + 1], tuple(columns[place] for place in places)
         self.desk.worker.submit(
             lambda work: pasted_forms(table, rows, columns, len(rows) == len(table), work),
             _put_on_clipboard,
@@ -103,6 +109,22 @@ class TableView(Block):
         else:
             super().keyPressEvent(event)
 
+    def _fold_to(self, room: int) -> None:
+        """Columns of detail give way, the last first, until the user asks for them."""
+        header, folded = self.grid.horizontalHeader(), 0
+        for place in range(header.count()):
+            header.showSection(place)
+        for place, column in reversed(list(enumerate(self.model.columns))):
+            if column.detail and not self._unfolded and header.length() > room:
+                header.hideSection(place)
+                folded += 1
+        self.unfold.setText(f"Show {counted(folded, 'more column')}")
+        self.unfold.setVisible(folded > 0)
+
+    def _unfold(self) -> None:
+        self._unfolded = True
+        self.fit(0)
+
     def _size_columns(self) -> None:
         """Wide enough for the cells. Headings wrap, and so do sentences in a short table."""
         header, tallest = self.grid.horizontalHeader(), 0
@@ -110,7 +132,8 @@ class TableView(Block):
         for place, column in enumerate(self.model.columns):
             title = column.title + ARROWS[Qt.SortOrder.AscendingOrder]
             words = map(headings.horizontalAdvance, (*title.split(" "), title[::2]))
-            widest = max(cells.horizontalAdvance(widest_cell(self.model.table, column)), *words)
+            texts = cell_texts(self.model.table, column, telling_rows(self.model.table, column))
+            widest = max(*map(cells.horizontalAdvance, texts), *words)
             width = min(widest + _PADDING, _WIDEST) if column.kind == "text" else widest + _PADDING
             header.resizeSection(place, width)
             tallest = max(tallest, _wrapped_height(headings, title, width))

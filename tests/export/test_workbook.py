@@ -107,7 +107,13 @@ def test_it_opens_on_the_answer_with_the_wanted_tables_next(answered):
 def test_a_chart_has_its_own_words_and_shares_the_time_axis_with_its_strip(answered):
     chart, strip = answered.chart("Calls rose"), answered.chart("TV")
     assert [text.text for each in (chart, strip) for text in each.iter("{*}t")] == [
-        *("Calls rose", "Calls a week", "Thin lines: 90% interval.", "Source: опрос.csv", "TV")
+        *(
+            "Calls rose",
+            "Calls a week",
+            "Yellow: the difference. Grey thin lines: 90% interval.",
+            "Source: опрос.csv",
+            "TV",
+        )
     ]
     labelled = [each.findtext("{*}tx/{*}v") for each in chart.iter("{*}ser") if each.find("{*}dLbls") is not None]
     assert (labelled, chart.find(".//{*}legend")) == (["Actual calls", "Without the campaign"], None)

@@ -147,3 +147,17 @@ def test_word_of_a_cancel_does_not_outlive_the_next_run(user, survey):
     assert user.window.status.message.text() == "Cancelled."
     user.menu("Run")
     assert (bool(user.results()), user.window.status.message.text()) == (True, "")
+
+
+def test_a_change_of_theme_looks_as_a_whole_new_style_sheet_does(user, campaign, qapp):
+    def looks():
+        wait_until(lambda: user.window.workbench.results.view.page.ready)
+        return user.window.grab().toImage()
+
+    user.menu("Dark")
+    qapp.setStyleSheet(qapp.styleSheet())
+    restyled = looks()
+    user.menu("Light")
+    qapp.setStyleSheet(qapp.styleSheet())
+    user.menu("Dark")
+    wait_until(lambda: looks() == restyled, 10)

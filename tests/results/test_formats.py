@@ -41,6 +41,8 @@ def test_values_read_as_people_expect(kind, decimals, values, shown):
         ({}, (6.123, 1.04, 36), "6.12 (1.04 to 36.00)"),
         ({}, (1, np.nan, np.nan), "1.00"),
         ({}, (np.nan, 1, 2), ""),
+        ({"decimals": 0}, (0, 0, 0), "0"),
+        ({"unit": "$"}, (170.2, 81.3, np.nan), "$170 ($80 or more)"),
     ],
 )
 def test_an_estimate_shares_a_cell_with_its_interval_and_is_rounded_to_it(settings, numbers, shown):

@@ -87,7 +87,7 @@ def title(*lines: tuple[str, CharacterProperties], side: Any = "ctr") -> Title |
 
 
 def set_up_axis(axis: NumericAxis, scale: Scale, most_ticks: int, grid: bool) -> Scale:
-    """Returns the scale as the axis shows it. One with a grid ends at round values."""
+    """Returns the scale as the axis shows it. One with a grid ends at a round value, if there is one near."""
     axis.delete = False  # Left out, Excel hides the axis.
     axis.txPr, axis.spPr = SMALL_TEXT, _AXIS_LINE
     axis.tickLblPos, axis.crosses, axis.crossBetween = "low", "min", "midCat"
@@ -108,7 +108,8 @@ def set_up_axis(axis: NumericAxis, scale: Scale, most_ticks: int, grid: bool) ->
         return replace(scale, low=low * step, high=high * step)
     ticks = scale.ticks(most_ticks, from_start=True)
     last = next((tick for tick in ticks.positions if tick >= scale.high), scale.high)
-    axis.scaling.min, axis.scaling.max = ticks.positions[0], last if grid else scale.padded(0.01).high
+    axis.scaling.min = ticks.positions[0]  # Excel counts its ticks from here.
+    axis.scaling.max = min(last, scale.padded(0.1).high) if grid else scale.padded(0.01).high
     # Excel's steps are even. The longest keeps each tick within the month or year that it is meant for.
     axis.majorUnit = float(f"{np.diff(ticks.positions).max():.10g}")
     digits = "0" + "." * bool(ticks.decimals) + "0" * ticks.decimals

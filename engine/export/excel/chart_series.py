@@ -65,7 +65,7 @@ class SeriesMaker:
         ticks = places.ticks(len(places.categories) if is_forest else self._width / (75 if places.periods else 50))
         # A point exactly on the edge can be rounded out of the chart.
         edge = self._cells.add("Edge", self._numbers([self._scale.low + 1e-6 * (self._scale.high - self._scale.low)]))
-        bold = {place for trace in self._panel.traces if trace.stands_out for place in trace.places.tolist()}
+        bold = self._panel.standing_out
         ranges = self._cells.add_each("Position", np.array(ticks.positions, float))
         for position, place, text in zip(ticks.positions, ranges, ticks.labels, strict=True):
             yield self._label(text, place, edge, _name_shown("l" if is_forest else "b", INK, position in bold))

@@ -24,8 +24,8 @@ from engine.results.formats import (
     footnotes,
     number_format,
     number_text,
+    telling_rows,
     texts,
-    widest_text,
 )
 from engine.results.report import Report
 from engine.results.tables import Column, Table
@@ -94,7 +94,7 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
             f'The table "{table.title}" has {len(table):,} rows, more than an Excel sheet holds. '
             "Use a shorter series or longer periods, or write the results as JSON.",
         )
-    widths = [_width(column, table[column.name]) for column in table.columns]
+    widths = [_width(table, column) for column in table.columns]
     widths += [max(70 - sum(widths), 1)] * (sum(widths) < 70)  # Room for the title and footnotes of a narrow table.
     sheet = book.add_sheet(table.name.capitalize(), widths)
     labels = len(list(takewhile(lambda column: column.kind == "text", table.columns[:2])))
@@ -129,10 +129,11 @@ def add_table(book: Book, table: Table, contents: Worksheet) -> PlacedTable:
     return PlacedTable(sheet, HEADING_ROW + 1, table.columns)
 
 
-def _width(column: Column, values: NDArray[Any]) -> float:
+def _width(table: Table, column: Column) -> float:
     """In characters, with room for the cells, and for the heading on about two lines."""
     heading = max([len(column.title) / 2, *map(len, column.title.split())])
-    return min(max(1.1 * len(widest_text(column, values)), 1.2 * heading, 6) + 4, _WIDEST)
+    longest = max(map(len, texts(column, table[column.name][telling_rows(table, column)])), default=0)
+    return min(max(1.1 * longest, 1.2 * heading, 6) + 4, _WIDEST)
 
 
 def _lines(table: Table, widths: list[float]) -> list[int]:
@@ -149,12 +150,12 @@ def _xml(column: Column, values: NDArray[Any], rows: slice) -> list[str]:
         return [written[cell] for cell in cells]
     numbers = cell_numbers(column, values[rows])
     xml = [f"><v>{number!r}</v></c>" for number in numbers.tolist()]
-    for row in np.flatnonzero(~holds_number(column, numbers)):
+    for row in np.flatnonzero(~_holds_number(column, numbers)):
         xml[row] = _text_xml(number_text(column, float(numbers[row])))
     return xml
 
 
-def holds_number(column: Column, numbers: NDArray[Any]) -> NDArray[np.bool_]:
+def _holds_number(column: Column, numbers: NDArray[Any]) -> NDArray[np.bool_]:
     """The other cells are blank, or hold text such as ∞."""
     labelled = np.isin(numbers, [number for number, _ in column.labels])
     return np.isfinite(numbers) & ((numbers >= _FIRST_DAY) | (column.kind not in DATE_FORMATS)) & ~labelled

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from lxml import etree
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QTransform
 
 from engine.export.drawing import drawing_of
 from engine.results.figures import Figure, Layer
@@ -65,7 +65,8 @@ def test_labels_are_drawn_as_they_are():
 def test_a_picture_stands_alone_and_stacked_panels_share_one_time_axis():
     whole = results(answer()).report
     texts = [text.text for text in etree.fromstring(figure_svg(whole.figures[0], whole)).iter("{*}text")]
-    assert "".join(texts).startswith("Calls rose" + "Calls a week" + "Shading: 90% interval." + "Source: опрос.csv")
+    key = "Yellow: the difference. Grey shading: 90% interval."
+    assert "".join(texts).startswith("Calls rose" + "Calls a week" + key + "Source: опрос.csv")
     assert [texts.count(text) for text in ("Actual calls", "TV", "Feb 2024", "0")] == [1, 1, 1, 1]
 
 
@@ -75,6 +76,18 @@ def test_named_periods_are_the_ticks():
     table = Table.of("t", "T", "model", columns, [{"x": [2013, 2015.5, 2018.6], "y": 0.2}])
     svg = figure_svg(Figure("f", "F", "model", "", "", "", (Layer("line", "t", "x", "y"),)), Report((table,)))
     assert [text.text for text in etree.fromstring(svg).iter("{*}text")][-3:] == ["2013", "2015-16", "2017-2020"]
+
+
+def test_the_periods_of_neighbouring_panels_stay_apart():
+    labels = tuple((year + 0.5, f"{year}-{year + 1}") for year in range(1999, 2019, 2))
+    columns = [Column("group", "Group", "text"), Column("x", "X", "time", labels=labels), Column("y", "Y")]
+    rows = [{"group": group, "x": [time for time, _ in labels], "y": np.arange(10)} for group in "ABC"]
+    figure = Figure("f", "F", "model", "", "", "", (Layer("line", "t", "x", "y"),), panels="group")
+    image = figure_image(figure, whole := Report((Table.of("t", "T", "model", columns, rows),)))
+    cell, scale = FigureLayout(drawing_of(figure, whole), 660, 245, alone=True).cells[0], image.width() / 660
+    between = QRectF(cell.bounds.right() - 3, cell.area.bottom() + 6, 4, 14)
+    strip = image.copy(QTransform.fromScale(scale, scale).mapRect(between).toRect())
+    assert set(bytes(strip.constBits())) == {255}
 
 
 @pytest.mark.parametrize("ends", [(-3, 0.5), (-4.2, 0.3), (0.001, 0.0071), (-1e6, 5)])

@@ -3,6 +3,7 @@ import json
 from datetime import datetime
 
 import lxml.html
+import numpy as np
 import openpyxl
 import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Qt
@@ -113,6 +114,25 @@ def test_a_name_is_changed_in_its_cell(view, go_to, qtbot, document):
     qtbot.keyClick(box, Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: table.model.data(table.model.index(0, 1)) == "Women")
     assert document.analysis.words.groups == {"a_b": {"F": "Women"}}
+
+
+def test_no_date_is_cut_short(view, go_to):
+    weeks = np.datetime64("2022-07-04") + np.timedelta64(7, "D") * np.arange(300)
+    table = Table.of("weeks", "", "answers", [Column("week", "Week", "date")], [{"week": weeks}])
+    view.show_results(results(Report((table,))))
+    grid = go_to("table:weeks").grid
+    assert grid.columnWidth(0) >= max(grid.sizeHintForIndex(grid.model().index(row, 0)).width() for row in range(300))
+
+
+def test_columns_of_detail_give_way_in_a_wide_table_until_they_are_asked_for(view, go_to):
+    columns = [Column(f"c{place}", "Estimate", detail=place > 2) for place in range(20)]
+    view.show_results(results(Report((Table.of("wide", "", "answers", columns, [{"c0": 1}]),))))
+    table = go_to("table:wide")
+    header = table.grid.horizontalHeader()
+    assert header.length() <= table.width()
+    assert table.unfold.text() == f"Show {header.hiddenSectionCount()} more columns"
+    table.unfold.click()
+    assert (header.hiddenSectionCount(), table.unfold.isVisible()) == (0, False)
 
 
 def test_row_labels_stay_in_view_while_a_wide_table_scrolls(view, go_to):
