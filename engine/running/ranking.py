@@ -122,14 +122,16 @@ class Ranking:
         return f"{subject} clearly {verbs[way]}{target} {place} {share} {noun}{against}"
 
     def headline(self) -> str:
+        tally = self.tally()
+        tally += ", allowing for their number" * (len(self.clear) < sum(each.clear for each in self.estimates.values()))
         if self.analysis.repeat.outcomes:
-            return f"{self.tally()}."
+            return f"{tally}."
         if not self.differ:
-            return f"{self.tally()}, with no clear difference between them."
+            return fullest_headline(f"{tally}, with no clear difference between them.", f"{tally}.")
         (top, highest), *_, (bottom, lowest) = self.estimates.items()
         measure = "the change" if self.analysis.survey else "its share"
         span = f"{measure} ran from {self._amount(lowest)} in {bottom} to {self._amount(highest)} in {top}"
-        return fullest_headline(f"{self.tally()}; {span}.", f"{self.tally()}, and they clearly differ.")
+        return fullest_headline(f"{tally}; {span}.", f"{tally}, and they clearly differ.", f"{tally}.")
 
     def key_numbers(self) -> tuple[KeyNumber, ...]:
         (most, way), (fewer, other) = self._clear_moves()

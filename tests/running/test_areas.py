@@ -138,6 +138,13 @@ def test_a_ranking_carries_the_caveat_of_its_table(tmp_path):
     assert "sample sizes alone" in by_county(frame, tmp_path, survey).report.caveats[0]
 
 
+def test_without_a_total_two_areas_are_set_against_their_average(tmp_path):
+    frame, survey = published_year()
+    report = by_county(frame.iloc[[0, -1]], tmp_path, survey).report
+    assert report.table("areas")["against_overall"].tolist() == ["Higher", "Lower"]
+    assert report.answer_figures[0].reference == pytest.approx(0.21, abs=0.002)
+
+
 def test_a_ranking_that_fails_says_why(tmp_path):
     frame, survey = published_year(share=[0.3, 0.2, 12, 0.1, 0.2])
     with pytest.raises(InputError, match=r'counties could not be ranked\. "share" is over 1 in row 4'):

@@ -18,6 +18,7 @@ from engine.survey.analysis import analyse
 from engine.work import Work
 
 AHEAD, FIRST_YEAR, LAST_PREVALENCE = 5, 1995, 0.15
+TABLES = ("segments", "joinpoints", "target")
 
 
 # Each gives the true log prevalence, less a constant, in the years of data and then in those ahead.
@@ -80,6 +81,7 @@ LINES = {
     "Bends in one group of four": Line(bends(0.03), kind="groups"),
     "Bends, 12 years of clustered records": Line(bends(0.03), 12, kind="records"),
     "Bends, in rolling averages of 3 years": Line(bends(0.03), kind="rolling"),
+    "Bends, 70 people a year, low estimates hidden": Line(bends(0.03), kind="small"),
 }
 
 
@@ -108,6 +110,9 @@ def report_on(random, line, truth, target):
     if line.kind == "records":
         design = {"weight": "weight", "strata": ("stratum",), "cluster": "psu", "frequency": "people"}
         frame, settings = clustered_records(random, truth), Survey("yes", 1, "year", target=target, **design)
+    elif line.kind == "small":
+        frame = pd.DataFrame({"year": FIRST_YEAR + np.arange(len(truth)), "yes": random.binomial(70, truth), "n": 70})
+        settings = Survey("yes", time="year", totals="n", target=target)
     else:
         frame, factors = published_table(random, truth, line).assign(group="Ours"), {}
         if line.kind == "groups":
@@ -128,15 +133,18 @@ def outcomes(line, seed):
     target = Target(LAST_PREVALENCE * np.exp(random.uniform(-0.4, 0.1)), FIRST_YEAR + len(truth) - 1)
     report = report_on(random, line, truth[: line.years], target)
     own = {"level": "Ours" if line.kind == "groups" else "All"}
+    given = {table.name: table.where(**own).rows() for table in report.tables if table.name in TABLES}
     for name, table in (("segments", "segments"), ("average", "joinpoints")):
-        rows = report.table(table).where(**own).rows()
+        rows = given.get(table, [])
         for row in rows:
             first, last = (int(row[end]) - FIRST_YEAR for end in ("from", "to"))
             held = row["lower"] <= (truth[last] / truth[first]) ** (1 / (last - first)) - 1 <= row["upper"]
             yield name, held
             if len(rows) > 1:
                 yield "with a join", held
-    (row,) = report.table("target").where(**own).rows()
+    if "target" not in given:  # Too many estimates were hidden, and no claim is made.
+        return
+    (row,) = given["target"]
     yield "projection", row["lower"] <= truth[-1] <= row["upper"]
     yield "width", (row["upper"] - row["lower"]) / row["projected"]
     if row["status"] != "too close to call":

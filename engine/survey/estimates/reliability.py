@@ -177,7 +177,7 @@ def without_hidden(inference: Inference, directs: Mapping[str, Direct], rule: st
     if len(records.timeline) == 2 and suppression(directs[ALL], rule)[0, period].any():
         raise InputError(
             "unreliable_wave",
-            "There are only two time points, and the prevalence at one is too unreliable to show. "
+            "There are only two time points, and the estimate at one is too unreliable to show. "
             "Add more data, or choose no reliability rule.",
             "survey.reliability",
         )

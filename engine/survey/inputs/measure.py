@@ -83,9 +83,9 @@ class Measure(ABC):
     def text(self, estimate: float) -> str:
         return f"{estimate:z,.{self.decimals}f}"
 
-    def difference_text(self, difference: float, sign: str = "") -> str:
+    def difference_text(self, difference: float, sign: str = "", more_decimals: int = 0) -> str:
         """Without its unit."""
-        return f"{difference:{sign}z,.{self.decimals}f}"
+        return f"{difference:{sign}z,.{self.decimals + more_decimals}f}"
 
     def column(self, name: str, title: str) -> Column:
         return Column(name, title, "number", self.decimals)
@@ -132,8 +132,8 @@ class Share(Measure):
     def text(self, estimate: float) -> str:
         return f"{estimate:.{self.decimals}%}"
 
-    def difference_text(self, difference: float, sign: str = "") -> str:
-        return super().difference_text(100 * difference, sign)
+    def difference_text(self, difference: float, sign: str = "", more_decimals: int = 0) -> str:
+        return super().difference_text(100 * difference, sign, more_decimals)
 
     def column(self, name: str, title: str) -> Column:
         return Column(name, title, "percent", 1)

@@ -84,7 +84,8 @@ class AreaReport:
         line = f"the {self._whole} {words.value(self.standing.overall.value)}"
         clear = [(word, own) for word, side in (("above", 1), ("below", -1)) if (own := self._on_side(side))]
         if not clear:
-            return f"{start} not clearly different from {line} in any of the {count} {self.noun}."
+            which = "either" if count == 2 else "any"
+            return f"{start} not clearly different from {line} in {which} of the {count} {self.noun}."
         (word, own), *other = clear
         rest = "".join(f", and {against} it in {len(theirs)}" for against, theirs in other)
         named = "".join(f", and {against} it in {listed(map(self._name, theirs))}" for against, theirs in other)
@@ -106,9 +107,9 @@ class AreaReport:
     def _key_numbers(self) -> Iterator[KeyNumber]:
         value, lower, upper = self.standing.overall.map(self.words.value)
         yield KeyNumber(f"{capitalised(self._whole)} in {self._when}", value, f"{lower} to {upper}")
-        if not self.standing.side.any():
-            return  # To name the ends of a ranking that is all chance would mislead.
         for label, area in (("Highest", self._order[0]), ("Lowest", self._order[-1])):
+            if not self.standing.side[area]:
+                continue  # To name an end of the ranking that may be chance would mislead.
             value, lower, upper = (self.words.value(each[area]) for each in self.standing.pooled)
             ranks = " to ".join(dict.fromkeys(f"{each[area]:.0f}" for each in self.standing.rank[1:]))
             detail = f"{lower} to {upper}; rank {ranks} of {len(self._order)}"
@@ -159,6 +160,7 @@ class AreaReport:
             "no survey then."
         )
         without = f" It leaves out the {self.noun} whose own estimates are blank." * self.areas.partial
+        without += f" It is the plain average of the {self.noun}, whatever their sizes." * (not self.areas.overall)
         yield f"The {self._whole} figure is {value} ({lower} to {upper}).{without}"
 
     def _extremes_table(self, ranked: Table) -> Table:

@@ -90,7 +90,10 @@ class Wording:
 
     def change(self, estimate: Estimate) -> str:
         """As in "+1.2 points (95% interval -0.3 to +2.7)"."""
-        value, lower, upper = estimate.interval(self.confidence).map(lambda each: self.points(each, "+"))
+        interval = estimate.interval(self.confidence)
+        # A clear change must not seem to reach zero.
+        finer = interval.clear and self.points(0) in map(self.points, interval)
+        value, lower, upper = interval.map(lambda each: self.kind.difference_text(each, "+", finer))
         return f"{value}{self.unit} ({confidence_label(self.confidence)} interval {lower} to {upper})"
 
     def between(self, times: tuple[float, float]) -> str:

@@ -28,6 +28,6 @@ def test_the_draws_are_from_the_dense_posterior(monkeypatch):
             squares.append(truth[last][:, last] - shared @ inverse @ shared.T + np.outer(means[-1], means[-1]))
     mean = np.average(means, axis=0, weights=weights)
     covariance = np.average(squares, axis=0, weights=weights) - np.outer(mean, mean)
-    draws, scale = pooling.pooled_draws(waves, 1)[0], np.sqrt(covariance.diagonal())
+    draws, scale = pooling.pooled_draws(waves, 1), np.sqrt(covariance.diagonal())
     assert_allclose(draws.mean(axis=0) / scale, mean / scale, atol=0.05)
     assert_allclose(np.cov(draws.T) / np.outer(scale, scale), covariance / np.outer(scale, scale), atol=0.08)

@@ -40,8 +40,8 @@ class AreaWaves:
     correlation: float = 0.0
 
 
-def pooled_draws(waves: AreaWaves, seed: int) -> tuple[Floats, Floats]:
-    """Of the truth at the last time: draws by areas, and draws of the typical area.
+def pooled_draws(waves: AreaWaves, seed: int) -> Floats:
+    """Of the truth at the last time, as draws by areas.
 
     It iterates on the working response g(p) + (estimate - p) g'(p), which allows estimates of 0%.
     """
@@ -63,8 +63,7 @@ def pooled_draws(waves: AreaWaves, seed: int) -> tuple[Floats, Floats]:
     random = np.random.default_rng(seed)
     counts = random.multinomial(_DRAWS, weights.ravel()).reshape(weights.shape)
     draws = np.vstack([fits[kind].draws(at, counts[kind, at], random) for kind, at in np.argwhere(counts)])
-    draws = np.clip(link.inverse(draws), *measure.bounds)
-    return draws[:, :-1], draws[:, -1]
+    return np.clip(link.inverse(draws), *measure.bounds)
 
 
 class _Fit:
@@ -90,7 +89,7 @@ class _Fit:
         return weights @ self._common + (self._columns @ pull[..., None])[..., 0] @ self._kernel
 
     def draws(self, at: int, count: int, random: np.random.Generator) -> Floats:
-        """Given the s at that place: each area at the last time, and then m. Given m, the areas are independent."""
+        """Given the s at that place: each area at the last time. Given m, the areas are independent."""
         variance, shrink = _SPREADS[at] ** 2, self._shrink[at]
         reach = variance * self._kernel[-1] @ self._columns  # areas by directions
         own = (reach * self._pull[at]).sum(axis=1)
@@ -101,7 +100,7 @@ class _Fit:
         undone = shifts @ (self._columns @ (reach * shrink)[..., None])[..., 0].T
         smooth = common + own - undone + spread * random.standard_normal((count, len(own)))
         left = 1 - (reach * shrink * self._columns[:, -1]).sum(axis=1)  # of a jump, which u has not already taken up
-        return np.hstack([smooth + left * self._jumps(at, count, random), common])
+        return smooth + left * self._jumps(at, count, random)
 
     def _jumps(self, at: int, count: int, random: np.random.Generator) -> Floats:
         """Draws by areas, most of them zero."""

@@ -16,14 +16,14 @@ class Standing:
 
     pooled: Interval
     rank: Interval
-    overall: Interval  # Everyone's or, if that is not known, the typical area's.
-    vague: Flags  # Its interval fails the NCHS rule's widths, so no sentence names it.
+    overall: Interval  # Everyone's or, if that is not known, the plain average of the areas.
+    vague: Flags  # Its interval fails the NCHS rule's widths.
 
     @classmethod
     def of(cls, areas: Areas, confidence: float, seed: int) -> "Standing":
         known = areas.waves.size.sum(axis=1) > 0
-        draws, typical = pooled_draws(areas.waves, seed)
-        draws, tails = draws[:, known], [0.5 - confidence / 2, 0.5 + confidence / 2]
+        draws, tails = pooled_draws(areas.waves, seed)[:, known], [0.5 - confidence / 2, 0.5 + confidence / 2]
+        typical = draws.mean(axis=1)
 
         def for_all(values: Floats) -> Floats:
             filled = np.full(len(known), np.nan)

@@ -80,8 +80,8 @@ class Series:
     @property
     def mostly_shown(self) -> bool:
         """A group whose estimates are mostly too unreliable to show has no trend worth giving."""
-        shown = int(self.shown.sum())
-        hidden = int(np.count_nonzero(self.raw.size[self.level, self._in_range])) - shown
+        surveyed, shown = self.raw.size if self.raw.weight is None else self.raw.weight, int(self.shown.sum())
+        hidden = int(np.count_nonzero(surveyed[self.level, self._in_range])) - shown
         return not hidden or shown > hidden
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from engine.common.problems import InputError
+from engine.data.levels import level_text
 from engine.recipe.survey import Target
 from engine.results.intervals import Interval
 from engine.survey.estimates.trends.projection import Projection
@@ -35,7 +36,7 @@ class Goal:
         if not 0 < time - last <= _MOST_YEARS_AHEAD * timeline.year:
             latest = timeline.label(last + _MOST_YEARS_AHEAD * timeline.year)
             message = (
-                f'The target\'s date, "{target.time}", must be after the last data, from {timeline.label(last)}, and '
+                f'The target\'s date, "{level_text(target.time)}", must be after the last data, from {timeline.label(last)}, and '
                 f"no later than {latest}. Give a number on the time column's scale, or a date such as 2030-06."
             )
             raise InputError("target_time", message, SETTING)

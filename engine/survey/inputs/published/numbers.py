@@ -15,6 +15,7 @@ from engine.survey.inputs.predictors import finite_numbers
 
 ERRORS = "survey.published.se"  # The control for every column of errors.
 _UNIT = "survey.published.unit"
+_FEWEST_BEHIND_A_MEAN = 100  # respondents, in the usual row of a table that does not say
 _MOST_DISAGREEMENT = 2  # between a standard error and the one that its limits imply, in the usual row
 
 
@@ -67,7 +68,8 @@ class Numbers:
         if self.settings.unit != "mean":
             return (Share if self.settings.is_share else Rate)(typical)
         spreads = (self.se * np.sqrt(np.maximum(self.n, 0)))[rows]
-        rough = max(np.abs(estimate).mean() / 2, estimate.std())
+        least = np.median(np.nan_to_num(self.se[rows])) * _FEWEST_BEHIND_A_MEAN**0.5
+        rough = max(np.abs(estimate).mean() / 2, estimate.std(), least)
         spread = np.median(spreads[spreads > 0]) if (spreads > 0).any() else rough
         return Mean(typical, float(spread), signed=bool((np.fmin(estimate, self.lower[rows]) < 0).any()))
 

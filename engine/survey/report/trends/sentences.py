@@ -129,9 +129,9 @@ class TrendSentences:
             "zero": "An estimate or its error is zero, which has no place on the log scale. Merge small groups, or "
             "leave that time out with a filter.",
         }
-        reasons = {each.series: obstacle(each.series) for each in self.trends if not each.joinpoints}
+        reasons = {each.series: obstacle(each.series) for each in (self.everyone, *self.groups) if each}
         for reason, cause in causes.items():
             if own := [each for each in reasons if reasons[each] == reason]:
-                whom = "" if len(own) == len(self.trends) else f" for {named(own, self.words)}"
+                whom = "" if len(own) == len(reasons) else f" for {named(own, self.words)}"
                 message = f"There are no joinpoints or annual percent changes{whom}. {cause}"
                 yield Note(f"no_joinpoints_{reason}", message, "", "warning" if reason == "zero" else "info")
