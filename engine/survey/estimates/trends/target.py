@@ -36,8 +36,8 @@ class Goal:
         if not 0 < time - last <= _MOST_YEARS_AHEAD * timeline.year:
             latest = timeline.label(last + _MOST_YEARS_AHEAD * timeline.year)
             message = (
-                f'The target\'s date, "{level_text(target.time)}", must be after the last data, from {timeline.label(last)}, and '
-                f"no later than {latest}. Give a number on the time column's scale, or a date such as 2030-06."
+                f'The target\'s date, "{level_text(target.time)}", must be after the last data, from '
+                f"{timeline.label(last)}, and no later than {latest}. Give one such as 2030 or 2030-06."
             )
             raise InputError("target_time", message, SETTING)
         if not measure.bounds[0] < target.value < measure.bounds[1]:
