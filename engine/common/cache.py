@@ -1,7 +1,7 @@
 """Remembers each stage's latest answers, so that a change redoes only the stages after it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -26,9 +26,7 @@ class Cache:
 
     def get(self, stage: str, key: object, compute: Callable[[], T], keep: int = 1) -> T:
         """`key` is whatever the answer depends on, as recipe records or plain values. The last `keep` are held."""
-        shelves, encoded = self._stages[stage], msgspec.json.encode(key)
-        del shelves[self._parts :]
-        shelves += [{} for _ in range(self._parts - len(shelves))]
+        shelves, encoded = self._shelves(stage), msgspec.json.encode(key)
         answers, found = shelves[self._part], [shelf[encoded] for shelf in shelves if encoded in shelf]
         answers.pop(encoded, None)
         while len(answers) >= keep:  # Freed first, so that two large answers are never held at once.
@@ -37,5 +35,20 @@ class Cache:
         answers[encoded] = answer
         return answer
 
+    def each(self, stage: str, keys: Mapping[str, object], compute: Callable[[list[str]], Iterable[T]]) -> dict[str, T]:
+        """An answer for each name, on a key of its own. `compute` gets the names that have none, and no other is held."""
+        shelves, encoded = self._shelves(stage), {name: msgspec.json.encode((name, key)) for name, key in keys.items()}
+        answers = {key: shelf[key] for shelf in shelves for key in encoded.values() if key in shelf}
+        shelves[self._part] = answers
+        missing = [name for name, key in encoded.items() if key not in answers]
+        answers.update(zip(map(encoded.__getitem__, missing), compute(missing), strict=True))
+        return {name: answers[key] for name, key in encoded.items()}
+
     def clear(self) -> None:
         self._stages.clear()
+
+    def _shelves(self, stage: str) -> list[dict[bytes, Any]]:
+        shelves = self._stages[stage]
+        del shelves[self._parts :]
+        shelves += [{} for _ in range(self._parts - len(shelves))]
+        return shelves

@@ -43,7 +43,7 @@ class Dataset:
     keep: Flags
     origins: Origins
     accounting: tuple[tuple[str, int], ...]  # Rows read, then the rows that each step removed (added, if negative).
-    key: str = ""  # Changes whenever the contents do.
+    key: str = ""  # Changes whenever the rows or any cell do, but not with the choice of columns.
     sources: tuple[Source, ...] = ()
     notes: tuple[Note, ...] = ()
     header: tuple[str, ...] = ()  # The files' columns, loaded or not.

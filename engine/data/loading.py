@@ -77,7 +77,7 @@ def prepare(
                 work.progress(number / len(data.steps))
                 runs_on = planned and not any(isinstance(later, steps.CountRows) for later in data.steps[number:])
                 dataset = _apply(dataset, step, data, f"data.steps.{number}", work, runs_on)
-        contents = (data, columns and sorted(columns), dataset.sources, sample)
+        contents = (data, dataset.sources, sample, len(dataset))  # No column depends on which others were wanted.
         key = hashlib.sha256(msgspec.json.encode(contents)).hexdigest()
         return replace(dataset, key=key, notes=tuple({note.message: note for note in dataset.notes}.values()))
 

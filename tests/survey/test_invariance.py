@@ -73,6 +73,16 @@ def test_reference_and_confidence_refit_nothing(frame, monkeypatch):
     assert after.table("effects").column("lower").title == "Lower 90%"
 
 
+@pytest.mark.parametrize("measure", [{}, {"measure": "mean", "outcome": "amount", "event": None}])
+def test_a_change_of_groups_keeps_the_others_curves_and_gives_a_fresh_runs_answer(frame, monkeypatch, measure):
+    frame = frame.assign(sex=frame.sex.where(frame.index % 7 > 0), amount=frame.index % 11 * (frame.smoker == "Yes"))
+    dataset, work, fewer = Dataset.from_frame(frame), Work(), {"factors": {"age": Factor()}, **measure}
+    fresh = report(dataset, **fewer)
+    report(dataset, work=work, **measure)
+    monkeypatch.setattr("engine.survey.estimates.percentages.WaveEstimates.of", None)
+    assert_same(fresh, report(dataset, work=work, **fewer), rtol=0)
+
+
 def test_which_level_sorts_first(frame):
     renamed = report(frame.replace({"18-44": "young"}), **DESIGN).table("curves").where(level="young")
     usual = report(frame, **DESIGN).table("curves").where(level="18-44")

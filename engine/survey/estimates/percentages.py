@@ -1,6 +1,6 @@
 """Direct, observed and adjusted prevalence. No setting of the odds-ratio model moves any of them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TypeVar
@@ -66,14 +66,14 @@ class Percentages(Observed):
 
     @cached_property
     def directs(self) -> dict[str, Direct]:
-        return self._for_each("survey direct", self.survey.key, self._direct, self.factors)
+        return self._for_each("survey direct", {name: self.survey.key_of(name) for name in self.factors}, self._direct)
 
     @cached_property
     def standardised(self) -> dict[str, Direct]:
         if (ages := self._ages) is None:
             return {}
-        names, key = [name for name in self.factors if name != ages.column], (self._key, self.settings.age_standard)
-        return self._for_each("survey standardised", key, partial(self._direct, ages=ages), names)
+        keys = {name: self._observed_key(name) for name in self.factors if name != ages.column}
+        return self._for_each("survey standardised", keys, partial(self._direct, ages=ages))
 
     @cached_property
     def window(self) -> tuple[tuple[float, float], tuple[Note, ...]]:
@@ -98,27 +98,33 @@ class Percentages(Observed):
     @cached_property
     def observed(self) -> dict[str, Prevalence]:
         smooth = partial(self.smooth_observed, self.directs | self.standardised)
-        return self._each_factor("survey observed", self.key, smooth)
+        return self._each_factor("survey observed", self._observed_key, smooth)
 
     @cached_property
     def adjusted(self) -> dict[str, Prevalence]:
         smooth = partial(self.smooth_adjusted, self.screening, self.people, self.directs)
-        return self._each_factor("survey adjusted", (self._key, self.settings.reliability), smooth)
+        return self._each_factor("survey adjusted", lambda _: (self._key, self.settings.reliability), smooth)
 
-    def _each_factor(self, stage: str, key: object, smooth: Callable[[str], Smoothed]) -> dict[str, Prevalence]:
-        return {name: self.prevalence(each) for name, each in self._for_each(stage, key, smooth, self.factors).items()}
+    def _observed_key(self, name: str) -> object:
+        survey, settings = self.survey, self.settings
+        own = survey.key_of(name), self.factors[name].levels, survey.fitter.steps
+        return own, survey.pooled.key, settings.age_standard, settings.reliability
 
-    def _for_each(self, stage: str, key: object, compute: Callable[[str], T], names: Collection[str]) -> dict[str, T]:
+    def _each_factor(
+        self, stage: str, key: Callable[[str], object], smooth: Callable[[str], Smoothed]
+    ) -> dict[str, Prevalence]:
+        smoothed = self._for_each(stage, {name: key(name) for name in self.factors}, smooth)
+        return {name: self.prevalence(each) for name, each in smoothed.items()}
+
+    def _for_each(self, stage: str, keys: dict[str, object], compute: Callable[[str], T]) -> dict[str, T]:
         """Side by side, and cached."""
 
-        def compute_all() -> dict[str, T]:
-            found = {}
-            for name, each in zip(names, side_by_side(compute, names), strict=True):
-                found[name] = each
-                self.survey.work.progress(len(found) / len(names))
-            return found
+        def compute_all(names: list[str]) -> Iterator[T]:
+            for done, each in enumerate(side_by_side(compute, names), 1):
+                yield each
+                self.survey.work.progress(done / len(names))
 
-        return self.survey.work.cache.get(stage, key, compute_all)
+        return self.survey.work.cache.each(stage, keys, compute_all)
 
     def smooth_observed(self, directs: dict[str, Direct], name: str) -> Smoothed:
         """From the direct estimates, standardised for age if they can be."""

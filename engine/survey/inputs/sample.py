@@ -138,17 +138,17 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     if settings.replicates:
         design, doubts = read_replicates(dataset, settings.replicates, design, source, usable)
         notes += doubts
-    complete = sieve.kept[source] & (frequency > 0)
+    answered, complete = (each[source] & (frequency > 0) for each in (usable, sieve.kept))
     return Sample(
         outcome=outcomes.description,
-        measure=measure_of(response, design.total * complete, settings.outcome),
+        measure=measure_of(response, design.total * answered, settings.outcome),
         response=response,
         wave=wave,
         timeline=timeline,
         predictors=tuple(predictor.at(source) for predictor in predictors),
         design=design,
         has_design=bool(settings.weight or settings.strata or settings.cluster or settings.measure == "mean"),
-        usable=usable[source] & (frequency > 0),
+        usable=answered,
         complete=complete,
         source=source,
         rows_used=sieve.count,

@@ -44,6 +44,11 @@ class CodedSurvey:
     def records(self) -> Records:
         return self.fitter.records
 
+    def key_of(self, name: str) -> object:
+        """For what concerns one factor alone, and so outlives a change to the others."""
+        factor = self.settings.factors.get(name)
+        return _sample_key(self.dataset, self.settings), factor and factor.keep_unknown
+
     @cached_property
     def tester(self) -> DriftTester:
         return DriftTester(self.fitter)
@@ -51,6 +56,10 @@ class CodedSurvey:
 
 def _records_key(dataset: Dataset, settings: Survey) -> tuple[object, ...]:
     factors = [(name, factor.keep_unknown) for name, factor in settings.factors.items()]
+    return _sample_key(dataset, settings), factors, settings.numbers, settings.interactions, settings.steps
+
+
+def _sample_key(dataset: Dataset, settings: Survey) -> tuple[object, ...]:
     outcome = (
         settings.outcome,
         settings.measure,
@@ -60,4 +69,4 @@ def _records_key(dataset: Dataset, settings: Survey) -> tuple[object, ...]:
         settings.totals,
     )
     design = (settings.weight, settings.other_weights, settings.strata, settings.cluster, settings.replicates)
-    return dataset.key, outcome, design, settings.time, factors, settings.numbers, settings.interactions, settings.steps
+    return dataset.key, outcome, design, settings.time
