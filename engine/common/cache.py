@@ -36,7 +36,7 @@ class Cache:
         return answer
 
     def each(self, stage: str, keys: Mapping[str, object], compute: Callable[[list[str]], Iterable[T]]) -> dict[str, T]:
-        """An answer for each name, on a key of its own. `compute` gets the names that have none, and no other is held."""
+        """An answer for each name, on a key of its own. Only these are held, and `compute` gets the new names."""
         shelves, encoded = self._shelves(stage), {name: msgspec.json.encode((name, key)) for name, key in keys.items()}
         answers = {key: shelf[key] for shelf in shelves for key in encoded.values() if key in shelf}
         shelves[self._part] = answers

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 _MOST_HEADLINE_WORDS = 25
 
 
-def listed(items: Iterable[object], most: int = 5) -> str:
+def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:
     """As in "a, b and c", or "a, b and 7 more"."""
     words = list(items)
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(map(str, words[:-1])), *map(str, words[-1:])]))
+    return f" {last} ".join(filter(None, [", ".join(map(str, words[:-1])), *map(str, words[-1:])]))
 
 
 def quoted(items: Iterable[object], most: int = 5) -> str:

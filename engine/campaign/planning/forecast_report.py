@@ -150,15 +150,11 @@ class _Coming:
     def observed_column(self) -> Column:
         return Column("observed", f"Real {self.words.noun}", decimals=0 if self.prediction.whole else self.decimals)
 
-    def span_columns(self) -> tuple[Column, Column]:
-        calendar = self.future.series.calendar
-        return calendar.column("start", f"First {self.period}"), calendar.column("end", f"Last {self.period}")
-
     def tables(self) -> Iterator[Table]:
         series, noun, labels = self.future.series, self.words.noun, self.future.series.calendar.labels
         footnote = f"Intervals are for the {noun} themselves, and not only for their expected number."
         total = {"start": labels[self.positions[0]], "end": labels[self.positions[-1]]}
-        columns = [*self.span_columns(), *self.expected_columns()]
+        columns = [*self.words.span_columns(), *self.expected_columns()]
         rows = [total | self.total.cells("expected", "")]
         yield Table.of("forecast_total", f"Forecast of all {noun}", "answers", columns, rows, [footnote])
 
@@ -181,7 +177,7 @@ class _Coming:
 
     def figure(self) -> Figure:
         mark: Literal["line", "points"] = "line" if self.future.periods > 1 else "points"
-        layers = [Layer("line", "before_forecast", "time", "observed")]
+        layers = [Layer("line", "before_forecast", "time", "observed", "Real")]
         layers.append(Layer(mark, "forecast", "time", "expected", "Forecast", _LIMITS))
         if self.is_advertised and mark == "line":
             layers.append(Layer("dashed", "forecast", "time", "without", "With no more activity"))
@@ -265,7 +261,7 @@ class _Record:
             for each in self.backtests
         ]
         columns = [
-            *coming.span_columns(),
+            *coming.words.span_columns(),
             *counts,
             Column("error", f"Usual miss per {coming.period}", decimals=coming.decimals + 1),
             Column("error_of_repeating", f"The same, by {self.rule}", decimals=coming.decimals + 1),

@@ -25,7 +25,7 @@ def cost_tables(impacts: list[Impact], words: Wording) -> Iterator[Table]:
     columns = [EXPOSURE, *words.extra_columns(), *words.cost_columns(following=True)]
     footnotes = [
         "The next one is what a little more of the same schedule would bring, at the same price.",
-        "An empty upper limit means that there is none: the data allow that it added nothing.",
+        "A cost has no upper limit if the data allow that it added nothing.",
         "Spending in periods whose count is missing or excluded is left out, as is what those periods brought.",
     ]
     yield Table.of("cost", f"What extra {words.noun} cost", "answers", columns, shown(rows, columns), footnotes)

@@ -46,7 +46,7 @@ def counterfactual_results(
     lead, policies = impacts[0], [each for each in impacts if each.policy]
     as_rate = bool(lead.policy and settings.population)
     measure = f"{capitalised(words.noun)} per {calendar.period}{_averaged(series, span)}"
-    caption = f"Dots are the real {words.noun}. The gap between the lines is the effect."
+    caption = f"Dots are the real {words.noun}. The space between the lines is the effect."
     layers = [replace(each, where={"exposure": lead.target.label}) for each in _layers(table.name, [lead], words)]
     layers += [
         Layer("bars", "activity", "time", "amount", where={"name": name}, panel=words.names.column(name), strip=True)
@@ -54,7 +54,7 @@ def counterfactual_results(
     ]
     main = Figure(
         "with_and_without",
-        chart_title(lead, words),
+        table.title if as_rate else chart_title(lead, words),
         "answers",
         caption,
         "",
@@ -64,7 +64,7 @@ def counterfactual_results(
         zero=True,
     )
     yield replace(main, caption=f"{caption} Beneath is what ran when.", layers=tuple(layers), key=not as_rate)
-    if len(impacts) > 1:
+    if len(impacts) > 1 and not all(each.is_step for each in series.exposures.values()):  # Policies' plot follows.
         yield replace(main, name="with_and_without_each", title="With and without each one", panels="exposure")
     if policies:
         rates = _interrupted_series(headline, table, [each.target.label for each in policies], span, settings, words)
@@ -72,11 +72,9 @@ def counterfactual_results(
             "An interrupted time series. Dots are what happened, and the dashed line carries on the earlier trend "
             "and season."
         )
-        title, panels = (
-            (chart_title(policies[0], words), None)
-            if len(policies) == 1
-            else ("Before and after each policy", "exposure")
-        )
+        title, panels = "Before and after each policy", "exposure" if len(policies) > 1 else None
+        if len(policies) == 1:
+            title = chart_title(lead, words) if as_rate else f"Before and after {words.subject(policies[0].target)}"
         yield rates
         yield Figure(
             rates.name,

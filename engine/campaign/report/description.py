@@ -60,13 +60,16 @@ def _boxes(
         if len(known := values[np.equal(groups, group) & ~np.isnan(values)])
     ]
     yield Table.of(name, title, "description", _BOX_COLUMNS, blocks)
+    # An activity that is off air most of the time has nothing but flat boxes.
+    drawn = [each for each in variables if any(box["high"] != box["low"] for box in blocks if box["variable"] == each)]
     limits = ("first_quartile", "third_quartile"), ("low", "high")
     layers = tuple(
         Layer("boxes", name, "group", "median", "", *limits, where={"variable": each}, panel=names.column(each))
-        for each in variables
+        for each in drawn
     )
     caption = "A box spans the quartiles, with the median marked. Whiskers reach the last value within 1.5 box lengths."
-    yield Figure(name, title, "description", caption, cycle.capitalize(), "", layers)
+    if layers:
+        yield Figure(name, title, "description", caption, cycle.capitalize(), "", layers)
 
 
 def _box(values: Floats) -> dict[str, ArrayLike]:

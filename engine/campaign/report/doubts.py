@@ -28,12 +28,12 @@ class ConfounderWords(NamedTuple):
 
 CONFOUNDERS: dict[Confounder, ConfounderWords] = {
     "new_year": ConfounderWords(
-        "the usual rise at New Year", "A January without it, or more flights at other times of year, would settle it."
+        "the usual rise at New Year", "A January without it, or more bursts at other times of year, would settle it."
     ),
-    "season": ConfounderWords("the season", "More years, with flights in different months, would settle it."),
+    "season": ConfounderWords("the season", "More years, with bursts in different months, would settle it."),
     "demand": ConfounderWords(
         "demand that rose around it anyway",
-        "More flights, at times that have nothing to do with demand, or an area without it, would settle it.",
+        "More bursts, at times that have nothing to do with demand, or an area without it, would settle it.",
     ),
     "baseline": ConfounderWords(
         "a drift in the underlying trend", "A longer stretch without it, or a similar area without it, would settle it."
@@ -47,8 +47,8 @@ _CHOICES: dict[tuple[Part, Shape], str] = {
     ("season", "present"): "A season",
     ("new_year", "absent"): "Nothing special at New Year",
     ("new_year", "present"): "A change at New Year",
-    ("demand", "absent"): "No rise in demand around flights",
-    ("demand", "present"): "Demand rose around flights",
+    ("demand", "absent"): "No rise in demand around bursts",
+    ("demand", "present"): "Demand rose around bursts",
     ("exposure", "negligible"): "That rise was all, or nearly all",
     ("exposure", "straight"): "Steady returns",
     ("exposure", "saturating"): "Diminishing returns",
@@ -97,12 +97,15 @@ def sensitivity_results(impacts: list[Impact], words: Wording) -> Iterator[Table
     rows = []
     for impact in impacts:
         label = impact.target.label
-        rows.append({"exposure": label, "choice": "All, averaged", **impact.extra.cells("extra", "")})
+        own = [{"exposure": label, "choice": "All, averaged", **impact.extra.cells("extra", "")}]
         for (part, shape), choice in _CHOICES.items():
             chance, mixture = impact.sums.given(partial(takes, part, shape, label))
             if LEAST_CHANCE < chance < 1 - LEAST_CHANCE:
                 row = {"exposure": label, "choice": choice, "chance": chance}
-                rows.append(row | mixture.intervals(words.confidence)[0].cells("extra", ""))
+                own.append(row | mixture.intervals(words.confidence)[0].cells("extra", ""))
+        rows += own if len(own) > 1 else []
+    if not rows:
+        return
     columns = [EXPOSURE, Column("choice", "Supposing", "text"), Column("chance", "Its chance", "percent", 0)]
     footnote = "The answer averages these by their chances. What the data all but settle is not listed."
     columns += words.extra_columns()

@@ -42,7 +42,7 @@ def findings_and_topics(
     each += [" ".join([answer(impact, words), *_detail(impact, words)]) for impact in others if impact.is_clear]
     if unclear := [words.subject(impact.target) for impact in others if not impact.is_clear]:
         each.append(
-            f"There is no clear effect of {listed(unclear, 20)}, each taken alone."
+            f"There is no clear effect of {listed(unclear, 20, 'or')}, each taken alone."
             if len(unclear) > 1
             else f"There is no clear effect of {unclear[0]} alone."
         )
@@ -122,9 +122,8 @@ def _doubt(impact: Impact, words: Wording) -> Iterator[str]:
     if impact.confounder:
         has_flights = any(words.series.exposures[name].comes_in_bursts for name in impact.target.names)
         remedy = CONFOUNDERS[impact.confounder if has_flights else "baseline"].remedy
-        yield (
-            f"Much of the doubt is that the effect is hard to tell from {CONFOUNDERS[impact.confounder].name}. {remedy}"
-        )
+        rival = CONFOUNDERS[impact.confounder].name
+        yield f"The range is wide because an effect is hard to tell from {rival}. {remedy}"
     elif not impact.extra.clear:
         yield (
             "Any effect is small beside the usual ups and downs. A longer series, or a similar area without it, "

@@ -142,8 +142,7 @@ def period_tables(
     columns = [
         EXPOSURE,
         Column("period", "Period", "text"),
-        calendar.column("start", "From"),
-        calendar.column("end", "To"),
+        *words.span_columns(),
         *([Column("points", "Amount", decimals=0)] if any(row["points"] > 0 for row in rows) else ()),
         *words.extra_columns(),
         *words.same_period_columns(),

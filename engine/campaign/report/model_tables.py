@@ -59,7 +59,7 @@ def effects_table(model: Model, regression: Regression, confidence: float) -> Ta
     reach, z = critical_value(confidence, model.uncertainty.df) * errors, estimates / np.maximum(errors, 1e-300)
     decimals = decimals_for(errors, 3)
     columns = [
-        Column("term", "Term", "text"),
+        Column("term", "Term", "text", named="columns"),
         *Column("estimate", "Estimate", decimals=decimals).with_limits(confidence),
         Column("se", "Standard error", decimals=decimals),
         Column("z", "z"),
@@ -139,6 +139,7 @@ FITTED_FIGURE = Figure(
     "",
     "Count",
     (Layer("line", "fitted", "time", "observed", "Observed"), Layer("dashed", "fitted", "time", "fitted", "Fitted")),
+    subtitle="By the carry-over model alone. The answer averages over other models too",
 )
 
 

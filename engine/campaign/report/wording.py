@@ -17,6 +17,7 @@ from engine.text.phrases import listed
 Row = dict[str, Any]
 
 EXPOSURE = Column("exposure", "Activity", "text", named="columns")
+_NUMBERS = dict(enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine"), 2))
 _MOST_NAME_WORDS = 7  # A longer list of names would crowd the answer out of its sentence.
 
 
@@ -39,7 +40,8 @@ class Wording:
             return "the campaign"
         if len(exposures) == 1 or len(named.split()) <= _MOST_NAME_WORDS:
             return named
-        return f"the {len(exposures)} {'policies' if all(each.is_step for each in exposures) else 'activities'}"
+        number = _NUMBERS.get(len(exposures), len(exposures))
+        return f"the {number} {'policies' if all(each.is_step for each in exposures) else 'activities'}"
 
     def _one(self, name: str) -> str:
         """A step's column is often named as in after_tax_increase, which is "the tax increase"."""
@@ -63,6 +65,10 @@ class Wording:
 
     def with_limits(self, like: Column, prefix: str = "") -> tuple[Column, Column, Column]:
         return like.with_limits(self.confidence, prefix)
+
+    def span_columns(self) -> tuple[Column, Column]:
+        calendar = self.series.calendar
+        return calendar.column("start", f"First {calendar.period}"), calendar.column("end", f"Last {calendar.period}")
 
     def extra_columns(self) -> tuple[Column, Column, Column]:
         return self.with_limits(Column("extra", f"Extra {self.noun}", decimals=0))

@@ -96,7 +96,7 @@ def path_results(fit: MarketFit, part: ByMarket, words: MarketWording) -> Iterat
         Layer("line", "market_paths", "time", "observed", "Real", gap_to="without"),
         Layer("dashed", "market_paths", "time", "without", "Without"),
     )
-    caption = "The gap between the lines is the effect, give or take chance. A market with one line had none of it."
+    caption = "The space between the lines is the effect, give or take chance. A market with one line had none of it."
     title = f"Each market with and without {words.subject(part.target)}"
     yield Figure("market_paths", title, "answers", caption, "", "", layers, "market", subtitle=measure, zero=True)
 

@@ -88,8 +88,8 @@ def matched_results(policies: list[Matched], words: MarketWording, leads: bool) 
     one, panels = len(policies) == 1, None if len(policies) == 1 else "exposure"
     title = chart_title(policies[0].impact, words) if one else "Each policy's markets, and their weighted controls"
     caption = (
-        "The controls were weighted to match the time before it began. From then on, the gap between the lines is the "
-        "effect."
+        "The controls were weighted to match the time before it began. From then on, the space between the lines is "
+        "the effect."
     )
     if one:
         layers += (Layer("bars", paths.name, "time", "in_force", panel="In force", strip=True),)
