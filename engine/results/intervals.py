@@ -49,11 +49,12 @@ class Interval(NamedTuple):
     def decimals(self) -> int:
         """Of one number: the decimal places that its interval supports, which is -2 for the nearest hundred.
 
-        The last digit is worth at most a quarter of the way to the nearer limit, and never turns a limit into zero.
+        The last digit is worth at most a quarter of the way to the nearer limit. To keep a limit from zero there may
+        be more: all the whole digits, or one further decimal.
         """
         sides = [abs(limit - self.value) / 4 for limit in (self.lower, self.upper)]
         steps = [side for side in sides if 0 < side < math.inf] or [abs(self.value) / 100]
-        steps += [abs(limit) for limit in (self.lower, self.upper) if self.clear]
+        steps += [max(abs(limit), min(min(steps) / 10, 1)) for limit in (self.lower, self.upper) if self.clear]
         return -math.floor(math.log10(min((step for step in steps if 0 < step < math.inf), default=1)))
 
     def rounded(self) -> "Interval":

@@ -70,7 +70,7 @@ def _response_figure(table: Table, channels: list[Impact], words: Wording) -> Fi
     )
     clear = [each for each in channels if each.extra.lower > 0 and each.target.versus(words.series) is None]
     flattening = [words.subject(each.target) for each in clear if each.response and each.response.diminishes]
-    title = "What less or more might bring" if not clear else "No clear sign that returns diminish"
+    title = "What less or more might bring" if not clear else "It is not clear whether more brings less each time"
     title = f"More {listed(flattening, 2)} brings less each time" if flattening else title
     caption, subtitle = f"A dot marks what really ran. {table.footnotes[0]}", table.title
     return Figure(

@@ -88,7 +88,7 @@ def matched_results(policies: list[Matched], words: MarketWording, leads: bool) 
     one, panels = len(policies) == 1, None if len(policies) == 1 else "exposure"
     title = chart_title(policies[0].impact, words) if one else "Each policy's markets, and their weighted controls"
     caption = (
-        "The controls were weighted to match the time before it began. From then on, the space between the lines is "
+        "The controls were mixed to match the time before it began. From then on, the space between the lines is "
         "the effect."
     )
     if one:
