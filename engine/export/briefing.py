@@ -13,6 +13,7 @@ from engine.export.briefing_tables import NOTE, SIDEWAYS, UPRIGHT, add_tables, n
 from engine.export.run_record import (
     CAVEATS,
     FURTHER,
+    key_number_rows,
     lead_figure,
     messages,
     preparation,
@@ -22,10 +23,11 @@ from engine.export.run_record import (
 )
 from engine.results.figures import Figure
 from engine.results.formats import printable, with_minus_signs
-from engine.results.report import KeyNumber, Report, Results
+from engine.results.report import Report, Results
 from engine.work import Work
 
 _PAGE_HEIGHT, _TALLEST_FIGURE, _LEAST_FIGURE = 9.0, 7.6, 3.0  # In inches.
+_MOST_NOTES = 15  # Fifty regions would fill pages.
 
 
 def briefing_bytes(results: Results, draw: Callable[[Figure, Report], bytes], work: Work) -> bytes:
@@ -59,10 +61,7 @@ def briefing_bytes(results: Results, draw: Callable[[Figure, Report], bytes], wo
             _paragraphs(document, findings, "List Bullet")
             add_figures(figures)
     if results.parts:
-        document.add_heading("The answer for each")
-        for name, part in results.parts.items():
-            in_words = [_in_words(number) for number in part.key_numbers]
-            _section(document, name, [*part.findings[:1], *in_words, *part.caveats], "List Bullet", level=2)
+        _add_each_answer(document, results)
     _add_tables_and_appendix(document, results, work)
     second_page = document.paragraphs[first_page]
     second_page.paragraph_format.page_break_before = bool(second_page.text)  # A blank one ends a section.
@@ -76,11 +75,19 @@ def _add_answer(document: Document, results: Results) -> None:
     document.add_paragraph(printable(f"{title_of(results)} · {today()}"), DATELINE)
     _paragraphs(document, report.findings[:1], "Title")
     _paragraphs(document, [report.scope], "Subtitle")
-    add_key_numbers(document, report.key_numbers)
+    add_key_numbers(document, key_number_rows(report))
 
 
-def _in_words(number: KeyNumber) -> str:
-    return f"{number.label}: {number.value}" + (number.detail and f" ({number.detail})")
+def _add_each_answer(document: Document, results: Results) -> None:
+    """A paragraph for each part, without the caveats that the first page gives for them all."""
+    document.add_heading("The answer for each")
+    for name, part in results.parts.items():
+        own = [caveat for caveat in part.caveats if caveat not in results.report.caveats]
+        sentences = (*part.findings[:1], *(f"{number.in_words}." for number in part.key_numbers), *own)
+        paragraph = document.add_paragraph()
+        paragraph.paragraph_format.keep_together = True
+        paragraph.add_run(printable(f"{name}. "), "Strong")
+        paragraph.add_run(printable(with_minus_signs(" ".join(sentences))))
 
 
 def _room_for_figure(report: Report, findings: Sequence[str]) -> float:
@@ -88,7 +95,7 @@ def _room_for_figure(report: Report, findings: Sequence[str]) -> float:
     headline = 0.32 * math.ceil(len("".join(report.findings[:1])) / 50)
     lines = sum(0.3 + math.ceil(len(text) / 95) for text in (report.scope, *report.caveats, *findings))
     lines += 2 * (bool(report.caveats) + bool(findings))
-    return _PAGE_HEIGHT - 0.7 - headline - 1.1 * bool(report.key_numbers) - 0.18 * lines
+    return _PAGE_HEIGHT - 0.8 - headline - 1.0 * len(key_number_rows(report)) - 0.18 * lines
 
 
 def _add_tables_and_appendix(document: Document, results: Results, work: Work) -> None:
@@ -106,7 +113,9 @@ def _add_tables_and_appendix(document: Document, results: Results, work: Work) -
     _paragraphs(document, report.methods.split("\n\n"), "Normal")
     _section(document, "Checks for the analyst", messages(results, failed=True), "List Bullet", level=2)
     _section(document, "How the data were prepared", preparation(results), "List Number", level=2)
-    _section(document, "What was done", messages(results, failed=False), "List Bullet", level=2)
+    done = messages(results, failed=False)
+    rest = [f"The workbook's Methods sheet has all {len(done):,} notes."] * (len(done) > _MOST_NOTES)
+    _section(document, "What was done", done[:_MOST_NOTES] + rest, "List Bullet", level=2)
     _section(document, "Software and inputs", ["\n".join(map(": ".join, provenance(results)))], NOTE, level=2)
 
 

@@ -1,8 +1,8 @@
 """The briefing's styles, footer and page set-up. All are Word's own, so that a department's template can restyle it."""
 
-import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import chain
 
 import docx
 from docx.document import Document
@@ -22,7 +22,6 @@ from engine.results.report import KeyNumber
 DATELINE, _KEY_LABEL, _KEY_NUMBER = "Dateline", "Key Label", "Key Number"
 
 _MUTED = "555C66"
-_ACROSS = 3
 # Size, colour, boldness, and the space before and after, in points.
 _STYLES = {
     "Normal": (10.5, None, False, 0, 8),
@@ -92,13 +91,13 @@ def start_section(document: Document, sideways: bool) -> None:
     page.top_margin, page.bottom_margin = map(Inches, (0.5, 0.8) if sideways else (1, 1))
 
 
-def add_key_numbers(document: Document, numbers: Sequence[KeyNumber]) -> None:
-    if not numbers:
+def add_key_numbers(document: Document, rows: Sequence[Sequence[KeyNumber]]) -> None:
+    if not rows:
         return
-    across = min(len(numbers), _ACROSS)
-    grid = document.add_table(3 * math.ceil(len(numbers) / across), across)
+    across = len(rows[0])
+    grid = document.add_table(3 * len(rows), across)
     grid._tbl.tblPr.find(qn("w:tblLook")).addprevious(parse_xml(_GUTTERS))
-    for place, number in enumerate(numbers):
+    for place, number in enumerate(chain(*rows)):
         lines = ((number.label, _KEY_LABEL), (number.value, _KEY_NUMBER), (number.detail, _KEY_LABEL))
         for row, (text, style) in enumerate(lines, 3 * (place // across)):  # A row each, so that the numbers line up.
             cell = grid.cell(row, place % across)

@@ -22,6 +22,7 @@ UPRIGHT, SIDEWAYS = 6.5, 9.0  # In inches, between the margins.
 INDENT = 0.07  # Of text, so that it stands clear of a number to its left.
 
 _SHORT = 15
+_MOST_SPARE = 0.6  # Inches to a column. With more, the eye loses its row.
 _CHARACTER, _BOLDER, _PADDING = 0.07, 1.1, 0.1  # In inches, with a tenth to spare over Calibri's digits.
 _MARGINS = (
     f'<w:tblCellMar {nsdecls("w")}><w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/></w:tblCellMar>'
@@ -143,5 +144,5 @@ def _widths(columns: Sequence[_Cells], room: float, two_lines: bool) -> list[flo
     least = [each.full_width if each.has_intervals and not two_lines else each.least_width for each in columns]
     more = [0.02 + (0 if each.has_intervals else each.full_width - each.least_width) for each in columns]
     wanted = min(sum(more), max(room - sum(least), 0))
-    left_over = max(UPRIGHT - sum(least) - wanted, 0) / len(columns)
+    left_over = min(max(UPRIGHT - sum(least) - wanted, 0) / len(columns), _MOST_SPARE)
     return [width + wanted * extra / sum(more) + left_over for width, extra in zip(least, more, strict=True)]

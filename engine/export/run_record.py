@@ -1,5 +1,6 @@
 """What the workbook and the briefing both say about a run: its title, its caveats and how to repeat it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import PurePath
@@ -10,11 +11,13 @@ from engine import __version__
 from engine.recipe.step_wording import describe_step
 from engine.results.figures import Figure
 from engine.results.formats import DAY_ZERO, date_text
-from engine.results.report import Results
+from engine.results.report import KeyNumber, Report, Results
 from engine.text.phrases import listed, withholding
 
 NAVY, CARD = "1F3A5F", "F1F4F7"  # Headings, and the ground of the key numbers.
 CAVEATS, FURTHER = "Bear in mind", "Also worth knowing"
+
+_MOST_ACROSS = 3
 
 
 def title_of(results: Results) -> str:
@@ -29,6 +32,13 @@ def lead_figure(results: Results) -> Figure | None:
     """The one that stands with the answer: the first of those ticked, with the key figures ahead of the rest."""
     figures = (*results.report.answer_figures, *results.report.figures)
     return next((figure for figure in figures if results.in_briefing(figure, results.report)), None)
+
+
+def key_number_rows(report: Report) -> list[tuple[KeyNumber, ...]]:
+    """As even as can be, so that a fourth does not stand alone."""
+    numbers = report.key_numbers
+    across = math.ceil(len(numbers) / math.ceil(len(numbers) / _MOST_ACROSS)) if numbers else 1
+    return [numbers[first : first + across] for first in range(0, len(numbers), across)]
 
 
 def messages(results: Results, failed: bool) -> list[str]:

@@ -111,11 +111,15 @@ def number_text(column: Column, number: float) -> str:
 
 
 def shown_columns(table: Table) -> tuple[Column, ...]:
-    """On screen and in Word, limits stand beside their estimate, and a column of remarks is left out if it has none."""
+    """On screen and in Word, limits stand beside their estimate, and an empty column of remarks or detail goes."""
     paired = {limit.name for column in table.columns for limit in table.limits_of(column.name)}
-    remarks = (each for each in table.columns[1:] if each.kind == "text" or (each.kind == "flag" and each.detail))
-    unused = {each.name for each in remarks if not table[each.name].any()}
-    return tuple(column for column in table.columns if column.name not in paired | unused)
+    optional = (each for each in table.columns[1:] if each.kind == "text" or each.detail)
+    empty = {each.name for each in optional if not _holds_anything(each, table[each.name])}
+    return tuple(column for column in table.columns if column.name not in paired | empty)
+
+
+def _holds_anything(column: Column, values: NDArray[Any]) -> bool:
+    return bool(values.any() if column.kind in WORD_KINDS else not np.isnan(values).all())
 
 
 def cell_texts(table: Table, column: Column, rows: Integers | slice = slice(None)) -> list[str]:

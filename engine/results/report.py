@@ -1,5 +1,6 @@
 """A model's whole output, and a finished run."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -30,6 +31,10 @@ class KeyNumber:
     label: str
     value: str
     detail: str = ""
+
+    @property
+    def in_words(self) -> str:
+        return f"{self.label}: {self.value}" + (self.detail and f" ({self.detail})")
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,14 @@ class Report:
         return tuple(figure for figure in self.figures if figure.key)[:2]
 
     @property
+    def part_titles(self) -> dict[str, str]:
+        """Two parts that were given one name keep their own in brackets, or an export would hold only one."""
+        uses = Counter(self.part_names.values())
+        return {
+            own: name if uses[name] == 1 or name == own else f"{name} ({own})" for own, name in self.part_names.items()
+        }
+
+    @property
     def source_line(self) -> str:
         return self.source and f"Source: {self.source}"
 
@@ -143,7 +156,8 @@ class Results:
     @cached_property
     def shown(self) -> "Results":
         """As people read it. Only the JSON does without."""
-        parts = {self.report.part_names.get(key, key): self.report_as_shown(part) for key, part in self.parts.items()}
+        titles = self.report.part_titles
+        parts = {titles.get(key, key): self.report_as_shown(part) for key, part in self.parts.items()}
         return replace(self, report=self.report_as_shown(self.report), parts=parts)
 
     def report_as_shown(self, report: Report) -> Report:
@@ -151,7 +165,7 @@ class Results:
         analysis = self.analysis
         words = structs.replace(analysis.words, columns={**report.labels, **analysis.words.columns})
         names = Names(words, tuple(source.name for source in self.sources))
-        cells = CellNames(report.tables, names, report.part_names)
+        cells = CellNames(report.tables, names, report.part_titles)
 
         def chosen(figure: Figure) -> Figure:
             title = analysis.figure_titles.get(figure.name) or figure.title

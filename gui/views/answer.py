@@ -95,7 +95,7 @@ class Answer(Block):
 
     def copy(self) -> None:
         report = self._report
-        numbers = (f"{each.label}: {each.value} ({each.detail})".removesuffix(" ()") for each in report.key_numbers)
+        numbers = (number.in_words for number in report.key_numbers)
         lines = (*report.findings[:1], report.scope, *numbers, *report.caveats)
         QGuiApplication.clipboard().setText(printable("\n".join(filter(None, lines))))
 

@@ -1,5 +1,6 @@
 """What every block of the report can reach: the worker, the user's choices, and the ways out of the page."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from engine.results.figures import Figure
 from engine.results.report import item_key
 from engine.results.tables import Table
 from gui.document import Document
+from gui.files.places import working_folder
 from gui.worker import Worker
 
 
@@ -25,6 +27,10 @@ class Desk(QObject):
     @property
     def analysis(self) -> Analysis:
         return self._document.analysis
+
+    @property
+    def folder(self) -> Path:
+        return working_folder(self._document)
 
     def retitle(self, figure: Figure, title: str) -> None:
         """An empty title restores the model's own."""

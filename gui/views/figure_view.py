@@ -133,7 +133,7 @@ class FigureView(Block):
 
     def _choose_file(self) -> None:
         name = " ".join(re.findall(r"[\w-]+", self.title.text()))[:80] or "Figure"
-        dialog = QFileDialog(self, "Save the figure", name, ";;".join(_IMAGE_KINDS))
+        dialog = QFileDialog(self, "Save the figure", str(self.desk.folder / name), ";;".join(_IMAGE_KINDS))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(".png")
         dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_IMAGE_KINDS[kind]))

@@ -78,8 +78,9 @@ class ResultsView(QWidget):
             chosen = self.parts.currentData()
             self.parts.clear()
             self.parts.addItem("All compared")
+            titles = results.report.part_titles
             for name in results.parts:
-                self.parts.addItem(printable(results.report.part_names.get(name, name)), name)
+                self.parts.addItem(printable(titles.get(name, name)), name)
             self.parts.setCurrentIndex(max(self.parts.findData(chosen), 0))
         self.parts.view().setMinimumWidth(self.parts.view().sizeHintForColumn(0) + 24)
         self._compose()

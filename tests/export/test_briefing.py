@@ -87,7 +87,7 @@ def test_long_tables_are_cut_with_a_note_and_tall_figures_fit_a_page(qapp):
 def test_each_parts_findings_and_failed_checks_are_given(qapp):
     quiet = Report(findings=("Nothing changed clearly.",))
     texts = [each.text for each in briefing(results(quiet, {"North": report(["c", "d"]), "South": quiet})).paragraphs]
-    assert texts[texts.index("North") + 1] == "c had higher odds than the reference."
+    assert texts[texts.index("The answer for each") + 1].startswith("North. c had higher odds than the reference.")
     assert "North: =Wave <3> is thin." in texts
 
 

@@ -71,3 +71,9 @@ def test_two_groups_given_one_name_stay_apart():
     words = Words().naming("sex", "F", "Adults").naming("sex", "M", "Adults").naming("sex", "X", "")
     shown = Results(Analysis(words=words), Report((table,)), (), {}).shown.report
     assert shown.tables[0]["level"].tolist() == ["Adults (F)", "Adults (M)", "X"]
+
+
+def test_two_regions_given_one_name_both_reach_the_exports():
+    comparison = Report(part_names={"N": "East", "East": "East", "S": "South"})
+    results = Results(Analysis(), comparison, (), {}, dict.fromkeys(comparison.part_names, Report()))
+    assert list(results.shown.parts) == ["East (N)", "East", "South"]

@@ -8,12 +8,11 @@ from engine.export.excel.book import link, write
 from engine.export.excel.chart_cells import ChartCells
 from engine.export.excel.chart_sheet import COLUMNS, ChartSheet
 from engine.export.excel.prose import ContentsEntry
-from engine.export.run_record import CAVEATS, FURTHER, lead_figure, title_of, today
+from engine.export.run_record import CAVEATS, FURTHER, key_number_rows, lead_figure, title_of, today
 from engine.results.formats import with_minus_signs
 from engine.results.report import Report, Results
 from engine.work import Work
 
-_ACROSS = 3
 _MOST_PANELS = 12  # More would bury the findings. They are on the sheet of charts.
 
 
@@ -43,8 +42,7 @@ def write_summary(
 
 
 def _write_key_numbers(page: ChartSheet, report: Report) -> None:
-    for first in range(0, len(report.key_numbers), _ACROSS):
-        numbers = report.key_numbers[first : first + _ACROSS]
+    for numbers in key_number_rows(report):
         span = COLUMNS // len(numbers)
         for place, number in enumerate(numbers):
             lines = ((number.label, "Key label"), (number.value, "Key number"), (number.detail, "Key label"))

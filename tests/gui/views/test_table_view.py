@@ -126,7 +126,9 @@ def test_no_date_is_cut_short(view, go_to):
 
 def test_columns_of_detail_give_way_in_a_wide_table_until_they_are_asked_for(view, go_to):
     columns = [Column(f"c{place}", "Estimate", detail=place > 2) for place in range(20)]
-    view.show_results(results(Report((Table.of("wide", "", "answers", columns, [{"c0": 1}]),))))
+    view.show_results(
+        results(Report((Table.of("wide", "", "answers", columns, [{each.name: 1 for each in columns}]),)))
+    )
     table = go_to("table:wide")
     header = table.grid.horizontalHeader()
     assert header.length() <= table.width()
