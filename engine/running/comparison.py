@@ -41,7 +41,7 @@ def compare(
         findings=(areas.findings[0], of_change, *areas.findings[1:], *caveats, *change.findings[1:]),
         notes=(*areas.notes, *(replace(note, caveat="") for note in change.notes)),
         part_names={**areas.part_names, **change.part_names},
-        methods=f"{change.methods} {areas.methods}",
+        methods=f"{change.methods}\n\n{areas.methods}",
         key_tables=(*areas.key_tables, *change.key_tables),
         scope=areas.scope,
         key_numbers=(*areas.key_numbers, *change.key_numbers)[:3],

@@ -122,7 +122,7 @@ def summarise(found: Percentages, answer: Answer, first: Report, selection: Sele
             _CAVEAT,
         ),
         notes=tuple(sorted(notes, key=lambda note: not note.caveat)),
-        methods=" ".join(methods(inference, settings, variance, odds.resampled)),
+        methods=methods(inference, settings, variance, odds.resampled),
         key_tables=tuple(name for name in ("by_time", "leading_gaps", "observed_changes") if name in tables),
         comparison=comparison_figure(answer),
         compared="changes",

@@ -9,6 +9,7 @@ import numpy as np
 from engine.common.problems import Note
 from engine.fitting.bands import two_sided_p
 from engine.results.figures import Figure, Layer
+from engine.results.intervals import Interval
 from engine.results.names import Names, capitalised
 from engine.results.report import Report, Topic
 from engine.results.tables import Column, Table
@@ -16,14 +17,14 @@ from engine.survey.estimates.effect_scale import ratio_text
 from engine.survey.estimates.inequality import Index, Indices, Inequality
 from engine.survey.estimates.observed import Observed
 from engine.survey.estimates.odds_ratios import VARIABLE
-from engine.survey.model.estimate import Estimate
 from engine.survey.report.assembly import with_topic
 from engine.survey.report.wording import Wording
 from engine.text.phrases import p_phrase
 
+_ENDS = ("start", "end")
 _MEANING = (
     "The slope index is the gap between the very bottom of the ranking and the very top, from a line through the "
-    "groups. The relative index is the same as a ratio."
+    "groups. The relative index is that comparison as a ratio."
 )
 _HIDDEN = "A time is blank if any group's own estimate is hidden, and a ratio if the line falls below zero."
 _METHODS = (
@@ -56,7 +57,7 @@ def with_inequality(report: Report, found: Observed, names: Names) -> Report:
         with_topic(report, topic),
         tables=(*report.tables, *tables),
         figures=(*report.figures, *figures),
-        methods=f"{report.methods} {_METHODS}",
+        methods=f"{report.methods}\n\n{_METHODS}",
         key_tables=(*report.key_tables, "inequality_changes"),
     )
 
@@ -86,9 +87,10 @@ class _Ranked:
         if ends := self.found.ends:
             cells |= {"from": ends.times[0], "to": ends.times[1]}
             cells |= ends.slope.as_gap().change.interval(self.words.confidence).cells("sii_change")
-            ratios = ends.ratio(self.words.confidence).value
-            for key, (start, end), tested in (("sii", ends.slope.values, ends.slope), ("rii", ratios, ends.relative)):
-                cells |= {f"{key}_start": start, f"{key}_end": end, f"{key}_p": _p_value(tested.as_gap().change)}
+            cells |= {"sii_p": _p_value(ends.slope), "rii_p": _p_value(ends.relative)}
+            ratios = zip(*ends.ratio(self.words.confidence), strict=True)
+            for end, slope, ratio in zip(_ENDS, ends.slope.values, ratios, strict=True):
+                cells |= {f"sii_{end}": slope, **Interval(*ratio).cells(f"rii_{end}")}
         return cells
 
     def sentence(self) -> str:
@@ -104,7 +106,7 @@ class _Ranked:
         if np.isfinite((ratios := ends.ratio(words.confidence)).value).all():
             start, end = (_ratio_text(*each) for each in zip(*ratios, strict=True))
             sentence += (
-                f" As a ratio it {self._moved(ends.relative)} ({p_phrase(_p_value(ends.relative.as_gap().change))}): "
+                f" As a ratio it {self._moved(ends.relative)} ({p_phrase(_p_value(ends.relative))}): "
                 f"the relative index went from {start} to {end}."
             )
         return sentence
@@ -139,7 +141,8 @@ def _ratio_text(value: float, lower: float, upper: float) -> str:
     return f"{ratio_text(value)} ({ratio_text(lower)} to {ratio_text(upper)})"
 
 
-def _p_value(change: Estimate) -> float:
+def _p_value(ends: Index) -> float:
+    change = ends.as_gap().change
     return float(two_sided_p(change.z, change.df))
 
 
@@ -158,10 +161,11 @@ def _tables(ranked: list[_Ranked], found: Observed, words: Wording) -> Iterator[
         footnotes.append(f"The groups are given {sizes}.")
     columns = (
         *(VARIABLE, time("from", "From"), time("to", "To")),
-        *(replace(slope(f"sii_{end}", ""), title=f"Slope index at {end}") for end in ("start", "end")),
+        *(replace(slope(f"sii_{end}", ""), title=f"Slope index at {end}") for end in _ENDS),
         *slope("sii_change", "Change").with_limits(words.confidence, "sii_change_"),
         Column("sii_p", "p", "p_value"),
-        *(Column(f"rii_{end}", f"Relative index at {end}") for end in ("start", "end")),
+        *Column("rii_start", "Relative index at start").with_limits(words.confidence, "rii_start_"),
+        *Column("rii_end", "Relative index at end").with_limits(words.confidence, "rii_end_"),
         Column("rii_p", "p for its change", "p_value"),
     )
     rows = [each.change_cells() for each in ranked]

@@ -1,4 +1,4 @@
-"""The methods paragraph of a survey analysis."""
+"""The methods paragraphs of a survey analysis."""
 
 from collections.abc import Iterator
 
@@ -15,10 +15,15 @@ from engine.text.phrases import confidence_label, counted, listed
 _SCORE_TEST = "a score test for drift over time, with the common trend in the null model"
 
 
-def methods(inference: Inference, settings: Survey, variance: Variance, resampled: Bootstrap | None) -> Iterator[str]:
+def methods(inference: Inference, settings: Survey, variance: Variance, resampled: Bootstrap | None) -> str:
+    paragraphs = (_model(inference, settings), _design(inference, settings, variance, resampled))
+    return "\n\n".join(map(" ".join, (*paragraphs, _prevalence(inference, settings))))
+
+
+def _model(inference: Inference, settings: Survey) -> Iterator[str]:
     records, form = inference.model.records, inference.model.form
     timeline, predictors = records.timeline, listed(records.predictors, 100)
-    scale, noun = EffectScale.of(records.measure), records.measure.noun
+    scale = EffectScale.of(records.measure)
     regression = "logistic" if scale.is_ratio else "linear"
     yield (
         f'We modelled "{records.sample.outcome}" among {counted(records.respondents.sum(), "respondent")} with '
@@ -47,6 +52,10 @@ def methods(inference: Inference, settings: Survey, variance: Variance, resample
             f"Curves were P-splines of {form.basis_size} cubic B-splines with a second-order difference penalty; their "
             "smoothness was chosen by REML, and the intervals allow for its uncertainty and for a jump."
         )
+
+
+def _design(inference: Inference, settings: Survey, variance: Variance, resampled: Bootstrap | None) -> Iterator[str]:
+    scale = EffectScale.of(inference.model.records.measure)
     weights = " or ".join(filter(None, (settings.weight, *settings.other_weights)))
     parts = {"weights": weights, "strata": " by ".join(settings.strata), "clusters": settings.cluster}
     if replicates := settings.replicates:
@@ -67,15 +76,20 @@ def methods(inference: Inference, settings: Survey, variance: Variance, resample
         yield "The analysis was unweighted."
     if resampled and resampled.usable:
         yield f"{scale.title}s' errors came from {resampled.done:,} bootstrap replicates of {variance.resampled}."
+
+
+def _prevalence(inference: Inference, settings: Survey) -> Iterator[str]:
+    measure = inference.model.records.measure
+    noun = measure.noun
     yield (
         f"{noun.capitalize()}s, gaps and changes did not come from that model. Observed {noun} was smoothed from each "
-        f"wave's direct estimates on {records.measure.scale_name}, with every group free to vary, by Bayesian "
+        f"wave's direct estimates on {measure.scale_name}, with every group free to vary, by Bayesian "
         "averaging over the smoothness and over whether and when a curve jumped. "
         f"Adjusted {noun} was smoothed likewise, from each wave's "
         "predictive margins over the pooled sample, taken as fixed. Statements that a gap changed allow for the number "
         f"of gaps compared (Bonferroni). Intervals are at {confidence_label(inference.confidence)}; simultaneous bands "
-        f"were simulated with seed {settings.seed}. Direct estimates have {limits_name(records.measure)} intervals. "
-        f"{rule_text(settings.reliability, records.measure)}"
+        f"were simulated with seed {settings.seed}. Direct estimates have {limits_name(measure)} intervals. "
+        f"{rule_text(settings.reliability, measure)}"
     )
     if standard := settings.age_standard:
         population = "the 2000 US standard" if standard.population == "us_2000" else "the analyst's standard"

@@ -86,13 +86,13 @@ class PrevalenceTables:
         in_years = self._any.waves.unit == "year"
         yearly = "Average annual percent change" if in_years else "Percent change per unit of time"
         detail = (
-            *(REFERENCE, *self._gap_ends()),
+            *self._gap_ends(),
             *(Column("ratio_start", "Ratio at start"), Column("ratio_end", "Ratio at end")),
             *(*self._with_limits("ratio_change", "Last ratio over first"), SMALL_GROUP, _UNSMOOTHED),
         )
         columns = (
             *(*self._change_columns(), *self._with_limits("aapc", yearly, "percent", 1)),
-            *self._difference_columns("gap_change", "Change in gap"),
+            *(REFERENCE, *self._difference_columns("gap_change", "Change in gap")),
             *(replace(each, detail=True) for each in detail),
         )
         footnotes = [self.footnote, f"A gap is a group's {self.measure.noun} less its reference group's."]

@@ -39,7 +39,7 @@ def with_trends(report: Report, answer: Answer, work: Work) -> Report:
         goal = Goal.of(target, found.timeline, found.measure)
         report = _with_target(report, TargetReport(goal, [replace(each.series, whole=True) for each in trends], words))
     used = [_METHODS[table.name] for table in report.tables if table.name in _METHODS]
-    return replace(report, methods=" ".join([report.methods, *used]))
+    return replace(report, methods=f"{report.methods}\n\n{' '.join(used)}".strip())
 
 
 def _with_trend_topic(report: Report, trends: list[Trend], answer: Answer) -> Report:
