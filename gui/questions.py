@@ -44,7 +44,7 @@ QUESTIONS = {
         Counts(),
         (
             Example("markets", "Try several markets", "See a made-up call log and flowchart for five markets."),
-            Example("quitline", "Try the paper's year", "See made-up calls like those of the published study."),
+            Example("quitline", "Try a published case", "See made-up calls like those of the published study."),
         ),
     ),
 }

@@ -22,7 +22,7 @@ from gui.files.recovery import Recovery
 from gui.frame.start_screen import StartScreen
 from gui.frame.status_bar import StatusBar
 from gui.frame.workbench import Step, Workbench
-from gui.help.manual import CONTENTS_PAGE, GLOSSARY_PAGE, WINDOW_PAGE
+from gui.help.manual import CONTENTS_PAGE, GLOSSARY_PAGE, SETTINGS_PAGE
 from gui.help.viewer import HelpViewer
 from gui.importing.wizard import FILE_FILTER
 from gui.panels.form import HELP_KEY
@@ -68,7 +68,7 @@ class MainWindow(QMainWindow):
         start.recent_chosen.connect(lambda path: self.open_paths([path]))
         start.open_wanted.connect(self.choose_and_open)
         start.help_wanted.connect(lambda page: self.help.show_page(page))
-        self.workbench.help_wanted.connect(lambda key: self.help.show_page(WINDOW_PAGE, key))
+        self.workbench.help_wanted.connect(lambda key: self.help.show_page(SETTINGS_PAGE, key))
         self.workbench.results.view.desk.term_wanted.connect(lambda term: self.help.show_page(GLOSSARY_PAGE, term))
         self.workbench.start_wanted.connect(self.start_afresh)
         self.files.opened.connect(partial(self.go_to, Step.MODEL))
@@ -144,7 +144,7 @@ class MainWindow(QMainWindow):
         while widget and not widget.property(HELP_KEY):
             widget = widget.parentWidget()
         if widget:
-            self.help.show_page(WINDOW_PAGE, widget.property(HELP_KEY))
+            self.help.show_page(SETTINGS_PAGE, widget.property(HELP_KEY))
         elif self.has_analysis():
             self.help.show_page(*self.workbench.help_page())
         else:

@@ -6,8 +6,6 @@ from PySide6.QtWidgets import QWidget
 from engine.common.problems import Note
 from engine.results.report import Report, Results
 from gui.document import Document
-from gui.help.manual import REPORT_HELP
-from gui.panels.form import HELP_KEY
 from gui.runner import Runner
 from gui.views.results_view import ResultsView
 from gui.widgets.buttons import button
@@ -27,7 +25,6 @@ class ResultsPane(QWidget):
         self._document, self._runner = document, runner
         self._drawn: Results | None = None
         self._previewing = False
-        self.setProperty(HELP_KEY, REPORT_HELP)
         self.view = ResultsView(document, worker, self)
         self.notice = ProblemLabel()
         self._go = button("Show me", "Go to the setting concerned.", self._go_to_setting)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedWidget, QWidget
 
 from gui.document import Document
 from gui.frame.results_pane import ResultsPane
-from gui.help.manual import REPORT_HELP, WINDOW_PAGE
 from gui.panels.model_panel import ModelPanel
 from gui.preparing.data_page import DataPage
 from gui.preparing.prepare_page import PreparePage
@@ -95,9 +94,7 @@ class Workbench(QWidget):
 
     def help_page(self) -> tuple[str, str]:
         """The page, and the place in it."""
-        if self.step < Step.MODEL:
-            return "preparing-data.md", ""
-        return WINDOW_PAGE, REPORT_HELP if self.step == Step.RESULTS else ""
+        return ("preparing-data.md", "") if self.step < Step.MODEL else ("window.md", "the-report")
 
     def _make_bar(self) -> QFrame:
         bar = QFrame()

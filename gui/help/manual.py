@@ -13,9 +13,8 @@ import resources
 
 FOLDER = Path(resources.__file__).parent.parent / "docs"
 CONTENTS_PAGE = "index.md"
-WINDOW_PAGE = "window.md"
+SETTINGS_PAGE = "settings.md"
 GLOSSARY_PAGE = "glossary.md"
-REPORT_HELP = "the-report"  # A heading of WINDOW_PAGE.
 
 _SETTING_ROW = re.compile(r"^\| \*\*(.+?)\*\* \| (.+?) \| `([\w.]+)` \|$", re.MULTILINE)
 _TERM_ROW = re.compile(r"^\| \*\*(.+?)\*\* \| (.+?) \|$", re.MULTILINE)
@@ -29,7 +28,7 @@ class Wording(NamedTuple):
 @cache
 def wordings() -> dict[str, Wording]:
     """By recipe key, such as "survey.outcome"."""
-    page = (FOLDER / WINDOW_PAGE).read_text(encoding="utf-8")
+    page = (FOLDER / SETTINGS_PAGE).read_text(encoding="utf-8")
     return {key: Wording(title, explanation) for title, explanation, key in _SETTING_ROW.findall(page)}
 
 

@@ -120,6 +120,8 @@ class HelpViewer(QDialog):
                 grid = table.format()
                 grid.setCellPadding(5)
                 grid.setCellSpacing(0)
+                grid.setTopMargin(8)
+                grid.setBottomMargin(8)
                 grid.setBorderCollapse(True)
                 grid.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
                 grid.setBorderBrush(self.palette().mid())

@@ -11,6 +11,9 @@ def test_f1_opens_the_help_on_the_control_with_the_focus(user, survey):
     user.control("Time").setFocus()
     user.menu("Help on this")
     assert user.window.help.browser.textCursor().selectedText() == "survey.time"
+    user.control("Outline of the report").setFocus()
+    user.menu("Help on this")
+    assert user.window.help.browser.textCursor().selectedText() == "The report"
 
 
 def test_every_step_has_a_page(user, survey):
