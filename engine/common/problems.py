@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 
@@ -42,6 +42,9 @@ class InputError(Exception):
         super().__init__(message)
         self.note = Note(code, message, setting, "error", confirmation)
 
+    def __str__(self) -> str:
+        return self.note.message
+
 
 @dataclass(frozen=True)
 class Question(Note):
@@ -63,9 +66,10 @@ class Cancelled(Exception):
 
 
 @contextmanager
-def concerning(setting: str) -> Iterator[None]:
-    """Ties a problem to the file or step that met it, so that the window can show it there."""
+def concerning(setting: str, opening: str = "") -> Iterator[None]:
+    """Ties a problem to the file or step that met it, so that the window can show it there. A question stays one."""
     try:
         yield
     except InputError as error:
-        raise InputError(error.note.code, error.note.message, setting) from error
+        error.note = replace(error.note, message=opening + error.note.message, setting=setting)
+        raise

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.common.arrays import Flags, Integers
+from engine.common.arrays import Flags, Integers, code_type, count_codes
 from engine.data.levels import level_key, level_number, level_text, natural_order
 from engine.data.summary import MOST_LEVELS, ColumnKind
 from engine.recipe.base import Level
@@ -93,13 +93,13 @@ class Variable:
     def counts(self, rows: Flags | None = None) -> Integers:
         """How many of the rows hold each distinct value."""
         codes, values = self.distinct
-        return np.bincount((codes if rows is None else codes[rows]).astype(np.intp) + 1, minlength=len(values) + 1)[1:]
+        return count_codes(codes if rows is None else codes[rows], len(values))
 
     @cached_property
     def categories(self) -> pd.Categorical:
         """Labels applied and unused values dropped. Labelled codes keep the order of the codes."""
         codes, values = self.distinct
-        seen = np.bincount(codes[:: len(codes) // _GLANCE + 1] + 1, minlength=len(values) + 1)[1:]
+        seen = count_codes(codes[:: len(codes) // _GLANCE + 1], len(values))
         used = np.flatnonzero(seen if seen.all() else self.counts()).tolist()
         if self.kind == "text" and not self.ordered:
             used.sort(key=lambda place: natural_order(self.texts[place]))
@@ -188,11 +188,6 @@ def _date_text(iso: str) -> str:
 def by_code(table: NDArray[Any], codes: Integers, missing: Any) -> NDArray[Any]:
     """`table[codes]`, with `missing` for code -1."""
     return np.append(table, np.array(missing, table.dtype)).take(codes)
-
-
-def code_type(count: int) -> np.dtype[Any]:
-    """The smallest signed type that numbers `count` values."""
-    return np.min_scalar_type(-count - 2)
 
 
 def text_values(codes: Integers, names: Sequence[str]) -> pd.Categorical:

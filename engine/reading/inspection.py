@@ -9,7 +9,7 @@ import pandas as pd
 from engine.reading.layout.table_layout import Tables
 from engine.reading.opening import open_file, plain_errors
 from engine.reading.readers import GridReader
-from engine.reading.values.type_inference import TypedColumn
+from engine.reading.source import TypedColumn
 from engine.recipe.reading import Reading
 from engine.work import Work
 
@@ -20,14 +20,13 @@ def inspect(path: Path, sheet: str | None = None) -> dict[str, Any]:
     with plain_errors(path):
         file = open_file(path, None, work)
         reader = file.reader(reading, None, False, work)
-        columns = reader.columns(None, reading, work)
+        table = reader.read(None, reading, work)
         tables = len(Tables(file.grid(reading, False, work), work).found) if isinstance(reader, GridReader) else 1
-    notes = [*reader.notes, *(note for column in columns.values() for note in (column.problem, *column.notes) if note)]
     return {
         "tables": tables,
-        "rows": len(reader.rows),
-        "columns": [_describe(name, column) for name, column in columns.items()],
-        "notes": [{"code": note.code, "message": note.message} for note in notes],
+        "rows": len(table.rows),
+        "columns": [_describe(name, column) for name, column in table.columns.items()],
+        "notes": [{"code": note.code, "message": note.message} for note in table.notes],
     }
 
 

@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from engine.common.cache import Cache
-from engine.common.problems import InputError
+from engine.common.problems import InputError, concerning
 from engine.common.saving import checksum
 from engine.reading.formats.contents import damaged, find_contents
 from engine.reading.formats.delimited import TextGrid
 from engine.reading.formats.grid import CellGrid
+from engine.reading.formats.limits import check_unpacked_size, refuse_over
 from engine.reading.layout.sheets import choose_sheet
 from engine.reading.readers import GridReader, PackageReader, Reader
 from engine.recipe.reading import Reading
@@ -29,13 +30,14 @@ if TYPE_CHECKING:
     from engine.reading.formats.workbooks import Workbook
 
 SAMPLE_ROWS = 5000
+_CELL_BYTES = 4  # As text, roughly.
 _FILES_KEPT = 100  # More than anyone stacks, or each run would read them all again.
 
 
 @contextmanager
 def plain_errors(path: Path) -> Iterator[None]:
     """Turns whatever stops a file being read into a sentence that names the file."""
-    try:
+    with concerning("data", f'"{path.name}": '):
         try:
             yield
         except (zipfile.BadZipFile, BadGzipFile, zlib.error, EOFError) as error:
@@ -46,10 +48,6 @@ def plain_errors(path: Path) -> Iterator[None]:
         except OSError as error:
             message = f"It could not be opened ({error.strerror}). Check that it is in {path.parent}, and not locked."
             raise InputError("cannot_open", message) from error
-    except InputError as error:
-        named = InputError(error.note.code, f'"{path.name}": {error}', "data")
-        named.note = dataclasses.replace(error.note, message=str(named), setting="data")  # A question stays one.
-        raise named from error
 
 
 def open_file(path: Path, member: str | None, work: Work) -> "OpenFile":
@@ -83,24 +81,29 @@ class OpenFile:
         """One is kept for each table, with the latest rules for reading it."""
         table = (reading.sheet, reading.header, reading.table, sample)
         versions: Cache = self._kept.get("table", table, Cache, _FILES_KEPT if reading.sheet else 4)
-        rules: Any = replace(reading, columns={})
+        rules = replace(reading, columns={})
         return versions.get("rules", rules, lambda: self._new_reader(reading, first_wanted, sample, work))
 
     def _new_reader(self, reading: Reading, first_wanted: Collection[str] | None, sample: bool, work: Work) -> Reader:
         most_rows = SAMPLE_ROWS if sample else None
+        if self.contents.format in ("text", "workbook"):
+            reader = GridReader(self.grid(reading, sample, work, first_wanted), reading, most_rows, work)
+            if self.contents.format == "workbook":
+                notes = choose_sheet(self.workbook(work), reading.sheet, work)[1]
+                reader.table = dataclasses.replace(reader.table, notes=(*reader.table.notes, *notes))
+            return reader
         if self.contents.format == "parquet":
             from engine.reading.formats.parquet import ParquetFile
 
-            return PackageReader(ParquetFile(self.contents, most_rows, work), reading, first_wanted, most_rows, work)
-        if self.contents.format not in ("text", "workbook"):
+            file: Any = ParquetFile(self.contents, most_rows, work)
+        else:
             from engine.reading.formats.sas_spss_stata import PackageFile
 
             file = PackageFile(self.contents, reading.encoding, most_rows, work)
-            return PackageReader(file, reading, first_wanted, most_rows, work)
-        reader = GridReader(self.grid(reading, sample, work, first_wanted), reading, most_rows, work)
-        if self.contents.format == "workbook":
-            reader.notes += tuple(choose_sheet(self.workbook(work), reading.sheet, work)[1])
-        return reader
+        refuse_over(len(file.header), self.contents.limits.columns, "columns")
+        refuse_over(file.row_count, self.contents.limits.records, "rows")
+        check_unpacked_size(_CELL_BYTES * file.row_count * len(file.header), self.contents.packed_size)
+        return PackageReader(file, reading, first_wanted, work)
 
     @cached_property
     def sha256(self) -> Future[str | None]:

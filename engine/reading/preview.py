@@ -68,3 +68,7 @@ class Preview:
     complete: bool = True
     notes: tuple[Note, ...] = ()
     doubtful_totals: tuple[tuple[str, Note], ...] = ()  # By label.
+
+    def value_rows(self) -> list[ShownRow]:
+        values = zip(*(column.values for column in self.columns), strict=False)
+        return [ShownRow(*row) for row in zip(self.row_numbers, values, strict=False)]

@@ -7,20 +7,18 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from engine.common.problems import Ambiguity, InputError, Note
+from engine.common.problems import Ambiguity, InputError, Note, concerning
 from engine.reading.formats.cells import text_of
 from engine.reading.formats.contents import archive_members
 from engine.reading.formats.delimited import TextGrid
 from engine.reading.formats.grid import CellGrid
-from engine.reading.layout.non_data_rows import REASONS
 from engine.reading.layout.sheets import choose_sheet, data_sheets, other_periods
 from engine.reading.layout.table_detection import FoundTable
 from engine.reading.layout.table_layout import Tables
 from engine.reading.opening import OpenFile, open_file, plain_errors
 from engine.reading.preview import Preview, Request, ShownColumn, ShownRow
-from engine.reading.readers import GridReader, Reader
+from engine.reading.source import SourceTable, TypedColumn
 from engine.reading.values.categories import are_codes
-from engine.reading.values.type_inference import TypedColumn
 from engine.recipe.reading import Reading
 from engine.text.numbers import spell_number
 from engine.text.phrases import listed
@@ -59,34 +57,48 @@ def _fill(shown: Preview, path: Path, request: Request, work: Work) -> None:
         shown.sheets, shown.data_sheets = book.visible_sheets, tuple(data_sheets(book))
         shown.sheet = choose_sheet(book, reading.sheet, work)[0]
         reading = replace(reading, sheet=shown.sheet)
-    readings = [reading] if shown.kind == "package" else _find_tables(shown, file, reading, request, sample, work)
+    found, readings = None, [reading]
+    if shown.kind != "package":
+        found, readings = _find_tables(shown, file.grid(reading, sample, work), reading, request, work)
     reader = file.reader(readings[0], None, sample, work)
-    if isinstance(reader, GridReader):
-        shown.rows = _rows(file.grid(reading, sample, work), work, reader.table, reader)
-    shown.doubtful_totals = tuple((each.labels[0], each.note()) for each in reader.totals if not each.certain)
-    columns = _show_columns(shown, file, reader, readings[0], work)
+    table, columns = reader.table, dict(reader.read(None, readings[0], work).columns)
+    if not table.complete and (doubtful := [name for name, column in columns.items() if column.problem]):
+        # The rest of the file may settle what its first rows cannot.
+        columns |= file.reader(readings[0], doubtful, False, work).read(doubtful, readings[0], work).columns
+    count = max(5, min(_SHOWN_ROWS, _SHOWN_CELLS // len(columns)))
+    shown.columns = tuple(_column(name, column, count, work) for name, column in columns.items())
+    shown.row_numbers, shown.decimal = tuple((table.rows[:count] + 1).tolist()), reader.dialect.decimal
+    shown.row_count, shown.complete, shown.notes = len(table.rows), table.complete, table.notes
+    shown.doubtful_totals = tuple((each.labels[0], each.note()) for each in table.totals if not each.certain)
+    if found:
+        shown.rows = _rows(file.grid(reading, sample, work), found, table, work)
+    else:
+        shown.rows = [ShownRow(0, table.header, "header", "header"), *shown.value_rows()]
     # Next month's file may be too short to show which of day and month comes first.
     proven = {name: each.clues for name, each in columns.items() if each.clues.date_format}
     readings = [replace(each, columns=each.columns | proven) for each in readings]
+    shown.readings = _with_more_sheets(shown, file, readings, request, sample, work)
+
+
+def _with_more_sheets(
+    shown: Preview, file: OpenFile, readings: list[Reading], request: Request, sample: bool, work: Work
+) -> tuple[Reading, ...]:
     if request.more_sheets is None and request.reading.sheet is None and shown.kind == "workbook":
-        shown.more_sheets = other_periods(book, shown.sheet or "", work)
+        shown.more_sheets = other_periods(file.workbook(work), shown.sheet or "", work)
     for sheet in shown.more_sheets:
         readings.append(replace(readings[0], sheet=sheet))
-        try:
+        with concerning("data", f'The sheet "{sheet}" cannot be stacked. '):
             file.reader(readings[-1], (), sample, work)
-        except InputError as error:
-            raise InputError(error.note.code, f'The sheet "{sheet}" cannot be stacked. {error}') from error
     order = {sheet: place for place, sheet in enumerate(shown.sheets)}
-    shown.readings = tuple(sorted(readings, key=lambda each: order.get(each.sheet or "", 0)))
+    return tuple(sorted(readings, key=lambda each: order.get(each.sheet or "", 0)))
 
 
 def _find_tables(
-    shown: Preview, file: OpenFile, reading: Reading, request: Request, sample: bool, work: Work
-) -> list[Reading]:
-    grid = file.grid(reading, sample, work)
+    shown: Preview, grid: CellGrid, reading: Reading, request: Request, work: Work
+) -> tuple[FoundTable, list[Reading]]:
     if isinstance(grid, TextGrid):
         shown.separator, shown.encoding = grid.separator, grid.decoded.encoding or "utf_8"
-    shown.rows = _rows(grid, work)
+    shown.rows = _rows(grid, None, None, work)
     tables = Tables(grid, work)
     shown.tables = tuple(f"Row {table.top + 1}: {listed(table.columns, 2)}" for table in tables.found)
     if request.table is not None:
@@ -101,21 +113,19 @@ def _find_tables(
     table = tables.choose(replace(reading, table=reading.table or 1))
     shown.header_row, shown.header_rows = table.top, len(table.heading)
     shown.table_columns = range(table.left, table.left + max(table.columns.values(), default=0) + 1)
-    shown.table = next(
-        (at for at, each in enumerate(tables.found) if each.left == table.left and each.top <= table.top < each.stop),
-        None,
-    )
-    shown.rows = _rows(grid, work, table)
+    own = (at for at, each in enumerate(tables.found) if each.left == table.left and each.top <= table.top < each.stop)
+    shown.table = next(own, None)
+    shown.rows = _rows(grid, table, None, work)
     more = (tables.found[at] for at in request.more_tables if at != shown.table and at < len(tables.found))
-    return [reading, *(tables.rule_for(other, reading) for other in more)]
+    return table, [reading, *(tables.rule_for(other, reading) for other in more)]
 
 
-def _rows(grid: CellGrid, work: Work, table: FoundTable | None = None, reader: Reader | None = None) -> list[ShownRow]:
+def _rows(grid: CellGrid, table: FoundTable | None, read: SourceTable | None, work: Work) -> list[ShownRow]:
     """The start of the file, both ends of the table, and the rows that are left out."""
     reach = max(20, min(_SHOWN_ROWS, _SHOWN_CELLS // (grid.width + 1) // 4))
-    last = int(reader.rows[-1]) if reader else table.stop if table else 0
-    reasons = reader.left_out if reader else {}
-    left_out = {int(at): REASONS[why] for why, rows in reasons.items() for at in (*rows[:reach], *rows[-reach:])}
+    last = int(read.rows[-1]) if read else table.stop if table else 0
+    reasons = read.left_out if read else {}
+    left_out = {int(at): why for why, rows in reasons.items() for at in (*rows[:reach], *rows[-reach:])}
     near = [np.arange(at - reach, at + reach) for at in (0, table.top if table else 0, last)]
     places = np.unique(np.concatenate([*near, np.array([*left_out], int)]))
     rows = []
@@ -130,31 +140,13 @@ def _rows(grid: CellGrid, work: Work, table: FoundTable | None = None, reader: R
     return rows
 
 
-def _show_columns(
-    shown: Preview, file: OpenFile, reader: Reader, reading: Reading, work: Work
-) -> dict[str, TypedColumn]:
-    columns = reader.columns(None, reading, work)
-    if not reader.complete and (doubtful := [name for name, column in columns.items() if column.problem]):
-        # The rest of the file may settle what its first rows cannot.
-        columns |= file.reader(reading, doubtful, False, work).columns(doubtful, reading, work)
-    count = max(5, min(_SHOWN_ROWS, _SHOWN_CELLS // max(1, len(columns))))
-    shown.columns = tuple(_column(name, column, reader, count, work) for name, column in columns.items())
-    shown.row_numbers = tuple((reader.rows[:count] + 1).tolist())
-    shown.row_count, shown.complete, shown.notes = len(reader.rows), reader.complete, reader.notes
-    shown.decimal = reader.dialect.decimal
-    if shown.kind == "package":
-        values = zip(shown.row_numbers, zip(*(column.values for column in shown.columns), strict=True), strict=False)
-        shown.rows = [ShownRow(0, reader.header, "header", "header"), *(ShownRow(*row) for row in values)]
-    return columns
-
-
 def _brief(number: float) -> str:
     return spell_number(number if number.is_integer() else float(f"{number:.9g}"))
 
 
-def _column(name: str, column: TypedColumn, reader: Reader, count: int, work: Work) -> ShownColumn:
+def _column(name: str, column: TypedColumn, count: int, work: Work) -> ShownColumn:
     work.progress()
-    values, labels = column.values[:count], column.labels(reader.value_labels.get(name, {}))
+    values, labels = column.values[:count], column.labels
     codes = False
     if column.type == "date":
         texts = spell_dates(values)
@@ -169,16 +161,8 @@ def _column(name: str, column: TypedColumn, reader: Reader, count: int, work: Wo
         repeated = column.marks is None and 2 * len(distinct) <= len(column.values)
         codes = (repeated and are_codes(distinct)) or (bool(labels) and all(value in labels for value in distinct))
     missing, problem = int(pd.isna(column.values).sum()), column.problem or _doubt_as_time(name, column)
-    return ShownColumn(
-        name,
-        column.type,
-        codes,
-        missing,
-        tuple(texts),
-        tuple(column.notes),
-        problem,
-        bool(column.clues.ends),
-    )
+    ends = bool(column.clues.ends)
+    return ShownColumn(name, column.type, codes, missing, tuple(texts), tuple(column.notes), problem, ends)
 
 
 def _doubt_as_time(name: str, column: TypedColumn) -> Note | None:

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import Note, Question
-from engine.recipe.reading import ColumnReading
+from engine.reading.formats.cells import RawColumn
+from engine.recipe.reading import ColumnReading, ColumnType
 from engine.text.phrases import listed, quoted
 
 
@@ -45,22 +47,34 @@ class Totals:
         return Question("doubtful_totals", f"{cause} {advice}", cause=cause)
 
 
+@dataclass(eq=False)
+class TypedColumn:
+    """With a `problem`, the values are only the cells' text, which is fit for a preview but not for a model."""
+
+    values: Any  # float64, datetime64 or a Categorical.
+    marks: pd.Categorical | None = None  # The text of each suppressed cell, if there are any.
+    notes: list[Note] = field(default_factory=list)
+    problem: Note | None = None
+    clues: ColumnReading = field(default_factory=ColumnReading)  # The user's choices, and what the cells proved.
+    labels: Mapping[float | str, str] = field(default_factory=dict)  # By code, as the values hold it.
+
+    @property
+    def type(self) -> ColumnType:
+        kinds: dict[str, ColumnType] = {"f": "number", "M": "date"}
+        return kinds.get(self.values.dtype.kind, "text")
+
+
 @dataclass(frozen=True, eq=False)
 class SourceTable:
-    """`frame` holds numbers as float64, dates as datetime64 and text as Categorical, under the header's own names."""
-
-    frame: pd.DataFrame
-    header: tuple[str, ...]  # Every column, loaded or not.
-    row_numbers: Integers  # Each row's place in the file, as a spreadsheet would number it.
-    suppressed: Mapping[str, Flags]  # Only for columns that have such cells.
-    value_labels: Mapping[str, Mapping[float | str, str]]
+    header: tuple[str, ...]  # Every column, read or not.
+    rows: Integers  # Each row's place in the file, from 0.
     notes: tuple[Note, ...]
-    sha256: str  # Empty for a sample.
-    complete: bool = True  # False for a sample that is not the whole file.
-    left_out: tuple[tuple[str, int], ...] = ()  # Rows in or under the table that are not data, by reason.
-    totals: tuple[Totals, ...] = ()  # Rows that are kept, so that a filter can choose them.
-    marks: Mapping[str, pd.Categorical] = field(default_factory=dict)  # Each suppressed cell's own text.
-    clues: Mapping[str, ColumnReading] = field(default_factory=dict)  # What is known of each column's times.
+    totals: tuple[Totals, ...]  # Rows that are kept, so that a filter can choose them.
+    identifiers: tuple[str, RawColumn] | None  # A column that tells the rows apart, whether or not it is read.
+    complete: bool  # False for a sample that is not the whole file.
+    left_out: Mapping[str, Integers] = field(default_factory=dict)  # The places of rows that are not data, by reason.
+    columns: Mapping[str, TypedColumn] = field(default_factory=dict)
+    sha256: str = ""  # Empty for a sample.
 
 
 def rows_phrase(places: Sequence[int] | Integers) -> str:

@@ -7,10 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from engine.common.problems import InputError
-from engine.reading.layout.non_data_rows import REASONS
 from engine.reading.opening import open_file, plain_errors
 from engine.reading.source import SourceTable
-from engine.reading.values.type_inference import TypedColumn
 from engine.recipe.reading import Reading
 from engine.text.names import namesakes
 from engine.text.phrases import quoted
@@ -30,44 +28,30 @@ def read_table(
         file = open_file(path, reading.member, work)
         sha256 = None if sample else file.sha256
         reader = file.reader(reading, columns, sample, work)
-        read = reader.columns(columns, reading, work)
+        table = reader.read(columns, reading, work)
         reader.release()
-        header = _merge_namesakes(reader.header, read, columns or ())
-        problems = [column.problem for column in read.values() if column.problem]
-        if problems and not sample:
-            raise InputError(problems[0].code, problems[0].message)
-    notes = [*reader.notes, *(note for column in read.values() for note in column.notes), *problems]
+        for name in columns or ():
+            table = _merge_namesakes(table, name)
+        for problem in (column.problem for column in table.columns.values() if column.problem and not sample):
+            raise InputError(problem.code, problem.message)
     place = f'"{path.name}"' + (f', sheet "{reading.sheet}"' if reading.sheet else "")
-    return SourceTable(
-        pd.DataFrame(
-            {name: column.values for name, column in read.items()}, pd.RangeIndex(len(reader.rows)), copy=False
-        ),
-        header,
-        reader.rows + 1,
-        {name: column.marks.codes >= 0 for name, column in read.items() if column.marks is not None},
-        {name: read[name].labels(labels) for name, labels in reader.value_labels.items() if name in read},
-        tuple(replace(note, message=f"{place}: {note.message}", setting="data") for note in notes),
-        (sha256 and sha256.result()) or "",
-        reader.complete,
-        tuple((f"{REASONS[reason].capitalize()}s", len(rows)) for reason, rows in reader.left_out.items()),
-        reader.totals if reader.complete else (),
-        {name: column.marks for name, column in read.items() if column.marks is not None},
-        {name: column.clues for name, column in read.items()},
-    )
+    notes = tuple(replace(note, message=f"{place}: {note.message}", setting="data") for note in table.notes)
+    totals = table.totals if table.complete else ()
+    return replace(table, notes=notes, totals=totals, sha256=(sha256 and sha256.result()) or "")
 
 
-def _merge_namesakes(header: tuple[str, ...], read: dict[str, TypedColumn], wanted: Collection[str]) -> tuple[str, ...]:
-    """A name that fits several columns is safe only if they are copies. It is then added to `read` and the header."""
-    for name in wanted:
-        if len(names := namesakes(header, name)) > 1:
-            if not all(pd.Series(read[names[0]].values).equals(pd.Series(read[other].values)) for other in names[1:]):
-                raise InputError(
-                    "ambiguous_column",
-                    f'{len(names)} columns are headed "{name}", and their values differ. '
-                    f"They are read as {quoted(names)}: choose one of those, or rename them in the file.",
-                )
-            read[name], header = replace(read[names[0]], notes=[]), (*header, name)
-    return header
+def _merge_namesakes(table: SourceTable, name: str) -> SourceTable:
+    """A name that fits several columns is safe only if they are copies. It is then a column too."""
+    if len(names := namesakes(table.header, name)) < 2:
+        return table
+    first, *others = (table.columns[each] for each in names)
+    if not all(pd.Series(first.values).equals(pd.Series(other.values)) for other in others):
+        raise InputError(
+            "ambiguous_column",
+            f'{len(names)} columns are headed "{name}", and their values differ. '
+            f"They are read as {quoted(names)}: choose one of those, or rename them in the file.",
+        )
+    return replace(table, header=(*table.header, name), columns={**table.columns, name: first})
 
 
 def sheet_names(path: Path | str, work: Work | None = None, member: str | None = None) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFormLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWizardPage
 
-from engine.reading.preview import Preview, ShownColumn, ShownRow
+from engine.reading.preview import Preview, ShownColumn
 from engine.recipe.reading import ColumnType
 from engine.timing.date_parts import MONTHS
 from gui.importing.cell_view import CellView
@@ -152,9 +152,8 @@ class ColumnsPage(QWizardPage):
                     item.setToolTip(0, f"<p>{html.escape(column.name)}</p>")
                     item.setText(1, types[at] + " ?" * bool(column.problem))
                     item.setText(2, f"{column.missing:,}" if column.missing else "")
-        values = zip(*(column.values for column in preview.columns), strict=False)
         self.cells.show_rows(
-            [ShownRow(*row) for row in zip(preview.row_numbers, values, strict=False)],
+            preview.value_rows(),
             [column.name for column in preview.columns],
             numeric={at for at, kind in enumerate(types) if kind == _TYPES["number"]},
         )

@@ -140,7 +140,7 @@ def compare(path, columns, bare):
     pairs = [(seconds(lambda: bare(path, columns)), seconds(ours)) for _ in range(3)]
     (bare_clock, bare_processor), (clock, processor) = np.min(pairs, axis=0)
     print(
-        f"{path.name:15}{len(ours().frame):>10,}{path.stat().st_size / 1e6:7.0f}{bare_clock:8.2f}{clock:11.2f}"
+        f"{path.name:15}{len(ours().rows):>10,}{path.stat().st_size / 1e6:7.0f}{bare_clock:8.2f}{clock:11.2f}"
         f"{clock / bare_clock:7.2f}{processor:7.2f}{processor / bare_processor:11.2f}"
         f"{1000 * longest_stall(ours):10.0f}",
         flush=True,

@@ -29,7 +29,8 @@ class Files:
         def plain(value):
             return None if pd.isna(value) else str(value).removesuffix(" 00:00:00") if hasattr(value, "year") else value
 
-        return {name: list(map(plain, column)) for name, column in self.table(source, use, **reading).frame.items()}
+        columns = self.table(source, use, **reading).columns
+        return {name: list(map(plain, pd.Series(column.values))) for name, column in columns.items()}
 
     def notes(self, source, **reading):
         return " ".join(note.message for note in self.table(source, **reading).notes)

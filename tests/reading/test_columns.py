@@ -54,7 +54,7 @@ def test_a_comma_separated_file_has_decimal_points_unless_they_look_like_thousan
 @pytest.mark.parametrize("mark", ["<5", "< 10", "*", "X", "[x]", "[c]", "..", "-", "Suppressed"])
 def test_suppressed_cells_are_missing_among_numbers_and_categories_among_words(files, mark):
     table = files.table(column(["12", mark, "30"]))
-    assert list(table.suppressed["x"]) == list(table.frame["x"].isna()) == [False, True, False]
+    assert list(table.columns["x"].marks.notna()) == list(np.isnan(table.columns["x"].values)) == [False, True, False]
     assert files.values(column(["25-34", mark, "35+"]))["x"] == ["25-34", mark, "35+"]
 
 

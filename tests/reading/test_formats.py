@@ -55,8 +55,8 @@ def test_every_format_reads_alike_in_every_wrapper(files, kind, wrapper):
     before = path.read_bytes()
     assert files.values(path) == VALUES
     table = files.table(path, ["CALLS ", "absent"])
-    assert (list(table.frame), table.header) == (["calls"], tuple(VALUES))
-    assert len(files.table(path, []).frame) == 3
+    assert (list(table.columns), table.header) == (["calls"], tuple(VALUES))
+    assert len(files.table(path, []).rows) == 3
     assert table.sha256 == hashlib.sha256(before).hexdigest()
     assert path.read_bytes() == before
 
@@ -147,10 +147,10 @@ def test_value_labels_and_dates_come_with_the_file(files, write):
     frame = pd.DataFrame({"sex": [1.0, 2.0, np.nan], "day": days})
     write(frame, path := files.folder / "coded", variable_value_labels={"sex": {1: "Male", 2: "Female"}})
     assert files.values(path) == {"sex": [1, 2, None], "day": ["2020-01-31", None, "2021-02-01"]}
-    assert files.table(path).value_labels == {"sex": {1: "Male", 2: "Female"}}
+    assert files.table(path).columns["sex"].labels == {1: "Male", 2: "Female"}
     as_category = files.table(path, columns={"SEX": ColumnReading("text")})
-    assert as_category.value_labels == {"sex": {"1": "Male", "2": "Female"}}
-    assert list(as_category.frame["sex"].cat.categories) == ["1", "2"]
+    assert as_category.columns["sex"].labels == {"1": "Male", "2": "Female"}
+    assert list(as_category.columns["sex"].values.categories) == ["1", "2"]
 
 
 def test_codes_that_spss_declares_missing_are_missing_with_a_note(files):
@@ -167,7 +167,7 @@ def test_covers_and_notes_are_passed_over_and_other_data_sheets_are_named(files)
     assert sheet_names(path) == ("Title", "Notes", "May", "June")
     assert files.values(path) == VALUES
     assert 'Only the sheet "May" is read, and not "June"' in files.notes(path)
-    assert len(files.table(path, sheet="june").frame) == 2
+    assert len(files.table(path, sheet="june").rows) == 2
     assert '"May" and "June"' in files.refusal(path, sheet="July").message
 
 
@@ -185,10 +185,10 @@ def test_error_cells_are_missing_with_a_warning(files):
 
 def test_a_column_is_parsed_once_until_the_file_changes(files):
     path, work = files.write("a,b\n1,2\n"), Work()
-    first, again = (read_table(path, Reading(), use, work).frame["a"].to_numpy() for use in (["a"], ["a", "b"]))
+    first, again = (read_table(path, Reading(), use, work).columns["a"].values for use in (["a"], ["a", "b"]))
     assert np.shares_memory(first, again)
     files.write("a,b\n1,2\n3,4\n")
-    assert list(read_table(path, Reading(), ["a"], work).frame["a"]) == [1, 3]
+    assert list(read_table(path, Reading(), ["a"], work).columns["a"].values) == [1, 3]
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "sav"])
@@ -206,13 +206,15 @@ def test_a_read_can_be_cancelled_at_any_point_and_then_done_again(files, kind):
         work = Work(listen)
         with pytest.raises(Cancelled):
             read_table(path, Reading(), None, work)
-        assert list(read_table(path, Reading(), None, Work(cache=work.cache)).frame["calls"]) == VALUES["calls"]
+        assert (
+            list(read_table(path, Reading(), None, Work(cache=work.cache)).columns["calls"].values) == VALUES["calls"]
+        )
 
 
 def test_a_sample_is_the_first_rows_and_says_so(files):
     path = files.write("n,text\n" + "".join(f"{n},row number {n}\n" for n in range(40_000)))
     sample = read_table(path, Reading(), None, Work(), sample=True)
-    assert (list(sample.frame["n"]), sample.complete) == (list(range(5000)), False)
+    assert (list(sample.columns["n"].values), sample.complete) == (list(range(5000)), False)
     assert read_table(files.write("a,b\n1,2\n"), Reading(), None, Work(), sample=True).complete
 
 
@@ -236,5 +238,5 @@ def test_a_stray_cell_is_named_and_stops_only_its_own_sheet(files):
 def test_a_wide_file_gives_any_column_and_judges_a_row_by_all_of_them(files, as_if_large):
     rows = [",".join(f"q{n}" for n in range(40)), *[",".join(["1"] * 39 + ["2"])] * 300, "," * 39 + "7", "," * 39]
     work, path = Work(), files.write("\n".join(rows))
-    assert len(read_table(path, Reading(), ["q0"], work).frame) == 301
-    assert read_table(path, Reading(), ["q39"], work).frame["q39"].sum() == 607
+    assert len(read_table(path, Reading(), ["q0"], work).rows) == 301
+    assert read_table(path, Reading(), ["q39"], work).columns["q39"].values.sum() == 607

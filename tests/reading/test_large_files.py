@@ -53,7 +53,9 @@ def outcome(files, source, **reading):
         table = files.table(source, **reading)
     except InputError as error:
         return error.note
-    return files.values(source, **reading), list(table.row_numbers), table.left_out, set(table.suppressed)
+    left_out = {reason: list(rows) for reason, rows in table.left_out.items()}
+    suppressed = {name for name, column in table.columns.items() if column.marks is not None}
+    return files.values(source, **reading), list(table.rows), left_out, suppressed
 
 
 def both_ways(files, monkeypatch, source, **reading):
@@ -137,7 +139,9 @@ def test_columns_whose_cells_seldom_repeat(files, as_if_large, monkeypatch, form
 def test_a_column_that_is_first_used_later_is_read_then(files, as_if_large):
     path, work = files.write("".join([HEADER, *LINES[:500], "Total,5,6,\n", *LINES[500:]])), Work()
     read_table(path, Reading(), ["time"], work)
-    assert list(read_table(path, Reading(), ["time", "cluster"], work).frame["cluster"]) == list(range(15000, 15700))
+    assert list(read_table(path, Reading(), ["time", "cluster"], work).columns["cluster"].values) == list(
+        range(15000, 15700)
+    )
 
 
 def test_a_wide_table_with_odd_rows_deep_inside(files, as_if_large):

@@ -64,11 +64,15 @@ def test_the_table_is_found_on_a_sheet(files, form):
     assert files.values(write_xlsx(files.folder / "t.xlsx", rows)) == CLEAN
 
 
+def counts(left_out):
+    return {reason: len(rows) for reason, rows in left_out.items()}
+
+
 def test_what_is_left_out_is_counted_and_rows_keep_their_numbers(files):
     text = "Report\n" + among("\n") + "Total,105,\nEnd of report\n"
     table = files.table(text)
-    assert list(table.row_numbers) == [3, 4, 6, 7]
-    assert dict(table.left_out) == {"Blank rows": 1, "Total rows": 1, "Note or title rows": 1}
+    assert list(table.rows + 1) == [3, 4, 6, 7]
+    assert counts(table.left_out) == {"blank row": 1, "total row": 1, "note or title row": 1}
     assert "1 total row left out: row 8" in files.notes(text)
 
 
@@ -86,13 +90,13 @@ def test_what_is_left_out_is_counted_and_rows_keep_their_numbers(files):
 )
 @pytest.mark.parametrize("gap", ["", "\n"])
 def test_a_doubtful_last_row_is_kept(files, gap, last):
-    assert len(files.table(HEADER + DATA + gap + last + "\n").frame) == 5
+    assert len(files.table(HEADER + DATA + gap + last + "\n").rows) == 5
 
 
 @pytest.mark.parametrize("first", ["East,closed", "East,about 5", "East,<5", "East,2010", "East,"])
 def test_a_doubtful_first_row_is_kept(files, first):
     table = files.table(f"site,calls\n{first}\nNorth,10\nSouth,20\nWest,35\n")
-    assert (table.header, len(table.frame)) == (("site", "calls"), 4)
+    assert (table.header, len(table.rows)) == (("site", "calls"), 4)
 
 
 @pytest.mark.parametrize("last", ["Total,2021,Yes,30", "Total,2021,,30"])
@@ -224,7 +228,7 @@ def test_years_far_apart_are_a_header_under_details(files):
 
 
 def test_counts_that_look_like_years_do_not_start_a_table(files):
-    assert len(files.table("site,n,m\nA,1750,1800\nB,2310,1500\n\nC,2020,2050\nD,1700,1500\nE,2500,1400\n").frame) == 5
+    assert len(files.table("site,n,m\nA,1750,1800\nB,2310,1500\n\nC,2020,2050\nD,1700,1500\nE,2500,1400\n").rows) == 5
 
 
 def test_a_file_with_no_header_loses_no_row(files):
@@ -267,12 +271,12 @@ def test_a_name_that_fits_two_columns_stops_unless_they_are_copies(files, header
 )
 def test_a_first_record_of_words_is_no_row_of_units(files, text):
     table = files.table(text)
-    assert (",".join(table.header), len(table.frame)) == (text.split("\n")[0], 4)
+    assert (",".join(table.header), len(table.rows)) == (text.split("\n")[0], 4)
 
 
 def test_a_first_section_title_is_counted_as_the_others_are(files):
     table = files.table("year,rate\nMales,\n2019,1\n2020,2\nFemales,\n2019,3\n2020,4\n")
-    assert table.left_out == (("Note or title rows", 2),)
+    assert counts(table.left_out) == {"note or title row": 2}
 
 
 def test_ragged_lines_stop_the_read_and_name_the_row(files):
@@ -291,7 +295,7 @@ def test_a_file_that_always_leaves_off_last_blanks_is_read(files):
 def test_a_footnote_below_a_gap_is_no_data_in_any_column(files, note):
     assert files.values(HEADER + DATA + "\n" + note + "\n") == CLEAN
     words = "year,sex,smoker\n" + "2019,Male,Yes\n2020,Female,No\n" * 3
-    assert len(files.table(words + "\n" + note + "\n").frame) == 6
+    assert len(files.table(words + "\n" + note + "\n").rows) == 6
 
 
 def test_a_repeated_header_starts_a_table_only_if_the_labels_start_again(files):
@@ -299,7 +303,7 @@ def test_a_repeated_header_starts_a_table_only_if_the_labels_start_again(files):
         return "area,year,n\n" + "".join(f"{area},{year},{year % 7}\n" for year in years for area in ("East", "West"))
 
     assert files.refusal(page([2019, 2020]) + page([2020, 2019])).code == "several_tables"
-    assert len(files.table(page([2019, 2020]) + page([2021, 2022])).frame) == 8
+    assert len(files.table(page([2019, 2020]) + page([2021, 2022])).rows) == 8
 
 
 def test_descriptions_under_a_header_and_details_above_it_are_skipped(files):
@@ -324,7 +328,7 @@ def test_row_names_with_no_heading_are_a_column(files):
 def test_a_row_that_could_be_the_header_or_data_is_asked_about(files, first):
     text = first + ("North,1750\nWest,2310\n" if first[0] == "E" else "North,5,9,7\nWest,8,2,6\n")
     assert files.refusal(text).code == "ambiguous_header"
-    assert [len(files.table(text, header_rows=rows).frame) for rows in (0, 1)] == [3, 2]
+    assert [len(files.table(text, header_rows=rows).rows) for rows in (0, 1)] == [3, 2]
 
 
 @pytest.mark.parametrize("between", [0, 1, 40])
@@ -332,4 +336,4 @@ def test_rows_between_two_stray_quotation_marks_are_not_lost(files, between):
     text = 'year,sex,note\n2015,Male,ok\n2015,Male,"said no\n' + "2016,Male,ok\n" * between + "2017,Male,5'10\"\n"
     assert "on row 3" in files.refusal(text, ["year"]).message
     assert "on row 2" in files.refusal('year,n\n"2015,1\n' + "2016,2\n" * between + '2017",3\n').message
-    assert len(files.table('year,sex,note\n2015,Male,"said no,\nthen yes, twice"\n2016,Male,ok\n').frame) == 2
+    assert len(files.table('year,sex,note\n2015,Male,"said no,\nthen yes, twice"\n2016,Male,ok\n').rows) == 2

@@ -18,8 +18,8 @@ from engine.data.combining.stacking import blank, new_codes, stack
 from engine.data.combining.wide_to_long import columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
 from engine.data.provenance import in_files
-from engine.data.variable import Variable
-from engine.reading.source import SourceTable, Totals
+from engine.data.variable import Variable, text_values
+from engine.reading.source import Totals, TypedColumn
 from engine.reading.tables import read_table
 from engine.recipe.data import YEAR_COLUMN, Across, Data, DataFile
 from engine.recipe.reading import ColumnReading
@@ -146,14 +146,16 @@ def _read_part(
     table = read_table(Path(file.path), file.reading, wanted, work, sample=sample)
     if table.sha256:
         _checksums(work)[file.path] = table.sha256
-    variables = {str(name): _variable(table, str(name)) for name in table.frame}
+    variables = {name: _variable(column) for name, column in table.columns.items()}
     renames = {own: shared for name, shared in file.rename.items() if (own := _match(name, table.header))}
     displaced = {_match(shared, table.header) for shared in renames.values()} - set(renames)
     variables = {renames.get(name, name): each for name, each in variables.items() if name not in displaced}
-    header, row_numbers = tuple(renames.get(name, name) for name in table.header), table.row_numbers
-    accounting = {ROWS_READ: len(row_numbers) + sum(count for _, count in table.left_out), **dict(table.left_out)}
+    header, row_numbers = tuple(renames.get(name, name) for name in table.header), table.rows + 1
+    left_out = {f"{reason.capitalize()}s": len(rows) for reason, rows in table.left_out.items()}
+    accounting = {ROWS_READ: len(row_numbers) + sum(left_out.values()), **left_out}
     notes = list(table.notes)
-    totals, clues = table.totals, {name_key(renames.get(name, name)): each for name, each in table.clues.items()}
+    totals = table.totals
+    clues = {name_key(renames.get(name, name)): column.clues for name, column in table.columns.items()}
     if across:
         variables, rows, remarks = columns_into_rows(variables, across, file.title())
         notes += remarks
@@ -186,11 +188,12 @@ def _read_part(
     )
 
 
-def _variable(table: SourceTable, name: str) -> Variable:
-    variable = replace(
-        Variable.from_series(table.frame[name]), suppressed=table.suppressed.get(name), marks=table.marks.get(name)
-    )
-    return variable.with_labels(table.value_labels.get(name, {}))
+def _variable(column: TypedColumn) -> Variable:
+    values = column.values.astype("M8[s]", copy=False) if column.type == "date" else column.values
+    if column.type == "text":
+        values = text_values(values.codes, values.categories)
+    suppressed = None if column.marks is None else column.marks.codes >= 0
+    return Variable(values, suppressed, marks=column.marks).with_labels(column.labels)
 
 
 def _match(name: str, names: Collection[str]) -> str | None:

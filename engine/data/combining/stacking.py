@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from engine.common.arrays import code_type, count_codes
 from engine.common.problems import Note
 from engine.data.levels import level_key
-from engine.data.variable import Variable, code_type, text_values
+from engine.data.variable import Variable, text_values
 from engine.text.names import category_key
 from engine.text.phrases import quoted
 from engine.timing.date_parts import dates_from_numbers
@@ -56,7 +57,7 @@ def new_codes(name: str, stacked: Variable, titles: Sequence[str], lengths: Sequ
         return
     seen = np.zeros(len(values), bool)
     for title, own in zip(titles, np.split(codes, np.cumsum(lengths)[:-1]), strict=True):
-        present = np.bincount(own + 1, minlength=len(values) + 1)[1:] > 0
+        present = count_codes(own, len(values)) > 0
         # A column that shares no value with earlier files, such as the year, is not a set of codes.
         if (present & seen).any() and (new := np.flatnonzero(present & ~seen)).size:
             texts = quoted((stacked.labelled_texts[place] for place in new), 12)

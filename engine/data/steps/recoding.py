@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from engine.common.arrays import code_type
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.data.levels import level_key
-from engine.data.variable import Variable, code_type, text_values
+from engine.data.variable import Variable, text_values
 from engine.recipe.steps import Bands, MarkMissing, Order, Recode
 from engine.text.numbers import is_suppression_mark
 from engine.text.phrases import quoted

@@ -1,7 +1,7 @@
 """Cells before they have a type: a row of them for finding the table, and a column of them for reading it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from engine.common.arrays import Floats, Integers
+from engine.common.arrays import Floats, Integers, code_type, count_codes
 from engine.text.names import name_key, tidy
 from engine.text.numbers import is_missing_mark, is_spreadsheet_error, is_suppression_mark, parse_number, spell_number
 from engine.text.shapes import Texts
@@ -26,6 +26,7 @@ CellKind = Literal["blank", "mark", "word", "date", "year", "number"]
 # A cell's kind among many, where a year is a number. Values come last.
 BLANK, MARK, WORD, DATE, NUMBER = range(5)
 _KINDS = {"blank": BLANK, "mark": MARK, "word": WORD, "date": DATE, "year": NUMBER, "number": NUMBER}
+_CELLS_AT_ONCE = 100_000  # Few enough that no one call keeps the window waiting.
 _MOST_SHAPES = 5000  # More are names or free text.
 EXACT_WHOLE_NUMBERS = 10**15  # Longer ones lose their last digits as floats.
 UNCOMPUTED = "#UNCOMPUTED!"  # Stands for a formula that was saved without its value.
@@ -79,10 +80,6 @@ def kind_of(cell: Cell) -> CellKind:
     return "date" if has_date_shape(text) else "word"
 
 
-def narrowed(codes: Integers, count: int) -> Integers:
-    return codes.astype(np.min_scalar_type(-count - 2), copy=False)
-
-
 @dataclass(frozen=True, eq=False)
 class RawColumn:
     """Each row is a code into `texts`, so that a text is parsed once however often it occurs.
@@ -94,21 +91,24 @@ class RawColumn:
     codes: Integers
     numbers: Floats | None = None
     are_times: bool = False  # The numbers are seconds since 1970.
+    labels: Mapping[Any, str] = field(default_factory=dict)  # What the file says that its codes stand for,
+    missing: tuple[str, ...] = ()  # and those that it declares missing, which are blank here.
 
     @classmethod
     def of_numbers(cls, numbers: NDArray[Any], are_times: bool = False) -> "RawColumn":
         return cls(Texts([]), np.full(len(numbers), -1, np.int8), numbers.astype(float, copy=False), are_times)
 
     @classmethod
-    def of_texts(cls, texts: pa.Array, coded: bool = True) -> "RawColumn":
-        if not coded:
-            return cls(Texts(texts.cast(pa.large_string())), np.arange(len(texts), dtype=np.int32))
+    def of_texts(cls, texts: pa.Array) -> "RawColumn":
         encoded = texts.dictionary_encode()
-        codes = narrowed(encoded.indices.to_numpy(), len(encoded.dictionary))
+        codes = encoded.indices.to_numpy().astype(code_type(len(encoded.dictionary)), copy=False)
         return cls(Texts(encoded.dictionary.cast(pa.large_string())), codes)
 
     @classmethod
     def of(cls, values: Sequence[object] | NDArray[np.object_]) -> "RawColumn":
+        if len(values) > _CELLS_AT_ONCE:
+            starts = range(0, len(values), _CELLS_AT_ONCE)
+            return cls.joined([cls.of(values[at : at + _CELLS_AT_ONCE]) for at in starts])
         objects = np.asarray(values, dtype=object)
         try:
             codes, distinct = pd.factorize(objects)
@@ -132,7 +132,6 @@ class RawColumn:
         if 4 * len(texts) < sum(len(part.codes) for part in parts):  # Otherwise few would merge, and slowly.
             merged = cls.of_texts(texts.array)
             texts, places = merged.texts, merged.codes
-        places = narrowed(places, len(texts))
         codes = [part.spread(places[sizes[at] : sizes[at + 1]], -1) for at, part in enumerate(parts)]
         stored = any(part.numbers is not None for part in parts)
         numbers = [part.with_stored(np.full(len(part.texts), np.nan)) for part in parts if stored]
@@ -145,7 +144,7 @@ class RawColumn:
         taken = replace(self, codes=self.codes[chosen], numbers=None if self.numbers is None else self.numbers[chosen])
         if run and 2 * len(rows) > len(self.codes):  # It is quicker to count the rows that are left out.
             ends = np.append(self.codes[: rows[0]], self.codes[rows[-1] + 1 :])
-            vars(taken)["counts"] = self.counts - np.bincount(ends[ends >= 0], None, len(self.texts))
+            vars(taken)["counts"] = self.counts - count_codes(ends, len(self.texts))
         if (used := taken.counts > 0).all():
             return self if len(rows) == len(self.codes) else taken
         codes = taken.spread(np.cumsum(used, dtype=self.codes.dtype) - 1, -1)
@@ -156,7 +155,7 @@ class RawColumn:
     @cached_property
     def counts(self) -> Integers:
         """How many rows hold each text."""
-        return np.bincount(self.codes if self.numbers is None else self.codes[self.codes >= 0], None, len(self.texts))
+        return count_codes(self.codes, len(self.texts))
 
     @cached_property
     def stored_count(self) -> int:
@@ -211,7 +210,7 @@ class RawColumn:
         if self.numbers is None:
             return self
         extra, distinct = pd.factorize(self.numbers[stored := self.codes < 0], use_na_sentinel=False)
-        codes = narrowed(self.codes, len(self.texts) + len(distinct)).copy()
+        codes = self.codes.astype(code_type(len(self.texts) + len(distinct)))
         codes[stored] = extra + len(self.texts)
         spelled = spell_dates(distinct.astype("M8[s]")) if self.are_times else [*map(spell_number, distinct.tolist())]
         return RawColumn(Texts(pa.concat_arrays([self.texts.array, Texts(spelled).array])), codes)

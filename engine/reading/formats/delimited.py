@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -28,6 +28,7 @@ from engine.reading.formats.separators import (
 )
 from engine.recipe.reading import Reading
 from engine.text.names import name_key
+from engine.text.shapes import Texts
 from engine.work import Work
 
 BLOCK_BYTES = 1 << 22
@@ -71,7 +72,7 @@ class TextGrid(CellGrid):
             distinct = zip(sorted(first), (len(column.texts) for column in start.columns), strict=False)
             self._uncoded = {at for at, count in distinct if count > 0.9 * start.lines}
         blocks_read = list(self._blocks(sorted(first), BLOCK_BYTES, work))
-        self._kept = dict(zip(sorted(first), self._join(blocks_read), strict=True))
+        self._kept = dict(zip(sorted(first), _joined(block.columns for block in blocks_read), strict=True))
         self.lengths = np.concatenate([block.lengths for block in blocks_read])
         self.row_count, self.width = len(self.lengths), int(self.lengths.max(initial=self.width))
         refuse_over(self.width, self.limits.columns, "columns")
@@ -103,18 +104,13 @@ class TextGrid(CellGrid):
 
         names = [str(column) for column in range(self._usual)]
         chosen = [names[column] for column in columns if column < self._usual]
+        types = {name: pa.large_string() if int(name) in self._uncoded else _CODED_TEXT for name in names}
         try:
             table = csv.read_csv(
                 pa.BufferReader(self._regular(block) + b"\n"),  # A blank last row shows that every quotation closed.
                 csv.ReadOptions(use_threads=False, block_size=len(block) + 2, column_names=names),
                 csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=set_aside),
-                csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types={
-                        name: pa.large_string() if int(name) in self._uncoded else _CODED_TEXT for name in names
-                    },
-                    include_columns=list(dict.fromkeys([*chosen, names[-1]])),
-                ),
+                csv.ConvertOptions(check_utf8=False, column_types=types, include_columns=list({*chosen, names[-1]})),
             )
         except pa.ArrowInvalid as error:
             raise _too_sparse() from error
@@ -128,7 +124,8 @@ class TextGrid(CellGrid):
         parsed = []
         for column in columns:
             usual = table[str(column)].combine_chunks() if column < self._usual else pa.repeat("", table.num_rows)
-            cells = RawColumn.of_texts(usual, coded=column not in self._uncoded)
+            uncoded = column in self._uncoded
+            cells = RawColumn(Texts(usual), np.arange(len(usual), dtype="i4")) if uncoded else RawColumn.of_texts(usual)
             if odd:
                 cells = RawColumn.joined([cells, RawColumn.of_texts(pa.array([cell_at(row, column) for row in split]))])
             parsed.append(RawColumn(cells.texts, cells.codes[order]))
@@ -159,25 +156,20 @@ class TextGrid(CellGrid):
         if rest:
             raise unclosed_quote(f"on row {done + rows_before + 1} ")
 
-    @staticmethod
-    def _join(blocks: Sequence[_Block]) -> list[RawColumn]:
-        return [RawColumn.joined(parts) for parts in zip(*(block.columns for block in blocks), strict=True)]
+    def _read(self, columns: Sequence[int], work: Work) -> list[RawColumn]:
+        return _joined(block.columns for block in self._blocks(columns, BLOCK_BYTES, work))
 
     def cells(self, columns: Sequence[int], rows: Integers | None, work: Work) -> list[RawColumn]:
-        new = [column for column in columns if column not in self._kept]
-        few = rows is not None and 0 < 2 * len(rows) < self.row_count
-        taken: dict[int, RawColumn] = {}
-        if new and few and rows is not None:  # Not worth keeping every row of those columns for.
-            parts, done = [], 0
-            for block in self._blocks(new, BLOCK_BYTES // 16 if rows[-1] <= FIRST_ROWS else BLOCK_BYTES, work):
-                own = rows[(rows >= done) & (rows < done + len(block.lengths))] - done
-                parts += [[column.take(own) for column in block.columns]] if len(own) else []
-                if (done := done + len(block.lengths)) > rows[-1]:
-                    break
-            taken = dict(zip(new, map(RawColumn.joined, zip(*parts, strict=True)), strict=True))
-        elif new:
-            self._kept |= zip(new, self._join(list(self._blocks(new, BLOCK_BYTES, work))), strict=True)
-        return [taken.get(at) or (self._kept[at] if rows is None else self._kept[at].take(rows)) for at in columns]
+        """A few rows are not worth keeping the whole of further columns for."""
+        if rows is None or not 0 < 2 * len(rows) < self.row_count or self._kept.keys() >= set(columns):
+            return super().cells(columns, rows, work)
+        parts, done = [], 0
+        for block in self._blocks(columns, BLOCK_BYTES // 16 if rows[-1] <= FIRST_ROWS else BLOCK_BYTES, work):
+            if len(own := rows[(rows >= done) & (rows < done + len(block.lengths))] - done):
+                parts.append([column.take(own) for column in block.columns])
+            if (done := done + len(block.lengths)) > rows[-1]:
+                break
+        return _joined(parts)
 
     def release(self) -> None:
         if self._contents.size > BLOCK_BYTES:
@@ -196,6 +188,10 @@ class TextGrid(CellGrid):
                     if 2 * len(alike) > len(whole) and kind_of(alike[0][0]) == kind_of(str(opening).split(mark)[0]):
                         raise unclosed_quote(f"on row {done + row + 1} ")
             done += len(block.lengths)
+
+
+def _joined(blocks: Iterable[Sequence[RawColumn]]) -> list[RawColumn]:
+    return [RawColumn.joined(parts) for parts in zip(*blocks, strict=True)]
 
 
 def _too_sparse() -> InputError:

@@ -1,7 +1,7 @@
 """What text files and sheets have in common: every row, parsed into columns of cells."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -22,14 +22,20 @@ class CellGrid(ABC):
     width: int
     limits: Limits
     landmarks: Rows  # The rows from which tables are found.
+    _kept: dict[int, RawColumn]
     complete = True  # False if it was opened for a sample, and the file goes on.
     separator = ""  # Empty for a sheet.
     lengths: Integers | None = None  # How many cells each line of a text file has.
     serial_offset = 0  # Days to add to a serial date, in a workbook that counts from 1904.
 
     @abstractmethod
+    def _read(self, columns: Sequence[int], work: Work) -> Iterable[RawColumn]: ...
+
     def cells(self, columns: Sequence[int], rows: Integers | None, work: Work) -> list[RawColumn]:
         """`rows` ascend, and None is all of them."""
+        if new := [column for column in columns if column not in self._kept]:
+            self._kept |= zip(new, self._read(new, work), strict=True)
+        return [self._kept[column] if rows is None else self._kept[column].take(rows) for column in columns]
 
     def release(self) -> None:  # noqa: B027
         """Frees whatever cells are large and can be read again."""

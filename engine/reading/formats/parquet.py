@@ -4,42 +4,47 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-from pyarrow import parquet
+from pyarrow import parquet, types
 
 from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, RawColumn
 from engine.reading.formats.contents import Contents, damaged
-from engine.reading.formats.limits import check_unpacked_size, refuse_over
+from engine.text.shapes import Texts
+from engine.timing.years import SECOND
 from engine.work import Work
 
 
 class ParquetFile:
     def __init__(self, contents: Contents, most_rows: int | None, work: Work) -> None:
-        self._contents, self._most_rows = contents, most_rows
-        self.value_labels: dict[str, Any] = {}
-        self.notes: dict[str, Any] = {}
+        self._contents, self.most_rows = contents, most_rows
         with self._open(work) as file:
-            refuse_over(file.metadata.num_rows, contents.limits.records, "rows")
-            check_unpacked_size(
-                2 * file.metadata.num_rows * file.metadata.num_columns, contents.packed_size
-            )  # As text.
-            self.header = tuple(field.name for field in file.schema_arrow if not pa.types.is_nested(field.type))
+            self.row_count: int = file.metadata.num_rows
+            plain = (field for field in file.schema_arrow if not types.is_nested(field.type))
+            self.header = tuple(field.name for field in plain if "binary" not in str(field.type))
 
     @contextmanager
-    def _open(self, work: Work) -> Iterator[Any]:
+    def _open(self, work: Work, coded: Sequence[str] = ()) -> Iterator[Any]:
         with self._contents.open(work) as stream:
             try:
-                yield parquet.ParquetFile(stream, pre_buffer=False)
+                yield parquet.ParquetFile(stream, read_dictionary=coded, pre_buffer=False)
             except pa.ArrowException as error:
                 raise damaged(error) from error
 
-    def columns(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
-        with self._open(work) as file:
+    def columns(self, names: Sequence[str], work: Work) -> Iterator[RawColumn]:
+        with self._open(work, names) as file:
             for name in names:
-                values = file.read([name], use_threads=False)[0][: self._most_rows].combine_chunks()
-                numeric = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
-                numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) if numeric else None
-                if numbers is not None and not (abs(numbers) >= EXACT_WHOLE_NUMBERS).any():
-                    yield name, RawColumn.of_numbers(numbers)
-                else:
-                    yield name, RawColumn.of_texts(values.cast(pa.large_string()).fill_null(""))
+                yield _cells(file.read([name], use_threads=False)[0][: self.most_rows].combine_chunks())
+
+
+def _cells(values: pa.Array) -> RawColumn:
+    if types.is_timestamp(values.type):  # By the clock on the wall, as in any other file.
+        times = values.to_pandas().dt.tz_localize(None).to_numpy("M8[s]")
+        return RawColumn.of_numbers((times - np.datetime64(0, "s")) / SECOND, are_times=True)
+    if types.is_floating(values.type) or types.is_integer(values.type) or types.is_decimal(values.type):
+        numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        if not (abs(numbers) >= EXACT_WHOLE_NUMBERS).any():
+            return RawColumn.of_numbers(numbers)
+    coded = values.dictionary_encode()
+    texts = pa.concat_arrays([coded.dictionary.cast(pa.large_string()).fill_null(""), Texts([""]).array])
+    return RawColumn(Texts(texts), coded.indices.cast(pa.int32()).fill_null(len(texts) - 1).to_numpy())

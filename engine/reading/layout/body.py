@@ -11,8 +11,8 @@ import pandas as pd
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError
-from engine.reading.formats.cells import BLANK, WORD, RawColumn, text_of
-from engine.reading.formats.grid import JUDGED_COLUMNS, CellGrid
+from engine.reading.formats.cells import BLANK, WORD, RawColumn, text_of, value_of
+from engine.reading.formats.grid import FIRST_ROWS, JUDGED_COLUMNS, CellGrid
 from engine.reading.layout.table_detection import FoundTable
 from engine.reading.values.dialect import Dialect
 from engine.recipe.reading import DecimalMark
@@ -67,6 +67,14 @@ class Records:
                 most = np.fmax.reduce(values, initial=0)
                 if most > 0 and np.count_nonzero(values == most) <= (0.34 if most > 99 else 0.01) * self.size + 10:
                     yield at, values
+
+    def identifiers(self, rows: Integers) -> tuple[str, RawColumn] | None:
+        """The first column of words or whole numbers that seldom repeat, such as a respondent's number."""
+        for at in np.flatnonzero(np.isin(self.usual, ("word", "number"))).tolist():
+            first = self.columns[at].at(rows[:FIRST_ROWS])
+            if len(set(first)) > 0.9 * len(first) and not any(value_of(cell) % 1 > 0 for cell in first):
+                return self.names[at], self.columns[at].take(rows)
+        return None
 
     def groups(self, columns: list[int], rows: Integers, within: Integers | None = None) -> Integers:
         """A number from 0 for each combination of those columns' cells, `within` any groups so far."""

@@ -91,12 +91,8 @@ def reads_both_ways(row: Row, beneath: Sequence[Row]) -> bool:
             {value_of(cell_at(each, b)) - value_of(cell_at(each, a)) for a, b in pairwise(numbers)}
             for each in (row, *beneath)
         ]
-        return (
-            len(numbers) > 2
-            and len(steps[0]) == 1
-            and min(steps[0]) > 0
-            and all(each[1:] for each in map(list, steps[1:]))
-        )
+        even = len(numbers) > 2 and len(steps[0]) == 1 and min(steps[0]) > 0
+        return even and all(len(each) > 1 for each in steps[1:])
     below = {at: [value_of(cell_at(other, at)) for other in beneath] for at in numbers}
     return Likeness.of(row, beneath).unlike == len(numbers) and all(
         min(below[at]) <= numbers[at] <= max(below[at]) for at in numbers

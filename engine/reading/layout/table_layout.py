@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from msgspec.structs import replace as changed
@@ -21,7 +21,7 @@ from engine.reading.layout.non_data_rows import BLANK_ROW, DATA, REASONS, REMARK
 from engine.reading.layout.ragged import check_row_lengths
 from engine.reading.layout.table_detection import Band, FoundTable, keys_of, main_tables
 from engine.reading.layout.total_levels import find_totals
-from engine.reading.source import Totals, rows_phrase
+from engine.reading.source import SourceTable, rows_phrase
 from engine.recipe.reading import Reading
 from engine.text.names import name_key, tidy
 from engine.text.phrases import counted, quoted
@@ -29,15 +29,6 @@ from engine.work import Work
 
 _SENTENCE_WORDS = 7
 _CELLS_IN_RULE = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Layout:
-    table: FoundTable
-    rows: Integers  # The data, by place in the file.
-    left_out: dict[int, Integers]  # By reason.
-    notes: tuple[Note, ...]
-    totals: tuple[Totals, ...]
 
 
 class Tables:
@@ -138,7 +129,8 @@ class Tables:
                 'Say which in the import wizard, or set "header_rows" to 1 or 0 in the analysis file.',
             )
 
-    def layout(self, reading: Reading) -> tuple[Layout, Body]:
+    def layout(self, reading: Reading, most_rows: int | None) -> tuple[SourceTable, Body]:
+        """The table, with no column read yet."""
         self.refuse_doubtful_header(reading)
         table, every_row = self.choose(reading), reading.end == "last_row"
         table = replace(table, stop=self.grid.row_count) if every_row else table
@@ -161,11 +153,14 @@ class Tables:
         notes += check_row_lengths(self.grid, table, rows, reading.short_rows, self._work)
         left_out = _left_out(reasons[:stop], table.first, rows)
         for reason, places in left_out.items():
-            message = f"{counted(len(places), REASONS[reason])} left out: {rows_phrase(places)}."
-            among_data = reason == REMARK and places[0] < rows[-1]
+            message = f"{counted(len(places), reason)} left out: {rows_phrase(places)}."
+            among_data = reason == REASONS[REMARK] and places[0] < rows[-1]
             notes.append(Note("rows_left_out", message, severity="warning" if among_data else "info"))
         totals = () if every_row else find_totals(body.with_sections(reasons != DATA), data, reading.totals)
-        return Layout(table, rows, left_out, tuple(notes), totals), body
+        notes += (each.note() for each in totals)
+        complete, rows = self.grid.complete and len(rows) <= (most_rows or len(rows)), rows[:most_rows]
+        identifiers = body.identifiers(rows - table.first)
+        return SourceTable(tuple(table.columns), rows, tuple(notes), totals, identifiers, complete, left_out), body
 
 
 def _refuse_prose(table: FoundTable) -> None:
@@ -208,9 +203,9 @@ def _header_notes(table: FoundTable) -> list[Note]:
     return notes
 
 
-def _left_out(reasons: NDArray[np.int8], first: int, rows: Integers) -> dict[int, Integers]:
+def _left_out(reasons: NDArray[np.int8], first: int, rows: Integers) -> dict[str, Integers]:
     """By reason. Blank rows count only among the data."""
     places = np.flatnonzero(reasons).astype(np.int32)
     found = {reason: places[reasons[places] == reason] + first for reason in range(DATA + 1, len(REASONS))}
     found[BLANK_ROW] = found[BLANK_ROW][(found[BLANK_ROW] > rows[0]) & (found[BLANK_ROW] < rows[-1])]
-    return {reason: places for reason, places in found.items() if len(places)}
+    return {REASONS[reason]: places for reason, places in found.items() if len(places)}

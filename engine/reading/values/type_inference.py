@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from msgspec.structs import replace as changed
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note
 from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, UNCOMPUTED, RawColumn, as_cell, kind_of, text_of
-from engine.reading.source import rows_phrase
+from engine.reading.source import TypedColumn, rows_phrase
 from engine.reading.values.categories import categorise
 from engine.reading.values.dialect import Dialect, read_numbers
 from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
@@ -29,7 +28,7 @@ from engine.text.numbers import (
     spell_number,
     unit_of,
 )
-from engine.text.phrases import counted, quoted
+from engine.text.phrases import counted, listed, quoted
 from engine.text.shapes import Texts
 from engine.text.vocabulary import says_ending, says_financial
 from engine.timing.date_parts import dates_from_numbers, refuse_doubtful_serials, spell_dates
@@ -41,38 +40,21 @@ _PADDED = re.compile(r"0\d+")
 _PROBED_TEXTS = 200
 
 
-@dataclass(eq=False)
-class TypedColumn:
-    """With a `problem`, the values are only the cells' text, which is fit for a preview but not for a model."""
-
-    values: Any
-    marks: pd.Categorical | None = None  # The text of each suppressed cell, if there are any.
-    notes: list[Note] = field(default_factory=list)
-    problem: Note | None = None
-    clues: ColumnReading = field(default_factory=ColumnReading)  # The user's choices, and what the cells proved.
-
-    @property
-    def type(self) -> ColumnType:
-        return (
-            "text" if isinstance(self.values, pd.Categorical) else "date" if self.values.dtype.kind == "M" else "number"
-        )
-
-    def labels(self, labels: Mapping[Any, str]) -> dict[float | str, str]:
-        """A file's value labels, under the codes as the column now holds them: SPSS often keeps 1, 2, 3 as text."""
-        if self.type == "text":
-            return {text_of(as_cell(code)): tidy(text) for code, text in labels.items()}
-        numbered = ((parse_number(str(code)), tidy(text)) for code, text in labels.items())
-        return {code: text for code, text in numbered if code == code}
-
-
 def type_column(name: str, cells: RawColumn, rows: Integers, choice: ColumnReading, dialect: Dialect) -> TypedColumn:
     typing = _Typing(name, cells, rows, dialect)
     try:
         column = typing.read(choice)
     except InputError as error:
         column = TypedColumn(typing.as_text().values, problem=error.note)
-    if choice.ends is None and (says_ending(name) or (column.type == "date" and typing.says_ending())):
+    dated_texts = cells.texts.examples[:_PROBED_TEXTS] if column.type == "date" else ()
+    if choice.ends is None and any(map(says_ending, (name, *dated_texts))):
         choice = changed(choice, ends=True)
+    if cells.missing:
+        message = f'In "{name}", the file declares {listed(cells.missing)} as missing.'
+        column.notes.append(Note("declared_missing", message))
+    # SPSS often keeps the codes 1, 2, 3 as text.
+    codes = (text_of(as_cell(code)) if column.type == "text" else parse_number(str(code)) for code in cells.labels)
+    column.labels = {code: tidy(text) for code, text in zip(codes, cells.labels.values(), strict=True) if code == code}
     return replace(column, clues=changed(choice, date_format=choice.date_format or column.clues.date_format))
 
 
@@ -83,9 +65,6 @@ class _Typing:
     @property
     def _texts(self) -> Texts:
         return self._cells.texts
-
-    def says_ending(self) -> bool:
-        return any(map(says_ending, self._texts.examples[:_PROBED_TEXTS]))
 
     def read(self, choice: ColumnReading) -> TypedColumn:
         if (uncomputed := pc.equal(self._texts.array, UNCOMPUTED).to_numpy(zero_copy_only=False)).any():
@@ -112,11 +91,9 @@ class _Typing:
         return column or self.as_text()
 
     def _flag(self, test: Callable[[str], object], among: Flags | bool = True) -> Flags:
-        return (
-            self._texts.by_shape(lambda text: bool(test(text))) & among
-            if np.any(among)
-            else np.zeros(len(self._texts), bool)
-        )
+        if not np.any(among):
+            return np.zeros(len(self._texts), bool)
+        return self._texts.by_shape(lambda text: bool(test(text))) & among
 
     def _count(self, flags: Flags) -> int:
         return int(self._cells.counts[flags].sum())
@@ -187,12 +164,10 @@ class _Typing:
         """Such as "015438". "07" is a number, unless the column also has "7"."""
         if not (padded := self._flag(_PADDED.fullmatch)).any() and not (values >= EXACT_WHOLE_NUMBERS).any():
             return False
-        if self._flag(lambda text: len(text) > 2, padded).any():
-            return True
         bare = values[self._flag(str.isdecimal, ~padded)]
-        if padded.any() and self._cells.numbers is not None and np.isin(values[padded], self._cells.numbers).any():
-            return True
-        return bool(np.isin(values[padded], bare).any() or (bare >= EXACT_WHOLE_NUMBERS).any())
+        twinned = np.isin(values[padded], bare if self._cells.numbers is None else np.append(bare, self._cells.numbers))
+        long = self._flag(lambda text: len(text) > 2, padded).any() or (bare >= EXACT_WHOLE_NUMBERS).any()
+        return bool(long or twinned.any())
 
     def _as_respelled_numbers(self, values: Floats, strays: Flags) -> TypedColumn:
         """Text, with its numbers spelled so that whoever parses them later needs no dialect."""

@@ -50,7 +50,8 @@ class Importer:
         if self.wizard.currentPage() is self.table:
             self.click(NEXT)
         self.click(FINISH)
-        return [read_table(self.path, reading, None, Work()).frame for reading in self.wizard.readings()]
+        tables = (read_table(self.path, reading, None, Work()) for reading in self.wizard.readings())
+        return [pd.DataFrame({name: column.values for name, column in each.columns.items()}) for each in tables]
 
 
 @pytest.fixture
