@@ -1,26 +1,29 @@
 """From a recipe to the prepared records: reads the columns that are needed, stacks the files and replays the steps."""
 
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 
-from engine.common.problems import concerning
-from engine.data.checks.double_counting import refuse_mixed_units
+from engine.common.problems import InputError, Note, concerning
+from engine.data.checks.double_counting import labelled_total_doubts, refuse_mixed_units
 from engine.data.checks.sentinel_codes import code_doubts
 from engine.data.combining.files import read_files
 from engine.data.dataset import Dataset
 from engine.data.steps.aggregation import sum_periods
 from engine.data.steps.call_log import count_rows
 from engine.data.steps.conditions import apply_filter, define_outcome
+from engine.data.steps.dated_rows import DatedRows
 from engine.data.steps.deriving import compute, cross
-from engine.data.steps.duplicate_dates import resolve_doubled
+from engine.data.steps.duplicate_dates import repeat_doubts, resolve_doubled
 from engine.data.steps.joining import join
 from engine.data.steps.recoding import cut_into_bands, mark_missing, order_levels, recode
+from engine.data.summary import MOST_LEVELS
 from engine.data.totals import without_totals
 from engine.recipe import steps
+from engine.recipe.base import time_columns
 from engine.recipe.data import Data, Join, Step
 from engine.text.names import name_key
 from engine.work import Work
@@ -76,7 +79,7 @@ def prepare(
             if number in live:
                 work.progress(number / len(data.steps))
                 runs_on = planned and not any(isinstance(later, steps.CountRows) for later in data.steps[number:])
-                dataset = _apply(dataset, step, data, f"data.steps.{number}", work, runs_on)
+                dataset = _apply(dataset, step, data.before(number), f"data.steps.{number}", work, runs_on)
         contents = (data, dataset.sources, sample, len(dataset))  # No column depends on which others were wanted.
         key = hashlib.sha256(msgspec.json.encode(contents)).hexdigest()
         return replace(dataset, key=key, notes=tuple({note.message: note for note in dataset.notes}.values()))
@@ -101,6 +104,7 @@ def trace(recipe: Sequence[Step], columns: Collection[str] | None) -> tuple[list
 
 
 def _apply(dataset: Dataset, step: Step, data: Data, setting: str, work: Work, planned: bool) -> Dataset:
+    """`data` has the steps before this one."""
     with concerning(setting):
         if isinstance(step, Join):
             source = without_totals(prepare(step.source, step.source_inputs(), work))
@@ -118,7 +122,31 @@ def _apply(dataset: Dataset, step: Step, data: Data, setting: str, work: Work, p
             respondents = isinstance(step, steps.Bands | steps.ConditionStep)
             for name in filter(dataset.spelling, step.amounts()):
                 result = result.noting(*code_doubts(checked, name, setting, respondents))
+        if not (result.sampled or any(note.code == "total_rows" and note.confirmation for note in result.notes)):
+            result = result.noting(*_doubts_by_label(step, data, work))
     return replace(result, notes=tuple(n if n in dataset.notes else replace(n, setting=setting) for n in result.notes))
+
+
+def _doubts_by_label(step: Step, data: Data, work: Work) -> Iterator[Note]:
+    """Among the rows that a step adds up: totals and repeats that show only by labels which no step names."""
+    if isinstance(step, Join) and step.add_rows and not step.skip_totals:
+        data, time, by, sums = step.source, step.source_time, step.source_keys(), step.sums
+    elif isinstance(step, steps.ResolveDoubled) and step.amounts():
+        time, by, sums = step.time, step.by, step.sums
+    else:
+        return
+    used, columns = [*time_columns(time), *by, *sums], _labels(data, work).variables.items()
+    texts = (name for name, each in columns if each.kind == "text" and 1 < len(each.texts) <= MOST_LEVELS)
+    if not (labels := [name for name in texts if name_key(name) not in map(name_key, used)]):
+        return
+    try:
+        series = DatedRows.of(without_totals(prepare(data.lacking(*labels), [*used, *labels], work)), time, by)
+    except InputError:  # A fault in a column that is not in use must not stop a run.
+        return
+    for name in sums:
+        yield from labelled_total_doubts(series.dataset, series.rows, series.slots(), name, labels)
+    if isinstance(step, steps.ResolveDoubled):
+        yield from repeat_doubts(series, labels)
 
 
 def _labels(data: Data, work: Work) -> Dataset:

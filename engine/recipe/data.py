@@ -186,9 +186,12 @@ class Join(StepRecord, frozen=True, tag="join"):
     def inputs(self) -> tuple[str, ...]:
         return (*time_columns(self.time), *filter(None, [self.by]))
 
+    def source_keys(self) -> tuple[str, ...]:
+        """The source's columns that keep the rows of one date apart."""
+        return (*([self.source_by or self.by] if self.by else []), *self.split_columns())
+
     def source_inputs(self) -> tuple[str, ...]:
-        keys = filter(None, [*self.split_columns(), self.by and (self.source_by or self.by)])
-        return (*time_columns(self.source_time), *self.sums, *self.averages, *keys)
+        return (*time_columns(self.source_time), *self.sums, *self.averages, *self.source_keys())
 
 
 Step = (

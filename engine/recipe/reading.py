@@ -8,7 +8,15 @@ from engine.recipe.base import Record
 
 ColumnType = Literal["number", "date", "text"]
 DateFormat = Literal[
-    "day_first", "month_first", "year_first", "iso_week", "epi_week", "year_month", "month_year", "local_midnight"
+    "day_first",
+    "month_first",
+    "year_first",
+    "iso_week",
+    "epi_week",
+    "year_month",
+    "month_year",
+    "year_quarter",
+    "local_midnight",
 ]
 DecimalMark = Literal[".", ","]
 Separator = Literal[",", ";", "\t", "|", " "]

@@ -53,6 +53,7 @@ _BY_FORMAT: dict[DateFormat | None, tuple[str, ...]] = {
     "year_first": (f"{_SHORT_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}{_CLOCK}",),
     "iso_week": _NUMBERED_WEEK,
     "epi_week": _NUMBERED_WEEK,
+    "year_quarter": (f"{_YEAR}[-/:](?P<quarter>99?)",),
 }
 # Bare digits are a date only when the user says so.
 _DIGITS_ONLY: dict[DateFormat | None, tuple[str, ...]] = {
@@ -61,6 +62,7 @@ _DIGITS_ONLY: dict[DateFormat | None, tuple[str, ...]] = {
     "year_first": (f"{_YEAR}(?P<month>99)(?P<day>99)?",),
     "year_month": (f"{_YEAR}[.,]?{_MONTH}", "(?P<year>99?)[-/.,]?(?P<month>99)"),
     "month_year": (f"{_MONTH}[.,]?{_YEAR}", f"{_MONTH}[-/.,]?{_SHORT_YEAR}"),
+    "year_quarter": (f"{_ANY_YEAR}[.,]?(?P<quarter>9)",),
 }
 
 

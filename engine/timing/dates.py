@@ -16,6 +16,7 @@ from engine.timing.years import are_spans
 
 _MONTH_AND_NUMBER = re.compile(r"([a-z]{3,9})-(0[1-9]|[12]\d|3[01])", re.IGNORECASE)
 _YEAR_DOT_MONTH = re.compile(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])")
+_YEAR_AND_FEW = re.compile(r"(\d{4})[-/]0?([1-4])")
 _MOST_PERIODS = 400
 _IN_UTC = re.compile(r"(?:\dz|utc|gmt|\+00:?(?:00)?)$", re.IGNORECASE)
 _IN_A_FILE = 'or give the column a "date_format" in the analysis file.'
@@ -74,6 +75,8 @@ def settle_dates(
     texts: Texts, name: str, file_order: Callable[[], DateFormat | None] = lambda: None
 ) -> tuple[Dates, DateFormat | None]:
     """The dates, and the order of day and month if they needed one. `file_order` is what other columns show."""
+    if _are_quarters(_first_few(texts), name):
+        return read_dates(texts, "year_quarter"), "year_quarter"
     readings = possible_readings(texts, name)
     _refuse_days_without_years(_first_few(texts), name)
     (order, first), *others = readings.items()
@@ -92,6 +95,26 @@ def settle_dates(
     if any(map(_IN_UTC.search, texts.examples)):
         _refuse_shifted_midnights(first[~np.isnat(first)], name)
     return first, None if others else order
+
+
+def _are_quarters(texts: Sequence[str], name: str) -> bool:
+    """2019-1 to 2019-4 under the heading "Quarter". Year after year under another, they are asked about."""
+    found = [_YEAR_AND_FEW.fullmatch(text) for text in texts if text]
+    years, parts = ({each[group] for each in found if each} for group in (1, 2))
+    if not all(found) or not {"2", "3"} <= parts or re.search("month|week", name_key(name)):
+        return False
+    if (named := bool(re.search("quarter|qtr", name_key(name)))) or len(years) < 2:
+        return named
+    raise doubtful_time(name, f"{min(years)}-2 and {min(years)}-3", "could be months or quarters")
+
+
+def doubtful_time(name: str, examples: str, doubt: str) -> Ambiguity:
+    return Ambiguity(
+        "doubtful_time",
+        f'The numbers in "{name}" ({examples}, for example) {doubt}.',
+        'Say what they are in the import wizard, or give the column a "date_format" in the analysis file, or the '
+        '"type" "number" to use them as they are.',
+    )
 
 
 def _refuse_shifted_midnights(dates: Dates, name: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.common.arrays import Dates, Floats
-from engine.common.problems import Ambiguity, InputError
+from engine.common.problems import InputError
 from engine.recipe.reading import ColumnReading
 from engine.text.numbers import parse_numbers, spell_number
 from engine.text.phrases import listed
@@ -22,14 +22,16 @@ from engine.timing.date_parts import (
     week_starts,
     whole_within,
 )
-from engine.timing.dates import settle_dates
+from engine.timing.dates import doubtful_time, settle_dates
 from engine.timing.financial_years import financial_quarters, financial_years, first_month, months_into
+from engine.timing.loose_forms import in_usual_form
 from engine.timing.years import FIRST_YEAR, LAST_YEAR, full_years, span_of
 
 _NO_CLUES = ColumnReading()
 _FINANCIAL = re.compile(r"^[SF]?FY[ ']?", re.IGNORECASE)
 _FINANCIAL_QUARTER = re.compile(r"(?=.*q)(?=.*(?:fy|\d\d[-–/]\d\d))", re.IGNORECASE)
 _YEAR_NAME = re.compile(r"year|yr|yy|fy|a[nñ]o|jahr|ann[eé]e|jaar|år", re.IGNORECASE)
+_TWO_PARTS = re.compile(r"\d\d?[-/]\d\d")
 _MOST_PERIODS = 1000  # Numbered 1, 2, 3 and so on.
 _NUMBERED = re.compile(r"(?:q|qtr|quarter|w|wk|week|m|month)?\.? ?(\d\d?)(?:st|nd|rd|th)?(?: quarter)?", re.IGNORECASE)
 _RANGES = {"year": (FIRST_YEAR, LAST_YEAR), "month": (1, 12), "quarter": (1, 4), "week": (1, 53), "epi_week": (1, 53)}
@@ -52,9 +54,13 @@ def read_times(
     if not np.isnan(years).any():
         return _from_numbers(years, name, clues, strict)
     years = np.where(np.isnan(years), [sum(span_of(text)) / 2 for text in values], years)
-    if _YEAR_NAME.search(name) and np.isnan(years).all():  # As '98 or 98/99.
-        years = financial_years(values, ColumnReading(year_start=1)) + [0.5 * (len(text) > 3) for text in values]
-    dates = settle_dates(Texts(values), name)[0]
+    if np.isnan(years).all():  # As '98 or 98/99.
+        short = financial_years(values, ColumnReading(year_start=1)) + [0.5 * (len(text) > 3) for text in values]
+        if _YEAR_NAME.search(name) or not np.isnan(short).any():
+            years = short
+        elif all(map(_TWO_PARTS.fullmatch, values)):
+            raise doubtful_time(name, listed(values[:2]), "could each hold a year and a month, in either order")
+    dates = settle_dates(Texts(in_usual_form(values)), name)[0]
     return dates if np.isnat(dates).sum() <= np.isnan(years).sum() else years
 
 
@@ -71,7 +77,9 @@ def as_dates(numbers: Floats, texts: Sequence[str], name: str, clues: ColumnRead
 def _from_numbers(numbers: Floats, name: str, clues: ColumnReading, strict: bool) -> NDArray[Any]:
     if not len(numbers):
         return numbers
-    if numbers.max() > LAST_YEAR and (unpacked := unpack_times(numbers, name)) is not None:
+    if (spans := _packed_spans(numbers)) is not None:
+        return spans
+    if numbers.max() > LAST_YEAR and (unpacked := _unpack_times(numbers, name)) is not None:
         return unpacked
     if whole_within(numbers, 0, 99).all() and 2 * np.ptp(full_years(numbers)) < np.ptp(numbers):
         if _YEAR_NAME.search(name):
@@ -81,20 +89,28 @@ def _from_numbers(numbers: Floats, name: str, clues: ColumnReading, strict: bool
         doubt = "could each hold a year and a part of it"
     elif strict and numbers.min() >= _MOST_PERIODS and not FIRST_YEAR <= np.median(numbers) <= LAST_YEAR:
         doubt = "do not look like years, dates or numbered periods"
+    elif strict and clues.type != "number" and np.mean((numbers >= 1900) & (numbers <= 2100)) > 0.6:
+        return np.where((numbers >= FIRST_YEAR) & (numbers <= LAST_YEAR), numbers, np.nan)  # As 9999 among years.
     else:
         return numbers
     if clues.type == "number":
         return numbers
-    raise Ambiguity(
-        "doubtful_time",
-        f'The numbers in "{name}" ({listed(map(spell_number, np.unique(numbers)[[0, -1]]))}, for example) {doubt}.',
-        'Say what they are in the import wizard, or give the column a "date_format" in the analysis file, or the '
-        '"type" "number" to use them as they are.',
-    )
+    raise doubtful_time(name, listed(map(spell_number, np.unique(numbers)[[0, -1]])), doubt)
+
+
+def _packed_spans(numbers: Floats) -> Floats | None:
+    """The midpoints, if all are spans of years run together, as 1415, 201415 and 20142015 are."""
+    for places in (100, 10_000) if len(numbers) > 1 else ():
+        first, last = np.divmod(numbers, places)
+        if np.all(((first + 1) % places == last) & whole_within(full_years(first), FIRST_YEAR, LAST_YEAR)):
+            return full_years(first) + 0.5
+    return None
 
 
 def _hold_periods(numbers: Floats) -> bool:
     """Whether each may be a year and its month, quarter or week in one. As numbers, their steps would be uneven."""
+    if whole_within(numbers // 1, 1, 12).all() and whole_within(np.round(numbers % 1 * 1e4, 6), 1900, 2100).all():
+        return len(numbers) > 1  # As 12.2019.
     if (numbers % 1).any():  # As 2019.12, 2019.4 or 2019.52. A decimal year would go on to .9.
         hundredths = np.unique(np.round(numbers % 1 * 100, 6))
         parts = np.where(hundredths % 10 == 0, hundredths / 10, hundredths)
@@ -110,8 +126,8 @@ def _hold_periods(numbers: Floats) -> bool:
     return bool(month_last or month_first or (quarter_last and whole_within(year, 10, 99).all()))
 
 
-def unpack_times(numbers: Floats, name: str) -> NDArray[Any] | None:
-    """Time spelled as one number: 20200731, 202007, week 202053, quarter 20203 or the span 201112.
+def _unpack_times(numbers: Floats, name: str) -> NDArray[Any] | None:
+    """Time spelled as one number: 20200731, 202007, week 202053 or quarter 20203.
 
     As plain numbers these would put 89 steps between December and January. None unless most of them are such.
     """
@@ -119,8 +135,6 @@ def unpack_times(numbers: Floats, name: str) -> NDArray[Any] | None:
         return None
     candidates = [dates_from_numbers(np.where(numbers > 1e7, numbers, np.nan))]
     years, last = np.divmod(np.where((numbers > 190_000) & (numbers < 210_000), numbers, np.nan), 100)
-    if len(numbers) > 1 and np.all((years + 1) % 100 == last):
-        return years + 0.5
     parts = ["epi_week", "week"] if re.search("epi|mmwr", name, re.IGNORECASE) else ["week", "epi_week"]
     parts = parts if re.search("week|wk", name, re.IGNORECASE) else ["month", *parts]
     # A stray 13 among months is a slip, and does not make them weeks.

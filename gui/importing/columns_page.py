@@ -28,6 +28,7 @@ _DATE_FORMATS = {
     "epi_week": "Epidemiological week: 2024-05",
     "year_month": "Year, month: 2401, 2024.1",
     "month_year": "Month, year: 0124, 12024",
+    "year_quarter": "Year, quarter: 2024-1, 2024.1",
     "local_midnight": "Local midnights, written in UTC",
 }
 _DECIMALS = {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}

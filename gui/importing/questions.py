@@ -47,6 +47,7 @@ _QUESTIONS: dict[str, tuple[str, list[tuple[str, str, dict[str, Any]]]]] = {
         [
             ("&Year, then month", "1910 or 2019.10 is October 2019.", {"type": "date", "date_format": "year_month"}),
             ("M&onth, then year", "1019 or 102019 is October 2019.", {"type": "date", "date_format": "month_year"}),
+            ("Year, then &quarter", "2019.3 is July 2019.", {"type": "date", "date_format": "year_quarter"}),
             ("&Plain numbers", "They are used as they are.", {"type": "number"}),
         ],
     ),

@@ -9,7 +9,12 @@ from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError, Note, doubt
 from engine.data.dataset import Dataset
 from engine.data.variable import Variable
+from engine.reading.formats.cells import RawColumn
+from engine.reading.layout.body import Records
+from engine.reading.layout.total_levels import find_totals
+from engine.reading.values.dialect import Dialect
 from engine.text.phrases import quoted
+from engine.text.shapes import Texts
 from engine.text.vocabulary import tells_units_apart
 
 _ROUNDING = 1e-3
@@ -104,12 +109,35 @@ def total_doubts(
     amounts = [np.bincount(parts, np.nan_to_num(dataset.numbers(name, setting)[rows])).astype(float) for name in names]
     totals = totals_and_parts(cell_of_part, amounts)[0]
     totals = (totals if totals.any() else subtotals(cell_of_part, amounts))[parts]
-    if totals.any():
+    return _doubts(dataset, rows[totals], names[0], advice, setting)
+
+
+def labelled_total_doubts(
+    dataset: Dataset, rows: Integers, cells: Integers, name: str, labels: Sequence[str]
+) -> Iterator[Note]:
+    """The columns `labels` tell apart the rows of a cell, so their order and their files no longer matter."""
+    order = np.lexsort([dataset.codes(label)[rows] for label in labels])
+    if found := list(total_doubts(dataset, rows[order], cells[order], [name])):
+        return iter(found)
+    words = [_as_cells(dataset.variable(label), rows) for label in labels]
+    times, amounts = map(RawColumn.of_numbers, (cells, dataset.numbers(name, "")[rows]))
+    kinds = ["date", *["word"] * len(words), "number"]
+    records = Records(["", *labels, name], [times, *words, amounts], kinds, Dialect([]))
+    sure = [each.rows for each in find_totals(records, np.ones(len(rows), bool), {}) if each.certain and each.column]
+    return _doubts(dataset, rows[np.any(sure, axis=0)] if sure else rows[:0], name)
+
+
+def _as_cells(variable: Variable, rows: Integers) -> RawColumn:
+    return RawColumn(Texts(["", *variable.labelled_texts]), variable.distinct[0][rows].astype(np.int32) + 1)
+
+
+def _doubts(dataset: Dataset, totals: Integers, name: str, advice: str = "", setting: str = "") -> Iterator[Note]:
+    if len(totals):
         advice = advice or "If they are totals, remove their file or leave them out with a filter on the Prepare page."
         yield doubt(
             "total_rows",
-            names[0],
-            f'In "{names[0]}", {dataset.describe_rows(rows[totals])} equal the sum of other rows for the same time, '
+            name,
+            f'In "{name}", {dataset.describe_rows(totals)} equal the sum of other rows for the same time, '
             f"which would then count more than once. {advice}",
             setting,
         )

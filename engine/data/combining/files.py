@@ -13,12 +13,13 @@ from engine.common.problems import InputError, Note, concerning, doubt
 from engine.common.saving import checksum
 from engine.data.checks.stray_text import stray_texts
 from engine.data.combining.new_sheets import is_like, new_sheets, sheet_notes
-from engine.data.combining.overlap import overlaps
+from engine.data.combining.overlap import Overlap, identified_overlaps, largest, overlaps
 from engine.data.combining.stacking import blank, new_codes, stack
 from engine.data.combining.wide_to_long import columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
 from engine.data.provenance import in_files
 from engine.data.variable import Variable, text_values
+from engine.reading.formats.cells import RawColumn
 from engine.reading.source import Totals, TypedColumn
 from engine.reading.tables import read_table
 from engine.recipe.data import YEAR_COLUMN, Across, Data, DataFile
@@ -45,6 +46,7 @@ class _FileTable:
     complete: bool
     totals: tuple[Totals, ...]
     time_clues: Mapping[str, ColumnReading]
+    identifiers: Mapping[str, RawColumn]  # By name_key. At most one.
 
 
 def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: bool = False) -> Dataset:
@@ -185,6 +187,7 @@ def _read_part(
         table.complete,
         totals,
         clues,
+        {name_key(renames.get(name, name)): cells for name, cells in table.identifiers.items() if not across},
     )
 
 
@@ -248,12 +251,21 @@ def _condensed(parts: Sequence[_FileTable]) -> Iterator[Note]:
             yield replace(first, message=f"{first.message} Likewise in {len(others):,} more files or sheets.")
 
 
+def _overlaps(dataset: Dataset, parts: Sequence[_FileTable]) -> list[Overlap]:
+    dated, lengths = any(part.file.year is not None for part in parts), [len(part.row_numbers) for part in parts]
+    compared = {name_key(name): each for name, each in dataset.variables.items() if not (dated and name == YEAR_COLUMN)}
+    found = overlaps([*compared.values()], lengths)
+    for key in parts[0].identifiers if parts[1:] else ():
+        others = [each for name, each in compared.items() if name != key]
+        if others and all(key in part.identifiers for part in parts):
+            found += identified_overlaps([part.identifiers[key] for part in parts], others, lengths)
+    return largest(found)
+
+
 def _without_copies(dataset: Dataset, parts: Sequence[_FileTable]) -> Dataset:
     """Rows that an earlier file has too are left out where the user has said so, and otherwise asked about."""
-    dated = any(part.file.year is not None for part in parts)
-    compared = [each for name, each in dataset.variables.items() if not (dated and name == YEAR_COLUMN)]
     copies = np.zeros(len(dataset), bool)
-    for earlier, later, rows in overlaps(compared, [len(part.row_numbers) for part in parts]):
+    for earlier, later, rows in _overlaps(dataset, parts):
         first, second = "the other files" if earlier is None else parts[earlier].file.title(), parts[later].file.title()
         if parts[later].file.skip_copies:
             copies[rows] = True

@@ -1,11 +1,14 @@
 """Rows that are in two files, as when one export is added twice, or next month's begins with this month's last week.
 
-Two respondents can give the same answers, so one equal row proves nothing. Three things do: a file that opens with a
-long stretch of another's rows, in order; two files whose rows are the same, in any order, at the times that they share;
-and, where rows seldom repeat within a file, far more equal rows between two files than chance would give.
+Two respondents can give the same answers, so one equal row proves nothing. Four things do:
+
+- a file that opens with a long stretch of another's rows, in order;
+- two files whose rows are the same, in any order, at the times that they share;
+- rows that have the same identifier, or the same date and labels, and then always agree in all else;
+- where rows seldom repeat within a file, far more equal rows between two files than chance would give.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -16,6 +19,8 @@ from scipy import sparse
 
 from engine.common.arrays import Floats, Integers
 from engine.data.variable import Variable
+from engine.reading.formats.cells import NUMBER, RawColumn
+from engine.reading.values.dialect import read_numbers
 from engine.timing.calendar import DAYS
 from engine.timing.years import FIRST_YEAR, LAST_YEAR
 
@@ -27,6 +32,7 @@ _CUT_TIMES = 2  # The first and last that two files share may be only partly in 
 _FEWEST_WHOLE_TIMES = 4
 _FEWEST_SHARED = 12
 _BEYOND_CHANCE = 4  # Times as many equal rows as chance would give.
+_SURE_BITS = 25  # So much agreement comes by chance once in 30 million times.
 _PROBES = 2000  # Rows of each file that show whether its rows seldom repeat.
 
 
@@ -42,8 +48,52 @@ def overlaps(variables: Sequence[Variable], lengths: Sequence[int]) -> list[Over
         return []
     hashes, bounds = _row_hashes(variables), np.cumsum([0, *lengths])
     times = next((codes for each in variables if (codes := _time_codes(each)) is not None), np.zeros(bounds[-1], int))
-    found = sorted([*_in_order(hashes, bounds), *_by_time(hashes, bounds, times)], key=lambda each: len(each.rows))
-    return list({each[:2]: each for each in found}.values()) or list(_scattered(variables, hashes, bounds))
+    found = [*_in_order(hashes, bounds), *_by_time(hashes, bounds, times)]
+    labels, numbers = ([each for each in variables if (each.kind == "number") == wanted] for wanted in (False, True))
+    if labels and numbers:
+        found += _by_key(_row_hashes(labels), _row_hashes(numbers), bounds)
+    return largest(found) or list(_scattered(variables, hashes, bounds))
+
+
+def identified_overlaps(
+    identifiers: Sequence[RawColumn], variables: Sequence[Variable], lengths: Sequence[int]
+) -> Iterator[Overlap]:
+    """`identifiers` has a column for each file, which is not among the `variables`."""
+    keys = np.concatenate([*map(_cell_hashes, identifiers)])
+    return _by_key(keys, _row_hashes(variables), np.cumsum([0, *lengths]))
+
+
+def largest(found: Iterable[Overlap]) -> list[Overlap]:
+    """For each pair of files."""
+    by_size = sorted(found, key=lambda each: len(each.rows))
+    return list({frozenset(each[:2]): each for each in by_size}.values())
+
+
+def _cell_hashes(cells: RawColumn) -> Hashes:
+    """A number has the same one in a text file and in a workbook."""
+    if cells.numbers is not None or np.mean(cells.text_kinds == NUMBER) > 0.5:
+        return pd.util.hash_array(cells.with_stored(read_numbers(cells.texts, ".")))
+    return pd.util.hash_array(cells.texts.array.to_numpy(zero_copy_only=False), categorize=False)[cells.codes]
+
+
+def _seldom_repeat(rows: Hashes, share: float) -> bool:
+    return len(pd.unique(rows[:_PROBES])) > share * len(rows[:_PROBES])
+
+
+def _by_key(keys: Hashes, rest: Hashes, bounds: Integers) -> Iterator[Overlap]:
+    """Separate files can share keys, as when each numbers its rows from 1, but those rows then differ in the `rest`."""
+    keyed = [file for file, rows in enumerate(np.split(keys, bounds[1:-1])) if _seldom_repeat(rows, 0.9)]
+    if len(keyed) < 2 or not np.triu(matched := _equal_pairs(keys, bounds), 1).any():
+        return
+    whole = pd.util.hash_array(keys) ^ rest
+    agreeing = _equal_pairs(whole, bounds)
+    for original, copy in combinations(keyed, 2):
+        if agreeing[original, copy] > 0.98 * matched[original, copy]:
+            first, second = (slice(bounds[file], bounds[file + 1]) for file in (original, copy))
+            rows = bounds[copy] + np.flatnonzero(pd.Series(whole[second]).isin(whole[first]))
+            chances = pd.Series(rest[first]).value_counts(normalize=True).reindex(rest[rows])
+            if -np.log2(chances.to_numpy()).sum() >= _SURE_BITS:
+                yield Overlap(original, copy, rows)
 
 
 def _row_hashes(variables: Sequence[Variable]) -> Hashes:
@@ -122,7 +172,7 @@ def _by_chance(pairs: Floats) -> Floats:
 def _scattered(variables: Sequence[Variable], hashes: Hashes, bounds: Integers) -> Iterator[Overlap]:
     """In any order, as one site's log is in the whole state's. The copies are the smaller file's rows."""
     files, lengths = np.split(hashes, bounds[1:-1]), np.diff(bounds)
-    varied = [2 * len(pd.unique(rows[:_PROBES])) > len(rows[:_PROBES]) for rows in files]
+    varied = [_seldom_repeat(rows, 0.5) for rows in files]
     if sum(varied) < 2:
         return
     pairs = _equal_pairs(hashes, bounds)

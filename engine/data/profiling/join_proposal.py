@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from engine.data.profiling.catalogue import catalogue, overview
-from engine.data.profiling.proposals import likely_figures, likely_time, matching_columns, says_week_ending
+from engine.data.profiling.proposals import likely_figures, likely_time, matching_columns
 from engine.data.profiling.review import propose_across
 from engine.data.summary import ColumnSummary
 from engine.recipe.base import time_columns
@@ -32,17 +32,16 @@ class JoinProposal(NamedTuple):
 
 def propose_join(data: Data, join: Join, is_new: bool, work: Work) -> JoinProposal:
     """A join whose columns are all in its source is left as it is. The layout is chosen only if it `is_new`."""
-    headings, turning, likely = propose_across(join.source, work)
+    _, turning, likely = propose_across(join.source, work)
     if is_new and likely:
         join = replace(join, source=replace(join.source, across=turning))
     groups = [column.name for column in catalogue(data, work) if column.categorical]
     main, source = catalogue(data, work, groups), catalogue(join.source, work)
     if not join.source_time or not set(join.source_inputs()) <= {column.name for column in source}:
         join = _with_rows(_with_figures(join, source), source, main, work)
-        if says_week_ending(*(column.name for column in headings)):
+        weekly = any(column.name == join.source_time and column.period == "week" for column in source)
+        if weekly and overview(join.source, work).dated_by_end(join.source_time):
             join = replace(join, source_period="week", source_ends=True)
-        if isinstance(join.time, str) and says_week_ending(join.time):
-            join = replace(join, period="week", ends=True)
     return JoinProposal(join, source, main, join.source.across or turning)
 
 

@@ -13,7 +13,6 @@ from engine.text.names import name_key
 
 _NO_FIGURE = re.compile(r"(^|[ _])(id|code|period)$|^(year|quarter|month|week|weekday|day|hour)$", re.IGNORECASE)
 _LEVEL = re.compile(r"popul|temp|humid|price|percent|%|averag|(^|[ _])(pop|rate|avg|mean|index|share)($|[ _])", re.I)
-_WEEK_ENDING = re.compile(r"(week|wk)[ _]?end|\bw[/.]?e\b", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _IDENTIFIER = re.compile(r"(?i:(^|[ _])(id|ref|reference|key|phone|zip)|call[ _]?(no\.?|number|#))$|[a-z]I[Dd]$")
 _A_COUNT = re.compile(r"^n$|(?<![a-z])(counts?|volume|number of|calls|visits|cases|contacts|deaths)(?![a-z])", re.I)
@@ -78,10 +77,6 @@ def matching_columns(
             if 2 * (shared := len(keys[0] & keys[1])) >= min(map(len, keys)) and shared and not keys[1] <= _FLAGS:
                 shares.append((shared, one, other))
     return [(one, other) for _, one, other in sorted(shares, key=lambda each: -each[0])]
-
-
-def says_week_ending(*names: str) -> bool:
-    return any(map(_WEEK_ENDING.search, names))
 
 
 def year_in_name(path: str, sheet: str | None) -> int | None:

@@ -12,12 +12,14 @@ from engine.data.dataset import Dataset
 from engine.data.provenance import in_periods
 from engine.data.variable import Variable
 from engine.recipe.base import Time, time_columns
+from engine.recipe.reading import ColumnReading
 from engine.recipe.steps import PeriodStep
 from engine.text.names import name_key
 from engine.text.phrases import quoted
 from engine.timing.calendar import listed_dates
 
 MOST_GROUPS = 5000
+_FIRST_DAYS = ColumnReading(ends=False)  # Even under the heading "Week ending".
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,4 +92,5 @@ class DatedRows:
             origins=in_periods(step.period, times),
             accounting=(*self.dataset.accounting, (reason, len(self.rows) - len(times))),
             header=(),
+            time_clues={**self.dataset.time_clues, name_key(step.time_name()): _FIRST_DAYS},
         )

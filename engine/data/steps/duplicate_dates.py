@@ -1,6 +1,6 @@
 """Resolves dates that a series holds more than once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from engine.text.names import name_key
 from engine.text.phrases import counted, listed, quoted
 
 _REASONS = {"sum": "Doubled dates, added up", "last": "Doubled dates, the last kept", "drop": "Doubled dates, dropped"}
+_FEW_REPEATS = 0.4  # Of the rows. More are the way that the file is laid out.
 _MANY_DATES, _MANY_OF_ALL = 4, 0.1
 
 
@@ -51,6 +52,21 @@ def resolve_doubled(dataset: Dataset, step: ResolveDoubled) -> Dataset:
     # Rows that two files share are doubled dates too, which this step has now settled.
     earlier = (note for note in dataset.notes if note.code != "overlap" or step.action == "sum")
     return replace(result, variables=variables, notes=(*earlier, *notes))
+
+
+def repeat_doubts(series: DatedRows, labels: Sequence[str]) -> Iterator[Note]:
+    """Sites that are added up have one row for each date. A few with two may be a week that was exported again."""
+    slots, sites = series.slots(), series.dataset.cells(labels)[series.rows]
+    cells = Variable(slots * (sites.max() + 1) + sites).distinct[0]
+    repeated = np.bincount(cells)[cells] > 1
+    if 0 < repeated.mean() <= _FEW_REPEATS and cells.max() > 1.5 * slots.max():
+        yield doubt(
+            "doubled_labels",
+            listed(labels),
+            f"The same date and {quoted(labels)} come twice in {series.dataset.describe_rows(series.rows[repeated])}, "
+            "and both rows would be added in. If the later rows are corrections, first resolve doubled dates within "
+            f"each {quoted(labels)}, and keep the last row.",
+        )
 
 
 def _group_doubts(series: DatedRows, step: ResolveDoubled, slots: Integers, last: Integers) -> Iterator[Note]:

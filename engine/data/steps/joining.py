@@ -52,9 +52,8 @@ class _Stretches:
 
 def join(dataset: Dataset, step: Join, source: Dataset, planned: bool = False) -> Dataset:
     """If `planned`, the main data first run on for as long as the source does."""
-    source_by = step.by and (step.source_by or step.by)
     main = DatedRows.of(dataset, step.time, [step.by] if step.by else [])
-    other = DatedRows.of(source, step.source_time, [*filter(None, [source_by]), *step.split_columns()])
+    other = DatedRows.of(source, step.source_time, step.source_keys())
     title = listed((file.title() for file in step.source.files), 2)
     period = (
         step.period or ("day" if dataset.sampled else None) or require_period(main.times, "the main data", _SAY_WHICH)

@@ -68,13 +68,13 @@ class Records:
                 if most > 0 and np.count_nonzero(values == most) <= (0.34 if most > 99 else 0.01) * self.size + 10:
                     yield at, values
 
-    def identifiers(self, rows: Integers) -> tuple[str, RawColumn] | None:
+    def identifiers(self, rows: Integers) -> dict[str, RawColumn]:
         """The first column of words or whole numbers that seldom repeat, such as a respondent's number."""
         for at in np.flatnonzero(np.isin(self.usual, ("word", "number"))).tolist():
             first = self.columns[at].at(rows[:FIRST_ROWS])
             if len(set(first)) > 0.9 * len(first) and not any(value_of(cell) % 1 > 0 for cell in first):
-                return self.names[at], self.columns[at].take(rows)
-        return None
+                return {self.names[at]: self.columns[at].take(rows)}
+        return {}
 
     def groups(self, columns: list[int], rows: Integers, within: Integers | None = None) -> Integers:
         """A number from 0 for each combination of those columns' cells, `within` any groups so far."""
