@@ -20,5 +20,10 @@ def code_type(count: int) -> np.dtype[Any]:
 
 def count_codes(codes: Integers, count: int) -> Integers:
     """How often each of so many codes occurs, without -1. In pieces, since bincount makes a wide copy of its input."""
-    pieces = np.array_split(codes, len(codes) // max(_CODES_AT_ONCE, 10 * count) + 1)
-    return np.sum([np.bincount(np.add(piece, 1, dtype=np.intp), minlength=count + 1)[1:] for piece in pieces], axis=0)
+    counts = np.zeros(count + 1, np.int32)
+    if count > _CODES_AT_ONCE:
+        np.add.at(counts, codes, np.int32(1))
+        return counts[:-1]
+    for start in range(0, len(codes), _CODES_AT_ONCE):
+        counts += np.bincount(np.add(codes[start : start + _CODES_AT_ONCE], 1, dtype=np.intp), minlength=count + 1)
+    return counts[1:]

@@ -2,13 +2,14 @@ import datetime
 import gzip
 import hashlib
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
 
-from engine.common.problems import Cancelled
+from engine.common.problems import Cancelled, InputError
 from engine.reading.formats import sheet_parts
 from engine.reading.formats.limits import Limits
 from engine.reading.inspection import inspect
@@ -240,3 +241,29 @@ def test_a_wide_file_gives_any_column_and_judges_a_row_by_all_of_them(files, as_
     work, path = Work(), files.write("\n".join(rows))
     assert len(read_table(path, Reading(), ["q0"], work).rows) == 301
     assert read_table(path, Reading(), ["q39"], work).columns["q39"].values.sum() == 607
+
+
+def test_a_stray_cell_is_found_beyond_the_size_that_its_sheet_states(files):
+    with zipfile.ZipFile(write_xlsx(files.folder / "t.xlsx", [*ROWS, *[[]] * 5000, {"ZZ": 1}])) as book:
+        parts = {name: book.read(name).replace(b'"A1:ZZ5005"', b'"A1:C4"') for name in book.namelist()}
+    assert b'"A1:C4"' in parts["xl/worksheets/sheet1.xml"]
+    assert "ZZ5005" in files.refusal(write_zip(files.folder / "stale.xlsx", parts)).message
+
+
+def test_the_sheets_of_a_workbook_share_one_limit(files, monkeypatch):
+    monkeypatch.setattr(Limits, "of", lambda packed: Limits(20, 20, 100, 10**7))
+    path, work = write_xlsx(files.folder / "t.xlsx", One=ROWS, Two=ROWS), Work()
+    read_table(path, Reading(sheet="One"), None, work)
+    with pytest.raises(InputError, match="more than 20 cells"):
+        read_table(path, Reading(sheet="Two"), None, work)
+
+
+def test_parquet_decimals_time_zones_bytes_and_categories(files):
+    columns = {
+        "rate": [Decimal("1.234"), None],
+        "time": pd.to_datetime(["2024-01-31 23:30", None]).tz_localize("Etc/GMT+5"),
+        "shape": [b"\xff", b"\xfe"],
+        "site": pd.Categorical([None, "Ash"], ["Elm", "Ash"]),
+    }
+    pd.DataFrame(columns).to_parquet(path := files.folder / "t.parquet")
+    assert files.values(path) == {"rate": [1.234, None], "time": ["2024-01-31 23:30:00", None], "site": [None, "Ash"]}

@@ -176,3 +176,48 @@ def test_serials_in_a_workbook_that_counts_from_1904(tmp_path):
 @pytest.mark.parametrize(("days", "period"), [([0, 7, 14, 35], "week"), ([0, 14, 28], None), ([0, 1, 2, 5], "day")])
 def test_the_period_that_dates_step_by(days, period):
     assert period_of(np.array([datetime.date(2024, 1, 1) + datetime.timedelta(n) for n in days], "M8[s]")) == period
+
+
+@pytest.mark.parametrize("form", ["Q%q %y", "%qQ%Y", "%yQ%q", "Q%q'%y", "%Y-%q"])
+def test_quarters_in_short_forms(data, form):
+    quarters = pd.period_range("1999Q1", periods=8, freq="Q")
+    assert times(data({"Quarter": quarters.strftime(form)})) == list(quarters.start_time.strftime("%Y-%m-%d"))
+
+
+@pytest.mark.parametrize(
+    ("written", "wanted"),
+    [
+        (["2019 H1", "2019 H2"], ["2019-01-01", "2019-07-01"]),
+        (["Nov 99", "Dec 99", "Jan 00"], ["1999-11-01", "1999-12-01", "2000-01-01"]),
+        (["Aug-Oct 2019", "Nov-Jan 2020"], ["2019-08-01", "2019-11-01"]),
+        (["06/01/2020 - 12/01/2020", "13/01/2020 - 19/01/2020"], ["2020-01-06", "2020-01-13"]),
+        ([1819, 1920, 2021], [2018.5, 2019.5, 2020.5]),
+        ([20182019, 20192020], [2018.5, 2019.5]),
+        (["98-99", "99-00"], [1998.5, 1999.5]),
+    ],
+)
+def test_periods_that_only_a_time_column_can_hold(data, written, wanted):
+    assert times(data({"when": written})) == wanted
+
+
+@pytest.mark.parametrize(
+    ("written", "answer", "second"),
+    [
+        (["2019-1", "2019-2", "2019-3", "2020-1"], "year_quarter", "2019-04-01"),
+        (["2019-1", "2019-2", "2019-3", "2020-1"], "year_month", "2019-02-01"),
+        (["2019.1", "2019.2", "2019.3", "2020.1"], "year_quarter", "2019-04-01"),
+        (["11.2019", "12.2019", "01.2020"], "month_year", "2019-12-01"),
+        (["11/19", "12/19", "01/20"], "month_year", "2019-12-01"),
+    ],
+)
+def test_a_year_and_an_unnamed_part_are_asked_about(data, written, answer, second):
+    with pytest.raises(InputError) as raised:
+        times(data({"when": written}))
+    assert raised.value.note.code == "doubtful_time"
+    assert times(data({"when": written}, date_format=answer))[1] == second
+
+
+@pytest.mark.parametrize("stray", [9999, 20191, 0])
+def test_a_stray_number_among_years_is_named(data, stray):
+    with pytest.raises(InputError, match=f'"{stray}", in row 4'):
+        times(data({"year": [2017, 2018, stray, 2020]}))

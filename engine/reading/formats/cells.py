@@ -148,7 +148,7 @@ class RawColumn:
         if (used := taken.counts > 0).all():
             return self if len(rows) == len(self.codes) else taken
         codes = taken.spread(np.cumsum(used, dtype=self.codes.dtype) - 1, -1)
-        fewer = replace(taken, texts=self.texts.take(np.flatnonzero(used)), codes=codes)
+        fewer = replace(taken, texts=self.texts.take(np.arange(len(used), dtype=np.int32)[used]), codes=codes)
         vars(fewer)["counts"] = taken.counts[used]
         return fewer
 
@@ -192,12 +192,12 @@ class RawColumn:
         if values.itemsize == self.codes.itemsize == 1:  # Several times quicker than numpy, which widens each code.
             look_up = values.tobytes().ljust(256, last.tobytes())
             return np.frombuffer(bytearray(self.codes.data).translate(look_up), values.dtype)
-        return (values if self.numbers is None else np.append(values, last)).take(self.codes)
+        return (values if self.numbers is None else np.append(values, last))[self.codes]
 
     def with_stored(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each row's number or date, from the value of each text and those that are stored."""
         if self.numbers is None:
-            return values[self.codes]  # Unlike take, this makes no wider copy of the codes.
+            return values[self.codes]
         return np.where(self.codes < 0, self.numbers.astype(values.dtype), self.spread(values, None))
 
     def at(self, rows: Integers) -> list[Cell]:

@@ -37,6 +37,8 @@ _HARMLESS_CELLS = 5_000_000
 _MANY_TEXTS = 5000
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.large_string())
 
+pa.set_memory_pool(pa.system_memory_pool())  # pyarrow's own holds on to what its threads have freed.
+
 
 @dataclass(frozen=True)
 class _Block:
@@ -78,6 +80,7 @@ class TextGrid(CellGrid):
         refuse_over(self.width, self.limits.columns, "columns")
         lines = sum(block.lines for block in blocks_read)
         del blocks_read
+        pa.default_memory_pool().release_unused()
         if lines > self.row_count:
             self._refuse_swallowed_rows(work)
         self.landmarks = self._find_landmarks(work)

@@ -90,7 +90,7 @@ class Body(Records):
 
     def __init__(self, grid: CellGrid, table: FoundTable, decimal: DecimalMark | None, work: Work) -> None:
         self.table, self.width, own = table, len(table.columns), list(table.columns.values())
-        places, rows = [table.left + place for place in own], np.arange(table.first, table.stop)
+        places, rows = [table.left + place for place in own], np.arange(table.first, table.stop, dtype=np.int32)
         columns = grid.cells(places[:JUDGED_COLUMNS], rows, work)
         usual = [table.kinds[at] if at < len(table.kinds) else "blank" for at in own[:JUDGED_COLUMNS]]
         texts = [(column.texts, kind) for column, kind in zip(columns, usual, strict=True)]

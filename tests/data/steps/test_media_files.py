@@ -91,3 +91,9 @@ def test_a_log_is_told_from_tables_with_repeated_dates(tmp_path):
         "hours": csv(tmp_path / "d.csv", date=pd.date_range("2024-01-01", periods=99, freq="h"), arrivals=3),
     }
     assert [name for name, file in files.items() if is_call_log(catalogue(Data((file,)), Work()))] == ["log"]
+
+
+@pytest.mark.parametrize(("heading", "ends"), [("Week ending", True), ("Week", False)])
+def test_only_the_heading_of_the_dates_makes_them_week_endings(tmp_path, statewide, heading, ends):
+    frame = pd.DataFrame({heading: WEEKS, "GRPs": np.arange(12) % 5 * 40, "Weekend spots": np.arange(12) % 3 * 2})
+    assert proposed(tmp_path, statewide, frame).source_ends == ends

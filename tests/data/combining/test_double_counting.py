@@ -1,0 +1,80 @@
+"""Rows that two files share, and one file's rows that add up another's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.recipe.steps import CountRows, ResolveDoubled
+from tests.data.preparing import csv, days, load, said
+
+ADD_UP = ResolveDoubled("date", action="sum", sums=("n",))
+
+
+def sites(weeks, count):
+    index = pd.MultiIndex.from_product([days("2021-01-04", weeks, "7D"), [f"Site {n}" for n in range(count)]])
+    frame = index.to_frame(index=False, name=["date", "site"])
+    return frame.assign(n=np.random.default_rng(0).poisson(np.tile(np.linspace(30, 120, count), weeks)))
+
+
+def summed(frame, site):
+    return frame.groupby("date", as_index=False)["n"].sum().assign(site=site)
+
+
+def respondents(seed, size=600):
+    random = np.random.default_rng(seed)
+    answers = {"year": random.integers(2010, 2013, size), "smoker": random.choice(["Yes", "No"], size)}
+    return pd.DataFrame({"id": np.arange(size), **answers})
+
+
+def shuffled(folder, *frames):
+    return [csv(folder / f"{at}.csv", **frame.sample(frac=1, random_state=at)) for at, frame in enumerate(frames)]
+
+
+def doubts(dataset):
+    return [note.code for note in dataset.notes if note.confirmation]
+
+
+@pytest.mark.parametrize("spell", [int, "R{}".format])
+def test_a_shuffled_part_is_found_by_an_identifier_that_is_not_in_use(tmp_path, spell):
+    frame = respondents(0).assign(id=lambda each: each["id"].map(spell))
+    dataset = load(shuffled(tmp_path, frame[:400], frame[350:]), columns=["year", "smoker"])
+    assert said(dataset, "overlap").startswith("50 rows")
+
+
+def test_files_that_each_number_their_own_rows_do_not_overlap(tmp_path):
+    assert not doubts(load(shuffled(tmp_path, respondents(0), respondents(1)), columns=["year", "smoker"]))
+
+
+def test_a_few_rows_of_a_table_in_both_files(tmp_path):
+    frame = sites(30, 4)
+    dataset = load(shuffled(tmp_path, frame[:66], frame[60:]), columns=["date", "site", "n"])
+    assert said(dataset, "overlap").startswith("6 rows")
+
+
+def test_a_week_that_is_exported_again_with_new_figures_is_not_added_in(tmp_path):
+    frame = sites(30, 4)
+    files = shuffled(tmp_path, frame[:64], frame[60:].assign(n=frame["n"] + 1))
+    assert doubts(load(files, ADD_UP, columns=["n"])) == ["doubled_labels"]
+    assert not doubts(load(files, ResolveDoubled("date", ("site",)), ADD_UP, columns=["n"]))
+
+
+@pytest.mark.parametrize(("weeks", "count", "parts"), [(30, 4, [0, 2]), (6, 9, [0, 1, 2, 3])])
+def test_a_region_in_a_file_of_its_own(tmp_path, weeks, count, parts):
+    frame = sites(weeks, count)
+    north = summed(frame[frame["site"].isin([f"Site {n}" for n in parts])], "North")
+    files = [csv(tmp_path / "sites.csv", **frame.sample(frac=1, random_state=0) if weeks > 6 else frame)]
+    assert not doubts(load(files, ADD_UP, columns=["n"]))
+    assert '"north.csv"' in said(
+        load([*files, csv(tmp_path / "north.csv", **north)], ADD_UP, columns=["n"]), "total_rows"
+    )
+
+
+def test_a_named_total_in_another_file_need_not_be_exact(tmp_path):
+    frame = sites(30, 4)
+    total = summed(frame, "All sites").assign(n=lambda each: each["n"] + np.arange(30) % 4)
+    assert doubts(load(shuffled(tmp_path, frame, total), ADD_UP, columns=["n"])) == ["total_rows"]
+
+
+def test_counted_weeks_are_dated_by_their_first_day_whatever_the_heading(tmp_path):
+    log = csv(tmp_path / "log.csv", **{"Week ending": days("2021-01-10", 8, "7D") * 3})
+    assert not load(log, CountRows("Week ending"), columns=["calls"]).dated_by_end("Week ending")
