@@ -21,7 +21,8 @@ def without_totals(dataset: Dataset, apart: Collection[str] = ()) -> Dataset:
     """
     if not dataset.totals:
         return dataset
-    found = [each for each in dataset.totals if name_key(each.column) not in map(name_key, apart)]
+    spared = [each for each in dataset.totals if name_key(each.column) in map(name_key, apart)]
+    found = [each for each in dataset.totals if not any(_are_same_rows(each, other) for other in spared)]
     repeated = np.zeros(len(dataset), bool)
     for totals in found:
         kept = dataset.keep[totals.start :][: len(totals.rows)]
@@ -33,6 +34,11 @@ def without_totals(dataset: Dataset, apart: Collection[str] = ()) -> Dataset:
     for totals in found:
         _refuse_overlap(totals, dataset.keep[totals.start :][: len(totals.rows)])
     return replace(dataset, totals=())
+
+
+def _are_same_rows(one: Totals, other: Totals) -> bool:
+    """As when a total has both a name and an area code."""
+    return one.start == other.start and np.array_equal(one.rows, other.rows)
 
 
 def _refuse_overlap(totals: Totals, kept: Flags) -> None:

@@ -1,6 +1,5 @@
 """An open file, kept in the cache for as long as it is unchanged on disk, with whatever has been read from it."""
 
-import dataclasses
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
@@ -87,11 +86,8 @@ class OpenFile:
     def _new_reader(self, reading: Reading, first_wanted: Collection[str] | None, sample: bool, work: Work) -> Reader:
         most_rows = SAMPLE_ROWS if sample else None
         if self.contents.format in ("text", "workbook"):
-            reader = GridReader(self.grid(reading, sample, work, first_wanted), reading, most_rows, work)
-            if self.contents.format == "workbook":
-                notes = choose_sheet(self.workbook(work), reading.sheet, work)[1]
-                reader.table = dataclasses.replace(reader.table, notes=(*reader.table.notes, *notes))
-            return reader
+            notes = [] if self.contents.format == "text" else choose_sheet(self.workbook(work), reading.sheet, work)[1]
+            return GridReader(self.grid(reading, sample, work, first_wanted), reading, most_rows, notes, work)
         if self.contents.format == "parquet":
             from engine.reading.formats.parquet import ParquetFile
 

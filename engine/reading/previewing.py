@@ -15,7 +15,7 @@ from engine.reading.formats.grid import CellGrid
 from engine.reading.layout.sheets import choose_sheet, data_sheets, other_periods
 from engine.reading.layout.table_detection import FoundTable
 from engine.reading.layout.table_layout import Tables
-from engine.reading.opening import OpenFile, open_file, plain_errors
+from engine.reading.opening import open_file, plain_errors
 from engine.reading.preview import Preview, Request, ShownColumn, ShownRow
 from engine.reading.source import SourceTable, TypedColumn
 from engine.reading.values.categories import are_codes
@@ -65,11 +65,8 @@ def _fill(shown: Preview, path: Path, request: Request, work: Work) -> None:
     if not table.complete and (doubtful := [name for name, column in columns.items() if column.problem]):
         # The rest of the file may settle what its first rows cannot.
         columns |= file.reader(readings[0], doubtful, False, work).read(doubtful, readings[0], work).columns
-    count = max(5, min(_SHOWN_ROWS, _SHOWN_CELLS // len(columns)))
-    shown.columns = tuple(_column(name, column, count, work) for name, column in columns.items())
-    shown.row_numbers, shown.decimal = tuple((table.rows[:count] + 1).tolist()), reader.dialect.decimal
-    shown.row_count, shown.complete, shown.notes = len(table.rows), table.complete, table.notes
-    shown.doubtful_totals = tuple((each.labels[0], each.note()) for each in table.totals if not each.certain)
+    _show_columns(shown, table, columns, work)
+    shown.decimal = reader.dialect.decimal
     if found:
         shown.rows = _rows(file.grid(reading, sample, work), found, table, work)
     else:
@@ -77,20 +74,14 @@ def _fill(shown: Preview, path: Path, request: Request, work: Work) -> None:
     # Next month's file may be too short to show which of day and month comes first.
     proven = {name: each.clues for name, each in columns.items() if each.clues.date_format}
     readings = [replace(each, columns=each.columns | proven) for each in readings]
-    shown.readings = _with_more_sheets(shown, file, readings, request, sample, work)
-
-
-def _with_more_sheets(
-    shown: Preview, file: OpenFile, readings: list[Reading], request: Request, sample: bool, work: Work
-) -> tuple[Reading, ...]:
     if request.more_sheets is None and request.reading.sheet is None and shown.kind == "workbook":
-        shown.more_sheets = other_periods(file.workbook(work), shown.sheet or "", work)
+        shown.more_sheets = other_periods(book, shown.sheet or "", work)
     for sheet in shown.more_sheets:
         readings.append(replace(readings[0], sheet=sheet))
         with concerning("data", f'The sheet "{sheet}" cannot be stacked. '):
             file.reader(readings[-1], (), sample, work)
     order = {sheet: place for place, sheet in enumerate(shown.sheets)}
-    return tuple(sorted(readings, key=lambda each: order.get(each.sheet or "", 0)))
+    shown.readings = tuple(sorted(readings, key=lambda each: order.get(each.sheet or "", 0)))
 
 
 def _find_tables(
@@ -140,6 +131,14 @@ def _rows(grid: CellGrid, table: FoundTable | None, read: SourceTable | None, wo
     return rows
 
 
+def _show_columns(shown: Preview, table: SourceTable, columns: dict[str, TypedColumn], work: Work) -> None:
+    count = max(5, min(_SHOWN_ROWS, _SHOWN_CELLS // len(columns)))
+    shown.columns = tuple(_column(name, column, count, work) for name, column in columns.items())
+    shown.row_numbers = tuple((table.rows[:count] + 1).tolist())
+    shown.row_count, shown.complete, shown.notes = len(table.rows), table.complete, table.notes
+    shown.doubtful_totals = tuple((each.labels[0], each.note()) for each in table.totals if not each.certain)
+
+
 def _brief(number: float) -> str:
     return spell_number(number if number.is_integer() else float(f"{number:.9g}"))
 
@@ -173,10 +172,7 @@ def _doubt_as_time(name: str, column: TypedColumn) -> Note | None:
     try:
         if says_financial(name) and not np.isnan(financial_years([*map(text_of, values)], column.clues)).all():
             first_month(name, column.clues)
-        if column.type == "number":
-            read_times(np.asarray(values), name, column.clues, strict=False)
-        else:
-            read_times(list(values), name, column.clues)
+        read_times(np.asarray(values) if column.type == "number" else list(values), name, column.clues, strict=False)
     except InputError as error:
         return error.note if isinstance(error, Ambiguity) else None
     return None

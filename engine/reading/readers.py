@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from engine.common.problems import Note
 from engine.reading.formats.cells import RawColumn, as_cell, text_of
 from engine.reading.formats.contents import no_rows
 from engine.reading.formats.grid import FIRST_ROWS, JUDGED_COLUMNS, CellGrid
@@ -62,8 +63,9 @@ class Reader(ABC):
 
 
 class GridReader(Reader):
-    def __init__(self, grid: CellGrid, reading: Reading, most_rows: int | None, work: Work) -> None:
+    def __init__(self, grid: CellGrid, reading: Reading, most_rows: int | None, notes: list[Note], work: Work) -> None:
         table, body = Tables(grid, work).layout(reading, most_rows)
+        table = replace(table, notes=(*table.notes, *notes))
         super().__init__(table, body.dialect, dict(zip(body.names, body.columns, strict=True)), body.table.first)
         self._grid, self._places = grid, {name: body.table.left + at for name, at in body.table.columns.items()}
 

@@ -41,7 +41,7 @@ class Totals:
     def note(self) -> Note:
         """If they are not certain, the question that a run would stop on."""
         if self.certain:
-            return Note("total_levels", f"{self.describe()} add up others, and are left out wherever those are used.")
+            return Note("total_levels", f"{self.describe()} add up others, and are never added to them.")
         cause = f"{self.describe()} may be totals of the other rows, which would then count twice."
         advice = f'Say whether they are in the import wizard, or set "totals" to {{"{self.labels[0]}": true}} or false.'
         return Question("doubtful_totals", f"{cause} {advice}", cause=cause)

@@ -208,3 +208,15 @@ def test_a_few_sums_among_many_records_raise_no_question(files):
     alone = "".join(f"English,{n},9\nEnglish,{n + 100},2\nSpanish,{n},{12 + n % 3}\n" for n in range(20))
     by_chance = "".join(f"English,{n},{n % 5 + 13}\nEnglish,{n},2\nSpanish,{n},{n % 5 + 15}\n" for n in (301, 302))
     assert not files.table("language,household,n\n" + alone + by_chance).totals
+
+
+def test_a_standard_error_that_the_totals_share_is_no_label(files):
+    frame = with_total(parts().query("area == 'Ash'"), "sex", "Overall")
+    frame.insert(3, "se", np.where(frame["sex"] == "Overall", 0.6, 0.9))
+    assert [each.column for each in files.table(frame.to_csv(index=False)).totals] == ["sex"]
+
+
+def test_a_total_that_is_analysed_by_itself_is_not_lost_through_its_code(files):
+    frame = with_total(parts(), "area", "Wessex")
+    path = files.write(frame.assign(code="E-" + frame["area"].str[0]).to_csv(index=False))
+    assert without_totals(prepare(Data((DataFile(str(path)),)), ["n"], Work()), ["area"]).keep.all()

@@ -81,7 +81,7 @@ class Contents:
         return Limits.of(self.packed_size)
 
     @contextmanager
-    def open(self, work: Work) -> Iterator[IO[bytes]]:
+    def open(self, work: Work, *signs_of_damage: type[Exception]) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
             file = stack.enter_context(self.path.open("rb"))
             stream: Any = file
@@ -92,19 +92,22 @@ class Contents:
             watched = _Watched(stream, file, self, work)
             try:
                 yield io.BufferedReader(watched, _BUFFER_BYTES)
+            except signs_of_damage as error:
+                raise damaged(error) from error
             finally:
                 if watched.failure:  # A library written in C may swallow it, and return half a table.
                     raise watched.failure
 
 
-def _start_of(path: Path) -> bytes:
+def _bytes_at(path: Path, place: int) -> bytes:
     with path.open("rb") as file:
+        file.seek(place)
         return file.read(4)
 
 
 def archive_members(path: Path) -> tuple[str, ...]:
     """The files in a zip archive that could be tables. None for any other file, a workbook included."""
-    if _start_of(path) != ZIP:
+    if _bytes_at(path, 0) != ZIP:
         return ()
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
@@ -142,11 +145,8 @@ def find_contents(path: Path, member: str | None) -> Contents:
     contents = Contents(path, size, size)
     if members := archive_members(path):
         contents = _from_archive(contents, members, member)
-    elif _start_of(path).startswith(b"\x1f\x8b"):
-        with path.open("rb") as file:
-            file.seek(max(0, size - 4))
-            stated = int.from_bytes(file.read(), "little")  # Nonsense if the file was cut off.
-        contents = replace(contents, size=stated, gzipped=True)
+    elif _bytes_at(path, 0).startswith(b"\x1f\x8b"):  # Its last bytes state its size, unless it was cut off.
+        contents = replace(contents, size=int.from_bytes(_bytes_at(path, max(0, size - 4)), "little"), gzipped=True)
     with contents.open(Work()) as stream:
         start = stream.read(64)
     if not contents.gzipped:

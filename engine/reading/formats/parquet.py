@@ -1,15 +1,13 @@
 """Parquet files, which bring their own header and types."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import parquet, types
 
 from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, RawColumn
-from engine.reading.formats.contents import Contents, damaged
+from engine.reading.formats.contents import Contents
 from engine.text.shapes import Texts
 from engine.timing.years import SECOND
 from engine.work import Work
@@ -18,21 +16,15 @@ from engine.work import Work
 class ParquetFile:
     def __init__(self, contents: Contents, most_rows: int | None, work: Work) -> None:
         self._contents, self.most_rows = contents, most_rows
-        with self._open(work) as file:
+        with contents.open(work, pa.ArrowException) as stream:
+            file = parquet.ParquetFile(stream)
             self.row_count: int = file.metadata.num_rows
             plain = (field for field in file.schema_arrow if not types.is_nested(field.type))
             self.header = tuple(field.name for field in plain if "binary" not in str(field.type))
 
-    @contextmanager
-    def _open(self, work: Work, coded: Sequence[str] = ()) -> Iterator[Any]:
-        with self._contents.open(work) as stream:
-            try:
-                yield parquet.ParquetFile(stream, read_dictionary=coded, pre_buffer=False)
-            except pa.ArrowException as error:
-                raise damaged(error) from error
-
     def columns(self, names: Sequence[str], work: Work) -> Iterator[RawColumn]:
-        with self._open(work, names) as file:
+        with self._contents.open(work, pa.ArrowException) as stream:
+            file = parquet.ParquetFile(stream, read_dictionary=names, pre_buffer=False)
             for name in names:
                 yield _cells(file.read([name], use_threads=False)[0][: self.most_rows].combine_chunks())
 

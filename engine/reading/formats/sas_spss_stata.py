@@ -15,6 +15,7 @@ from engine.text.shapes import Texts
 from engine.timing.declared_formats import clock_text, declared_seconds, is_clock_format
 from engine.work import Work
 
+_UNREADABLE = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
 _XPORT_RECORD_BYTES = 80
 _CELLS_AT_ONCE = 25_000_000  # pyreadstat makes an object of 32 bytes of each.
 
@@ -38,17 +39,14 @@ class PackageFile:
     def _read(self, work: Work, **options: Any) -> tuple[dict[str, Any], Any]:
         read = getattr(pyreadstat, f"read_{self._contents.format}")
         encoding = "latin1" if self._undeclared else self._encoding
-        with self._contents.open(work) as stream:
-            try:
-                return read(stream, output_format="dict", encoding=encoding, **options)
-            except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
-                raise damaged(error) from error
+        with self._contents.open(work, *_UNREADABLE) as stream:
+            return read(stream, output_format="dict", encoding=encoding, **options)
 
     def _catalogue_labels(self, formats: dict[str, str]) -> dict[str, Any]:
         """SAS keeps value labels in a file of their own, beside the data."""
         path = self._contents.path
         for catalogue in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
-            with suppress(pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+            with suppress(*_UNREADABLE):
                 labels = pyreadstat.read_sas7bcat(catalogue, output_format="dict")[1].value_labels
                 return {name: labels[form] for name, form in formats.items() if form in labels}
         return {}

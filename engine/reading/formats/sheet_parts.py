@@ -17,7 +17,7 @@ from engine.reading.formats.limits import check_unpacked_size
 from engine.text.phrases import listed
 from engine.work import Work
 
-_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)>')  # One that is only formatted closes at once.
+_CELL = re.compile(rb' r="([A-Z]+)(\d+)"')
 _NO_VALUE = re.compile(rb"<f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>")
 _MERGED = re.compile(rb"mergeCell ref=[\"']([A-Z]+)(\d+):([A-Z]+)(\d+)")
 _XLS_DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\1]\0).\0(.[\0\1])\0\0", re.DOTALL)  # Rows and columns.
@@ -112,8 +112,9 @@ def survey_xlsx(archive: ZipFile, name: str, work: Work) -> SheetFacts:
     target = next((link.attrib["Target"] for link in links if link.get("Id") in keys), "")
     sheet, part = SheetFacts(), target[1:] if target.startswith("/") else f"xl/{target}"
     for block in _blocks(archive, part, work) if part in archive.namelist() else ():
-        if cells := _CELL.findall(block):
-            sheet.filled, sheet.lowest = sheet.filled + len(cells), _place(*cells[-1])
+        rows = (row[: row.rfind(b"c>") + 1] for row in block.split(b"row>"))  # Up to each one's last filled cell.
+        if cells := [(found[1], found[2]) for row in rows if (found := _CELL.search(row, row.rfind(b' r="')))]:
+            sheet.filled, sheet.lowest = sheet.filled + block.count(b"c>"), _place(*cells[-1])
             sheet.widest = max(sheet.widest, *(_place(*cell) for cell in dict(cells).items()), key=lambda at: at[1])
         for formula in _NO_VALUE.finditer(block) if b"f" in block else ():
             tag = block[block.rfind(b"<c ", 0, formula.start()) : formula.start()]

@@ -1,9 +1,8 @@
 """The rows under a header, as columns, from which each row is judged."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -53,26 +52,31 @@ class Records:
     @cached_property
     def measures(self) -> dict[int, Floats]:
         """The first columns of amounts, as opposed to codes, whose largest value many rows share."""
-        return dict(islice(self._measures(), _MOST_MEASURES))
+        found: dict[int, Floats] = {}
+        for at in np.flatnonzero(self.usual == "number").tolist():
+            with suppress(InputError):  # A column in doubt stops only a run that uses it.
+                values = self.columns[at].with_stored(self.dialect.numbers(self.columns[at].texts, "")[0])
+                most = np.fmax.reduce(values, initial=0)
+                if most > 0 and np.count_nonzero(values == most) <= (0.34 if most > 99 else 0.01) * self.size + 10:
+                    found[at] = values
+            if len(found) == _MOST_MEASURES:
+                break
+        return found
 
     @cached_property
     def amounts(self) -> dict[int, Floats]:
         """The measures, with 0 where they are missing or negative."""
         return {at: each if each.min() >= 0 else np.fmax(each, 0) for at, each in self.measures.items()}
 
-    def _measures(self) -> Iterator[tuple[int, Floats]]:
-        for at in np.flatnonzero(self.usual == "number").tolist():
-            with suppress(InputError):  # A column in doubt stops only a run that uses it.
-                values = self.columns[at].with_stored(self.dialect.numbers(self.columns[at].texts, "")[0])
-                most = np.fmax.reduce(values, initial=0)
-                if most > 0 and np.count_nonzero(values == most) <= (0.34 if most > 99 else 0.01) * self.size + 10:
-                    yield at, values
+    def has_fractions(self, column: int) -> bool:
+        """Then it holds neither codes nor identifiers."""
+        return any(value_of(cell) % 1 > 0 for cell in self.columns[column].at(np.arange(min(self.size, FIRST_ROWS))))
 
     def identifiers(self, rows: Integers) -> dict[str, RawColumn]:
         """The first column of words or whole numbers that seldom repeat, such as a respondent's number."""
         for at in np.flatnonzero(np.isin(self.usual, ("word", "number"))).tolist():
             first = self.columns[at].at(rows[:FIRST_ROWS])
-            if len(set(first)) > 0.9 * len(first) and not any(value_of(cell) % 1 > 0 for cell in first):
+            if len(set(first)) > 0.9 * len(first) and not self.has_fractions(at):
                 return {self.names[at]: self.columns[at].take(rows)}
         return {}
 

@@ -71,8 +71,8 @@ def _candidates(body: Records, rest: Flags, at: int) -> Iterator[tuple[int, Flag
     """A row of each level that may be a total, and the rows among which its parts would be."""
     column, named = body.columns[at], body.words_matching(at, SUMMARY_WORD)
     rows = np.flatnonzero(rest & ((named | (body.kinds[at] == BLANK)) if at in body.labels else named))
-    coded = body.usual[at] == "number" and at != max(body.measures) and column.levels.max() < min(body.size / 2, 200)
-    if body.valued[at] and not len(rows) and not coded:
+    coded = body.usual[at] == "number" and at != max(body.measures) and not body.has_fractions(at)
+    if body.valued[at] and not len(rows) and not (coded and column.levels.max() < min(body.size / 2, 200)):
         return
     # A total says what it is, or holds the largest amount, or is the sum of some neighbouring levels.
     rows = rows[pd.Series(column.codes[rows]).drop_duplicates().index[:_MOST_NAMED]]

@@ -64,9 +64,8 @@ def test_a_region_in_a_file_of_its_own(tmp_path, weeks, count, parts):
     north = summed(frame[frame["site"].isin([f"Site {n}" for n in parts])], "North")
     files = [csv(tmp_path / "sites.csv", **frame.sample(frac=1, random_state=0) if weeks > 6 else frame)]
     assert not doubts(load(files, ADD_UP, columns=["n"]))
-    assert '"north.csv"' in said(
-        load([*files, csv(tmp_path / "north.csv", **north)], ADD_UP, columns=["n"]), "total_rows"
-    )
+    files.append(csv(tmp_path / "north.csv", **north))
+    assert '"north.csv"' in said(load(files, ADD_UP, columns=["n"]), "total_rows")
 
 
 def test_a_named_total_in_another_file_need_not_be_exact(tmp_path):
