@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from engine.common.arrays import Integers
 from engine.common.problems import InputError, Note, concerning, doubt
@@ -19,7 +20,6 @@ from engine.data.combining.wide_to_long import columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
 from engine.data.provenance import in_files
 from engine.data.variable import Variable, text_values
-from engine.reading.formats.cells import RawColumn
 from engine.reading.source import Totals, TypedColumn
 from engine.reading.tables import read_table
 from engine.recipe.data import YEAR_COLUMN, Across, Data, DataFile
@@ -46,7 +46,7 @@ class _FileTable:
     complete: bool
     totals: tuple[Totals, ...]
     time_clues: Mapping[str, ColumnReading]
-    identifiers: Mapping[str, RawColumn]  # By name_key. At most one.
+    identifiers: Mapping[str, pa.Array]  # By name_key. At most one.
 
 
 def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: bool = False) -> Dataset:

@@ -14,13 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
 from engine.common.arrays import Floats, Integers
 from engine.data.variable import Variable
-from engine.reading.formats.cells import NUMBER, RawColumn
-from engine.reading.values.dialect import read_numbers
 from engine.timing.calendar import DAYS
 from engine.timing.years import FIRST_YEAR, LAST_YEAR
 
@@ -56,10 +55,10 @@ def overlaps(variables: Sequence[Variable], lengths: Sequence[int]) -> list[Over
 
 
 def identified_overlaps(
-    identifiers: Sequence[RawColumn], variables: Sequence[Variable], lengths: Sequence[int]
+    identifiers: Sequence[pa.Array], variables: Sequence[Variable], lengths: Sequence[int]
 ) -> Iterator[Overlap]:
     """`identifiers` has a column for each file, which is not among the `variables`."""
-    keys = np.concatenate([*map(_cell_hashes, identifiers)])
+    keys = np.concatenate([pd.util.hash_array(np.asarray(each), categorize=False) for each in identifiers])
     return _by_key(keys, _row_hashes(variables), np.cumsum([0, *lengths]))
 
 
@@ -67,13 +66,6 @@ def largest(found: Iterable[Overlap]) -> list[Overlap]:
     """For each pair of files."""
     by_size = sorted(found, key=lambda each: len(each.rows))
     return list({frozenset(each[:2]): each for each in by_size}.values())
-
-
-def _cell_hashes(cells: RawColumn) -> Hashes:
-    """A number has the same one in a text file and in a workbook."""
-    if cells.numbers is not None or np.mean(cells.text_kinds == NUMBER) > 0.5:
-        return pd.util.hash_array(cells.with_stored(read_numbers(cells.texts, ".")))
-    return pd.util.hash_array(cells.texts.array.to_numpy(zero_copy_only=False), categorize=False)[cells.codes]
 
 
 def _seldom_repeat(rows: Hashes, share: float) -> bool:
