@@ -127,4 +127,7 @@ def errors() -> Field:
 
 
 def rows_to_use() -> Field:
-    return Field("survey.published.only", _RowsToUse, is_published, path="survey.published")
+    def has_choices(context: Context) -> bool:
+        return is_published(context) and bool(_telling_apart(context))
+
+    return Field("survey.published.only", _RowsToUse, has_choices, path="survey.published")
