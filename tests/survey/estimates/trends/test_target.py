@@ -74,6 +74,12 @@ def test_an_impossible_target_is_refused(target, says):
     assert error.value.note.setting == "survey.target"
 
 
+def test_a_trend_that_turned_gets_neither_one_pace_nor_one_projected_figure():
+    found = report(series(np.array([11.3, 8.2, 8.1, 13.8, 20]), se=0.5), target=Target(0.1, 2015))
+    assert found.key_numbers[-1].value == "Too uncertain"
+    assert any(each.endswith("describes a trend that fell and then rose.") for each in found.findings)
+
+
 def test_too_few_waves_give_no_projection():
     found = report(series(FALLING[:3]), target=Target(0.1, 2010))
     assert "no_projection" in codes(found)
