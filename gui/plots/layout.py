@@ -1,6 +1,7 @@
 """Lays out a whole figure at a given width. The screen, PNG and SVG all use this one layout."""
 
 import math
+from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
@@ -92,7 +93,9 @@ class FigureLayout:
     def _left_margin(self, width: float, lists_values: bool) -> float:
         panels = self.drawing.panels
         if panels[0].is_forest:
-            return min(max(map(self._widest_label, panels)) + 10, (0.38 if lists_values else 0.48) * width)
+            return min(
+                max(max(self._label_widths(panel)) for panel in panels) + 10, (0.38 if lists_values else 0.48) * width
+            )
         scales = {panel.estimates.padded(0.06) for panel in panels if not panel.is_strip}
         labels = [label for scale in scales for label in scale.ticks(12).labels]
         return min(max(map(self._plain.horizontalAdvance, labels), default=0) + 12, 0.4 * width)
@@ -115,14 +118,15 @@ class FigureLayout:
         lines = (len(broken_into(self._bold, end_label(trace), width, LABEL_LINES)) for trace in panel.named)
         return sum(count * self._bold.height() + 2 for count in lines)
 
-    def _widest_label(self, forest: Panel) -> float:
+    def _label_widths(self, forest: Panel) -> list[float]:
         bold, labels = forest.standing_out, enumerate(forest.places.categories)
-        return max((self._bold if place in bold else self._plain).horizontalAdvance(text) for place, text in labels)
+        return [(self._bold if place in bold else self._plain).horizontalAdvance(text) for place, text in labels]
 
     def _forest_height(self, forest: Panel, margin: float, room: float) -> float:
-        """Rows spread out to fill the room, and are taller if any label needs two lines."""
-        rows, wraps = len(forest.places.categories), self._widest_label(forest) > margin - 6
-        return rows * max(2 * self._bold.height() if wraps else LINE, min(room / rows, _TALLEST_ROW))
+        """Rows spread out to fill the room, and are far enough apart for neighbours whose labels need two lines."""
+        lines = [1 + (width > margin - 6) for width in self._label_widths(forest)]
+        least = max(map(sum, pairwise([1, *lines]))) / 2 * self._bold.height() + 3
+        return len(lines) * max(least, LINE, min(room / len(lines), _TALLEST_ROW))
 
     def paint_surround(self, painter: QPainter, look: PlotStyle) -> None:
         """Everything outside the cells."""

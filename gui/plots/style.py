@@ -41,7 +41,7 @@ class PlotStyle:
         return colour
 
     def text_colour(self, trace: Trace) -> QColor:
-        return self.colour(trace) if self.paper.lightnessF() < 0.5 else QColor(f"#{trace.text_colour}")
+        return self.colour(trace).lighter(112) if self.paper.lightnessF() < 0.5 else QColor(f"#{trace.text_colour}")
 
     def line_pen(self, trace: Trace) -> QPen:
         pen = QPen(

@@ -96,8 +96,6 @@ class SlidersView(Block):
         for row, (name, title) in enumerate(model.labels.items()):
             slider = self.sliders[name] = _Slider(Qt.Orientation.Horizontal)
             slider.setMaximum(round(100 * model.most))
-            slider.setTickPosition(QSlider.TickPosition.TicksBelow)
-            slider.setTickInterval(50)
             describe(slider, f"Budget for {printable(title)}", "As a percentage of what ran.")
             slider.valueChanged.connect(partial(self._slid, name))
             self.amounts[name] = label("")

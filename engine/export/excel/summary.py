@@ -31,6 +31,7 @@ def write_summary(
     if (figure := lead_figure(results)) and 0 < len((drawing := drawing_of(figure, report)).panels) <= _MOST_PANELS:
         page.add(drawing, cells, work)
         page.row -= 1
+        page.line(figure.caption, "Footnote")
     page.section(FURTHER, report.further_findings)
     page.row += 1
     for entry in links:
