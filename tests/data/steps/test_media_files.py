@@ -93,7 +93,13 @@ def test_a_log_is_told_from_tables_with_repeated_dates(tmp_path):
     assert [name for name, file in files.items() if is_call_log(catalogue(Data((file,)), Work()))] == ["log"]
 
 
-@pytest.mark.parametrize(("heading", "ends"), [("Week ending", True), ("Week", False)])
+@pytest.mark.parametrize(("heading", "ends"), [("Week ending", True), ("WE", True), ("Week", False)])
 def test_only_the_heading_of_the_dates_makes_them_week_endings(tmp_path, statewide, heading, ends):
     frame = pd.DataFrame({heading: WEEKS, "GRPs": np.arange(12) % 5 * 40, "Weekend spots": np.arange(12) % 3 * 2})
     assert proposed(tmp_path, statewide, frame).source_ends == ends
+
+
+@pytest.mark.parametrize(("opening", "ends"), [("w/e", True), ("WE", True), ("w/c", False)])
+def test_a_flowchart_says_in_its_headings_whether_weeks_end_or_start(tmp_path, statewide, opening, ends):
+    weeks = {f"{opening} {week}": [at * 7, 50 - at] for at, week in enumerate(WEEKS)}
+    assert proposed(tmp_path, statewide, pd.DataFrame({"Channel": ["TV", "Radio"], **weeks})).source_ends == ends
