@@ -14,6 +14,7 @@ from gui.views.desk import Desk
 from gui.widgets.tab_order import controls_in_layout_order
 
 _SIDE, _TOP, _GAP = 20, 12, 20
+_DELETING_MS = 5  # Between blocks, since a whole report at once would hold up the window.
 _AHEAD = 400  # Pixels beyond the view that are made ready.
 
 
@@ -68,9 +69,9 @@ class Page(QScrollArea):
         for entry in entries:
             slot = self._slots[entry.key] = old.pop(entry.key, _Slot(entry, self._kinds[entry.kind].usual_height))
             slot.entry = entry
-        for gone in filter(None, (slot.block for slot in old.values())):
+        for place, gone in enumerate(filter(None, (slot.block for slot in old.values()))):
             gone.hide()
-            gone.deleteLater()
+            QTimer.singleShot(place * _DELETING_MS, gone, gone.deleteLater)
         self.set_current(self._current)
         self._arrange()
 
