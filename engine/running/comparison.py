@@ -44,7 +44,7 @@ def compare(
         methods=f"{change.methods}\n\n{areas.methods}",
         key_tables=(*areas.key_tables, *change.key_tables),
         scope=areas.scope,
-        key_numbers=(*areas.key_numbers, *change.key_numbers)[:3],
+        key_numbers=(*areas.key_numbers, *change.key_numbers[:1])[:3],
         topics=(*areas.topics, Topic("Change over time", ("comparison",), ("ranking",), caveats), *change.topics[1:]),
     )
 

@@ -139,7 +139,8 @@ class Ranking:
         moves, parts = ("rise", "fall"), len(self.estimates)
         others = {f"with a clear {moves[other]}": fewer, "too close to call": parts - most - fewer}
         rest = "; ".join(f"{count} {what}" for what, count in others.items() if count)
-        label = f"{capitalised(parts_noun(self.analysis))} with a clear {moves[way]}"
+        move = moves[way] if most else "change" if self.analysis.survey else "effect"
+        label = f"{capitalised(parts_noun(self.analysis))} with a clear {move}"
         return (
             KeyNumber(label, f"{most} of {parts}", rest),
             self._key_number(top, highest, highest=True),
