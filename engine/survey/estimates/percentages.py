@@ -1,7 +1,7 @@
 """Direct, observed and adjusted prevalence. No setting of the odds-ratio model moves any of them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -20,7 +20,7 @@ from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.measure import Measure
 from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.spans import Spans
-from engine.survey.inputs.timeline import Timeline
+from engine.survey.inputs.timeline import Timeline, calendar_years
 from engine.survey.model.by_wave import ByWave
 from engine.survey.model.coded import CodedSurvey
 from engine.survey.model.selection import Screening
@@ -67,6 +67,18 @@ class Percentages(Observed):
     @cached_property
     def directs(self) -> dict[str, Direct]:
         return self._for_each("survey direct", {name: self.survey.key_of(name) for name in self.factors}, self._direct)
+
+    @cached_property
+    def yearly(self) -> dict[str, Direct]:
+        """Direct estimates for whole calendar years."""
+        times = self.survey.records.sample.timeline.times
+        years, firsts = np.unique(calendar_years(times), return_index=True)
+
+        def estimate(name: str) -> Direct:
+            direct = self._direct(name, spans=Spans(times[firsts], years, np.zeros(0)))
+            return replace(direct, periods=Timeline(years, "time"))
+
+        return self._for_each("survey yearly", {name: self.survey.key_of(name) for name in self.factors}, estimate)
 
     @cached_property
     def standardised(self) -> dict[str, Direct]:

@@ -17,6 +17,7 @@ from engine.survey.estimates.direct import Direct
 from engine.survey.inputs.measure import Mean, Measure, Share
 from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.sample import FEWEST_DISCLOSED
+from engine.survey.inputs.timeline import calendar_years
 from engine.survey.model.inference import Inference
 
 _RULES = {
@@ -141,6 +142,18 @@ def withheld(n: Floats, rule: str) -> Flags:
     """Of levels by times, the small cells that no curve may use, since there are too few of them to mask each other."""
     small = small_cells(n, rule)
     return small & ((n * small).sum(axis=1, keepdims=True) < _SAFE_IN_A_CURVE)
+
+
+def revealing_years(directs: Mapping[str, Direct], rule: str) -> dict[str, Flags]:
+    """Of levels by calendar years: where a year's estimate, less its shown periods, could give away a small cell."""
+    years = calendar_years(directs[ALL].starts)
+    in_year = years[:, None] == np.unique(years)
+    has_small = {name: small_cells(each.n, rule).any(axis=0) @ in_year for name, each in directs.items()}
+    has_small[ALL] = np.any(list(has_small.values()), axis=0)
+    return {
+        name: (suppression(each, rule).astype(bool) & (each.n > 0)) @ in_year & has_small[name]
+        for name, each in directs.items()
+    }
 
 
 def too_few_to_pool(n: Floats, hidden: Flags, rule: str) -> Flags:

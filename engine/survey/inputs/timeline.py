@@ -138,3 +138,7 @@ class Timeline:
                 "slip or a code for unknown, mark it as missing or filter it out on the Prepare page.",
                 "survey.time",
             )
+
+
+def calendar_years(times: Floats) -> Floats:
+    return np.floor(times + SAME_TIME)

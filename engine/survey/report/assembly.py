@@ -16,7 +16,6 @@ from engine.survey.estimates.direct import estimate_overall
 from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.estimates.odds_ratios import curves_table, effects_table, interactions_table, periods_table
 from engine.survey.estimates.percentages import Percentages
-from engine.survey.estimates.reliability import rule_text
 from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.predictors import ALL
 from engine.survey.model.coded import CodedSurvey
@@ -25,6 +24,7 @@ from engine.survey.model.inference import Inference
 from engine.survey.model.selection import Selection
 from engine.survey.report import disclosures
 from engine.survey.report.answer import Answer
+from engine.survey.report.by_time import by_time_tables
 from engine.survey.report.checks import fit_notes, sample_notes, waves_table
 from engine.survey.report.description import direct_table, revealing_periods, sample_table
 from engine.survey.report.figures import (
@@ -43,8 +43,6 @@ from engine.survey.report.odds_findings import OddsFindings
 from engine.survey.report.prevalence_tables import PrevalenceTables
 from engine.text.phrases import counted
 
-MOST_PERIODS_ACROSS = 30
-_DIRECT = "Each survey's own estimate, not smoothed or adjusted. A blank is an estimate that may not be shown."
 _CAVEAT = "These are associations among survey respondents. They do not show what caused the differences."
 
 
@@ -180,10 +178,7 @@ def _sample_tables(found: Percentages, first: Report, fitted: LogisticFit) -> It
     revealing = revealing_periods(records, complete, directs, settings.reliability)
     yield sample_table(records, settings, hide_outcomes=bool(revealing.any()))
     yield (direct := first.table("direct"))
-    if len(directs[0].periods) <= MOST_PERIODS_ACROSS:
-        title = f"{records.measure.noun.capitalize()} in each survey"
-        wide = direct.widened("by_time", title, ["variable", "level"], "time", "estimate")
-        yield replace(wide, section="answers", footnotes=(_DIRECT, rule_text(settings.reliability, records.measure)))
+    yield from by_time_tables(found, direct)
     if found.standardised:
         yield first.table("standardised")
     yield waves_table(fitted, complete, revealing, settings.reliability, confidence)

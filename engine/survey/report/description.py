@@ -23,6 +23,7 @@ from engine.survey.inputs.measure import Mean, Share
 from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.records import Records
 from engine.survey.inputs.sample import FEWEST_DISCLOSED
+from engine.survey.inputs.timeline import calendar_years
 
 RESPONDENTS = Column("n", "Respondents", "integer")
 SUPPRESSED = Column("suppressed", "Suppressed because", "text")
@@ -66,7 +67,7 @@ def sample_table(records: Records, settings: Survey, hide_outcomes: bool) -> Tab
         if len(timeline) <= _MOST_WAVES_LISTED:
             yield counted("Time", [timeline.label(time) for time in timeline.times], records.wave)
         elif timeline.unit == "year":
-            years, year_of_wave = np.unique(np.floor(timeline.times + 1e-9), return_inverse=True)
+            years, year_of_wave = np.unique(calendar_years(timeline.times), return_inverse=True)
             yield counted("Year", [f"{year:.0f}" for year in years], year_of_wave[records.wave])
 
     columns = [VARIABLE, LEVEL, RESPONDENTS, Column("share", "Share", "percent", 1)]

@@ -15,7 +15,8 @@ from engine.survey.estimates.odds_ratios import LEVEL, SMALL_GROUP, VARIABLE
 from engine.survey.estimates.published import PublishedEstimates
 from engine.survey.inputs.predictors import ALL
 from engine.survey.report.answer import Answer
-from engine.survey.report.assembly import MOST_PERIODS_ACROSS, group_topics
+from engine.survey.report.assembly import group_topics
+from engine.survey.report.by_time import MOST_PERIODS_ACROSS
 from engine.survey.report.figures import comparison_figure, movers_table, observed_figures
 from engine.survey.report.findings import Findings
 from engine.survey.report.prevalence_tables import PrevalenceTables

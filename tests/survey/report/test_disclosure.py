@@ -39,6 +39,19 @@ def test_the_total_less_the_groups_shown_is_not_a_small_cell(rule):
     assert np.isnan(direct["estimate"]).sum() == 2
 
 
+def test_months_are_pooled_into_years_that_give_no_small_cell_back():
+    frame = survey(36_000, 36)
+    frame["year"] = 2005 + (frame.year - 2005) / 12
+    thinned = frame.index[(frame.year == 2006) & (frame.age == "65+")][3:]
+    frame = frame.drop(thinned)
+    table = report(frame, weight="weight").table("by_time")
+    young = frame[(frame.age == "18-44") & (frame.year < 2006)]
+    (row,) = table.where(level="18-44").rows()
+    assert row["estimate 2005"] == pytest.approx(np.average(young.smoker == "Yes", weights=young.weight))
+    blank = np.isnan([table[f"estimate {year}"] for year in (2005, 2006, 2007)])
+    assert blank.sum(axis=1).tolist() == [0, 2, 0] and "65+" in table["level"][blank[1]]
+
+
 def test_hidden_groups_that_all_answered_alike_do_not_mask_each_other():
     frame = with_cell(counted(TRUTHS | {"D": np.full(10, 0.3)}, 400), 3, 0)
     for smokers, hidden in ((0, 3), (5, 2)):
