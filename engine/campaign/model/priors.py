@@ -10,7 +10,7 @@ from engine.common.arrays import Floats
 from engine.fitting.averaging import Block
 
 Shape = Literal[
-    "absent", "present", "straight", "curved", "saturating", "negligible", "level", "slope", "both", "fades"
+    "absent", "present", "straight", "curved", "saturating", "s_shaped", "negligible", "level", "slope", "both", "fades"
 ]
 
 

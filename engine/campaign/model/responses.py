@@ -15,8 +15,10 @@ from engine.recipe.counts import PolicyEffect
 
 _DECAY_STEP = 0.7  # Each decay on the grid loses this much less a period than the one before.
 _LONGEST_MEMORY = 1 / 25  # of the series; a longer one is the baseline's to explain
-# The prior chance of each curvature: the usual dose over that which gives half of the most that is possible.
-_CURVATURES = {0.0: 0.4, 0.25: 0.12, 0.5: 0.12, 1.0: 0.12, 2.0: 0.12, 4.0: 0.12}
+# The prior chance of each response, by its curvature and the power of the dose. A power of 2 makes an S.
+_STRAIGHT = 0.0, 1.0
+_RESPONSES = {_STRAIGHT: 0.3} | {(each, 1.0): 0.09 for each in (0.25, 0.5, 1.0, 2.0, 4.0)}
+_RESPONSES |= {(each, 2.0): 0.25 / 3 for each in (0.6, 1.8, 5.4)}
 _SCALES_IN_VIEW = (0.4, 1.8)
 # Time constants, as shares of the time in force. A step of the grid must move the total by less than its error.
 _FADES = np.geomspace(1 / 40, 1, 16)
@@ -45,8 +47,8 @@ def _dose_term(series: Series, name: str, decays: Floats, lags: int) -> Term:
     exposure, positions = series.exposures[name], series.positions
     stocks = [adstock(positions, decay) for decay in decays]
     stocks += [distributed_lag(positions, lag) for lag in range(1, lags + 1)]
-    chances = {0.0: 1.0} if exposure.is_switch or exposure.is_signed else _CURVATURES
-    curvatures = np.array(list(chances))
+    chances = {_STRAIGHT: 1.0} if exposure.is_switch or exposure.is_signed else _RESPONSES
+    curvatures, powers = np.array(list(chances)).T[..., None]
     usual = np.array([usual_dose(stock(exposure, exposure).ravel()) for stock in stocks])
 
     def doses(now: Exposure, earlier: Exposure) -> Floats:
@@ -54,15 +56,15 @@ def _dose_term(series: Series, name: str, decays: Floats, lags: int) -> Term:
         return np.column_stack([stock(now, earlier).ravel() for stock in stocks]) / usual
 
     def candidates(doses: Floats) -> Floats:
-        return saturation(doses[:, None], curvatures[:, None]).reshape(len(doses), -1)
+        return saturation(doses[:, None], curvatures, powers).reshape(len(doses), -1)
 
     # The candidates are so alike that a few directions span them, at the doses seen and at those of any scenario.
     seen = doses(exposure, exposure)
     sizes, directions = np.linalg.eigh(sum((each := candidates(s * seen)).T @ each for s in (1, *_SCALES_IN_VIEW)))
     rotation = directions[:, sizes > 1e-6 * sizes[-1]]
     priors = []
-    for (curvature, chance), own in zip(chances.items(), np.split(rotation, len(chances)), strict=True):
-        shape: Shape = "saturating" if curvature else "straight"
+    for ((curvature, power), chance), own in zip(chances.items(), np.split(rotation, len(chances)), strict=True):
+        shape: Shape = "s_shaped" if power > 1 else "saturating" if curvature else "straight"
         free = list(own[len(decays) :] / 2)
         for decay, stock in zip(decays, own, strict=False):
             # A density that falls in a straight line to a decay of 1, times the width of the grid's step.

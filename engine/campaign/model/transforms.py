@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from engine.campaign.inputs.series import Exposure, lagged
 from engine.common.arrays import Floats, Integers
 from engine.fitting.recursion import carried
@@ -27,6 +29,7 @@ def adstock(positions: Integers, decay: float) -> Transform:
     return stock
 
 
-def saturation(doses: Floats, curvature: Floats) -> Floats:
-    """a (1 + c) / (1 + c a): Michaelis and Menten's a / (a + K) with K = 1 / c, scaled to be 1 at a dose of 1."""
-    return doses * (1 + curvature) / (1 + curvature * doses.clip(0))
+def saturation(doses: Floats, curvature: Floats, power: Floats) -> Floats:
+    """Hill's curve, scaled to be 1 at a dose of 1: a (1 + c) / (1 + c a), where a is the dose to a power of 1 or 2."""
+    raised = np.where(power > 1, doses * np.abs(doses), doses)
+    return raised * (1 + curvature) / (1 + curvature * raised.clip(0))

@@ -52,6 +52,7 @@ _CHOICES: dict[tuple[Part, Shape], str] = {
     ("exposure", "negligible"): "That rise was all, or nearly all",
     ("exposure", "straight"): "Steady returns",
     ("exposure", "saturating"): "Diminishing returns",
+    ("exposure", "s_shaped"): "Light doses do little",
     ("exposure", "level"): "A change of level",
     ("exposure", "slope"): "A change of slope",
     ("exposure", "both"): "A change of level and slope",
