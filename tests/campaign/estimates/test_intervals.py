@@ -56,7 +56,7 @@ def test_the_limits_are_those_of_totals_worked_out_for_draws_from_every_model(tr
     headline, random, totals = fitted(truth(np.random.default_rng(3)).frame).headline, np.random.default_rng(0), []
     for weight, model in zip(headline.weights, headline.models, strict=True):
         average = model.average
-        for particle, many in enumerate(random.multinomial(round(1500 * weight), average.weights)):
+        for particle, many in enumerate(random.multinomial(round(4000 * weight), average.weights)):
             mean = model.coefficients - average.mean + average.means[particle]
             for each in random.multivariate_normal(mean, average.covariances[particle], many, method="eigh"):
                 totals.append(effect_of(replace(model, coefficients=each), scaled(model)).extra.sum())

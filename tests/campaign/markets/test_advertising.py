@@ -112,8 +112,9 @@ def test_one_wild_count_barely_moves_the_answer():
     assert any(note.code == "wild_periods" and "M3" in note.message for note in report.notes)
 
 
-def test_an_offer_in_one_market_is_adjusted_for_there():
-    truth = advertising()
+def moved_by_an_offer(seed):
+    """How far an offer in one market moves the total: if it is entered, and if it is not."""
+    truth = advertising(seed)
     frame = truth.frame.copy()
     peak = frame.date[frame[frame.market == "M0"].tv_grp.idxmax()]
     during = (frame.market == "M0") & frame.date.between(peak, peak + pd.Timedelta(weeks=2))
@@ -123,7 +124,12 @@ def test_an_offer_in_one_market_is_adjusted_for_there():
     def moved(**settings):
         return total(report_of(truth, frame, **settings))["extra"] - total(report_of(truth, **settings))["extra"]
 
-    assert abs(moved(events=(offer,))) < moved() / 2  # Advertising does bring more in weeks that are busier.
+    return moved(events=(offer,)), moved()
+
+
+def test_an_offer_in_one_market_is_adjusted_for_there():
+    entered, ignored = np.abs([moved_by_an_offer(seed) for seed in range(1, 5)]).sum(axis=0)
+    assert entered < ignored / 2  # Advertising does bring more in weeks that are busier.
 
 
 def test_channels_that_always_ran_together_have_only_a_joint_effect():
