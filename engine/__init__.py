@@ -3,4 +3,4 @@
 Packages keep their `__init__` empty, so that the window can start without loading pandas or scipy.
 """
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
