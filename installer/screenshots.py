@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
@@ -38,9 +38,9 @@ def capture(window: MainWindow, name: str, height: int) -> None:
     image.convertToFormat(QImage.Format.Format_Indexed8, commonest).save(str(IMAGES / f"{name}.png"), quality=0)
 
 
-def scroll_to(window: MainWindow, key: str) -> None:
-    page = window.workbench.results.view.page
-    page.go_to(next(each for each in page.keys if each.startswith(key)))
+def scroll_to(window: MainWindow, topic: str) -> None:
+    outline = window.workbench.results.view.outline
+    outline.setCurrentItem(outline.findItems(topic, Qt.MatchFlag.MatchExactly)[0])
 
 
 def main() -> None:
@@ -57,7 +57,7 @@ def main() -> None:
         capture(window, "survey-settings", 740)
         window.go_to(Step.RESULTS)
         capture(window, "survey-answer", 740)
-        scroll_to(window, "heading:")
+        scroll_to(window, "By age")
         capture(window, "survey-topic", 740)
 
         window.files.open_example("campaign")
