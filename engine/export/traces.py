@@ -107,6 +107,12 @@ class Trace:
         return texts(self.table.column(name), self.table[name][self.rows])
 
 
+def label_level(heights: Floats) -> float:
+    """A line's end, leaning a hair towards its average, so that lines that end together keep their usual order."""
+    known = heights[np.isfinite(heights)]
+    return float(known[-1] + (known.mean() - known[-1]) / 500)
+
+
 def spread(wanted: Floats, sizes: Floats, start: float, end: float) -> Floats:
     """Centres for labels of these sizes, in the same order and as near as can be, between two ends without overlap."""
     order = np.argsort(wanted, kind="stable")

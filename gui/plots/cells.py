@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPen
 
 from engine.export.drawing import Panel
 from engine.export.scales import Scale
-from engine.export.traces import Trace, spread
+from engine.export.traces import Trace, label_level, spread
 from engine.results.formats import cell_texts, number_text, with_minus_signs
 from gui.plots.lettering import LINE, Align, Legend, broken_into, paint_legend, write
 from gui.plots.marks import View, paint_shading, paint_trace
@@ -149,7 +149,7 @@ def _paint_end_labels(painter: QPainter, cell: Cell, view: View, look: PlotStyle
     """In the margin, moved apart where they would overlap. A line that ends early is labelled where it ends."""
     area, metrics = cell.area, QFontMetricsF(font(bold=True))
     painter.setFont(font(bold=True))
-    ends = []
+    ends, levels = [], []
     for trace in cell.panel.named:
         along, heights = view.along(trace.places), view.heights(trace.estimates)
         seen = np.flatnonzero((along >= area.left() - 1) & (along <= area.right() + 1) & np.isfinite(heights))
@@ -162,11 +162,12 @@ def _paint_end_labels(painter: QPainter, cell: Cell, view: View, look: PlotStyle
             _write_over_marks(painter, end + QPointF(8, 0 if trace.is_line else 12), text, look)
         else:
             ends.append((trace, end, text))
+            levels.append(label_level(heights[seen].clip(area.top(), area.bottom())))
     if not ends:
         return
     room = _beside(cell, 0).width()
     sizes = np.array([len(broken_into(metrics, text, room, LABEL_LINES)) * metrics.height() + 2 for *_, text in ends])
-    centres = spread(np.array([end.y() for _, end, _ in ends]), sizes, area.top() - 6, area.bottom() + 6)
+    centres = spread(np.array(levels), sizes, area.top() - 6, area.bottom() + 6)
     for (trace, end, text), y in zip(ends, centres.tolist(), strict=True):
         box = _beside(cell, y)
         if abs(y - end.y()) > 4 or end.x() < area.right() - 0.05 * area.width():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from engine.export.drawing import drawing_of
-from engine.export.traces import spread
+from engine.export.traces import label_level, spread
 from engine.results.figures import Figure, Layer
 from engine.results.report import Report
 from engine.results.tables import Column, Table
@@ -102,3 +102,9 @@ def test_a_forest_keeps_rows_with_the_same_label_apart():
 
 def test_a_figure_with_no_rows_has_no_panels():
     assert drawn(Layer("line", "t", "x", "y", where={"level": "None"})).panels == ()
+
+
+def test_lines_that_end_together_are_labelled_in_their_usual_order():
+    with_it, without = np.array([150, 120, 89.75, np.nan]), np.array([100, 95, 89.76, np.nan])
+    assert label_level(with_it) > label_level(without)
+    assert label_level(with_it) < label_level(np.array([100, 95, 90.5]))

@@ -19,7 +19,7 @@ from engine.export.drawing import Panel
 from engine.export.excel.book import cell_text
 from engine.export.excel.chart_axes import label_style, line, shared, translucent_line
 from engine.export.excel.chart_cells import ChartCells
-from engine.export.traces import GAP, INK, Trace, spread
+from engine.export.traces import GAP, INK, Trace, label_level, spread
 
 _DASHES = ("solid", "dash", "sysDot", "lgDashDot", "lgDash", "lgDashDotDot", "sysDashDot")
 _MARKERS: tuple[Any, ...] = ("circle", "square", "triangle", "diamond", "x", "star", "plus")
@@ -75,7 +75,7 @@ class SeriesMaker:
         named, scale = self._panel.named, self._scale
         if not named:
             return
-        wanted = scale.positions(np.array([trace.estimates[trace.last] for trace in named]))
+        wanted = scale.positions(np.array([label_level(trace.estimates) for trace in named]))
         sizes = np.full(len(named), _LABEL_PIXELS / self._height * (scale.high - scale.low))
         heights = self._cells.add_each(
             "Label", self._numbers(spread(np.nan_to_num(wanted), sizes, scale.low, scale.high))
