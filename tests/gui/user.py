@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMessageBox, QWidget, QWizard
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMenu, QMessageBox, QWidget, QWizard
 
 
 def wait_until(condition, seconds=30):
@@ -63,7 +63,7 @@ class User:
             QTest.keyClick(control, Qt.Key.Key_Return)
 
     def action(self, text):
-        actions = (action for menu in self.window.menuBar().actions() for action in menu.menu().actions())
+        actions = (action for menu in self.window.menuBar().findChildren(QMenu) for action in menu.actions())
         return next(action for action in actions if action.text().replace("&", "").startswith(text))
 
     def menu(self, text):
