@@ -4,6 +4,7 @@ Each command imports what it needs as it starts, so the window does not wait for
 """
 
 import argparse
+import atexit
 import gc
 import io
 import json
@@ -35,6 +36,7 @@ def open_window(options: argparse.Namespace) -> int:
 
 def run_analysis(options: argparse.Namespace) -> int:
     gc.set_threshold(100_000)  # Collecting during imports and exports took a sixth of a short run, and freed little.
+    atexit.register(gc.freeze)  # The collection as Python exits took another tenth.
     from engine.running.batch import run_batch
     from engine.running.outputs import BRIEFING, JSON, WORKBOOK
     from gui.plots import figure_png
