@@ -72,10 +72,10 @@ def test_a_file_that_is_cut_off_is_refused(files, kind):
     ("data", "code"),
     [
         (b"", "empty_file"),
-        (gzip.compress(b""), "empty_file"),
+        (gzip.compress(b"", mtime=0), "empty_file"),
         (b"\n \n", "no_rows"),
         (b"date,calls\n", "no_rows"),
-        (gzip.compress(b"a,b\n" + b"1,2\n" * 500)[:-12], "damaged_file"),
+        (gzip.compress(b"a,b\n" + b"1,2\n" * 500, mtime=0)[:-12], "damaged_file"),
         (b"%PDF-1.7\n1 0 obj\n", "not_a_table"),
         (b"<!DOCTYPE html>\n<html><body>Not found</body></html>", "not_a_table"),
         (b'{"format": 1,\n "data": {}}', "not_a_table"),
