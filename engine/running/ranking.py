@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc, ndtri
 
+from engine.fitting.bands import two_sided_p
 from engine.recipe.analysis import Analysis
 from engine.results.figures import Figure
 from engine.results.intervals import Interval
@@ -82,7 +83,7 @@ class Ranking:
         """Those that clearly differ from zero, by Benjamini and Hochberg's rule: among many, some would by chance."""
         rate, z = 1 - self.analysis.confidence, ndtri((1 + self.analysis.confidence) / 2)
         p_values = {
-            name: 2 * ndtr(-z * abs(value) / max(value - lower if value > 0 else upper - value, 1e-300))
+            name: two_sided_p(z * value / max(value - lower if value > 0 else upper - value, 1e-300))
             for name, (value, lower, upper) in self.estimates.items()
         }
         ordered = enumerate(sorted(p_values.values()), 1)

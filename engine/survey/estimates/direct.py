@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from engine.common.arrays import Flags, Floats, Integers
+from engine.common.arrays import Flags, Floats, Integers, count_codes
 from engine.data.dataset import Dataset
 from engine.recipe.survey import AgeStandard, Factor
 from engine.survey.inputs.age_standard import standard_shares
@@ -55,7 +55,7 @@ class Ages:
     def of(cls, dataset: Dataset, sample: Sample, standard: AgeStandard, pooled: Dataset) -> "Ages":
         """The age groups are those of `pooled`, so that every region has the same standard."""
         ages = Predictor.factor(dataset, standard.column, Factor())
-        present = np.bincount(ages.codes[pooled.keep] + 1, minlength=ages.size + 1)[1:] > 0
+        present = count_codes(ages.codes[pooled.keep], ages.size) > 0
         shares = standard_shares(standard, [level for level, found in zip(ages.levels, present, strict=True) if found])
         codes = np.append(np.where(present, present.cumsum() - 1, -1), -1)[ages.codes]
         return cls(standard.column, codes[sample.source], shares)

@@ -66,7 +66,7 @@ class Percentages(Observed):
 
     @cached_property
     def directs(self) -> dict[str, Direct]:
-        return self._for_each("survey direct", {name: self.survey.key_of(name) for name in self.factors}, self._direct)
+        return self._for_each("survey direct", self._direct_keys, self._direct)
 
     @cached_property
     def yearly(self) -> dict[str, Direct]:
@@ -78,7 +78,7 @@ class Percentages(Observed):
             direct = self._direct(name, spans=Spans(times[firsts], years, np.zeros(0)))
             return replace(direct, periods=Timeline(years, "time"))
 
-        return self._for_each("survey yearly", {name: self.survey.key_of(name) for name in self.factors}, estimate)
+        return self._for_each("survey yearly", self._direct_keys, estimate)
 
     @cached_property
     def standardised(self) -> dict[str, Direct]:
@@ -172,6 +172,10 @@ class Percentages(Observed):
         df = [min(self.survey.fitter.variance.df, records.most_df(name, at)) for at in range(len(smoothed.levels))]
         flags = (neither, neither) if name == ALL else (records.small[name], records.redefined(name, *window))
         return Prevalence(smoothed, self.survey.references.get(name), window, df, *flags)
+
+    @property
+    def _direct_keys(self) -> dict[str, object]:
+        return {name: self.survey.key_of(name) for name in self.factors}
 
     @property
     def _key(self) -> object:

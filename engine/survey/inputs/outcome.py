@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.common.arrays import Flags, Floats
+from engine.common.arrays import Flags, Floats, count_codes
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.data.levels import level_key
@@ -89,9 +89,7 @@ def settle_answers(dataset: Dataset, outcome: Outcome, setting: str) -> tuple[li
     given = {level_key(labels.get(level_key(value), value)): answer for value, answer in outcome.answers.items()}
     answers = {level: outcome.answers.get(level, given.get(level_key(level))) for level in levels}
     answers[dataset.find_level(name, outcome.event, setting)] = "yes"
-    counts = dict(
-        zip(levels, np.bincount(categories.codes[dataset.keep] + 1, minlength=len(levels) + 1)[1:], strict=True)
-    )
+    counts = dict(zip(levels, count_codes(categories.codes[dataset.keep], len(levels)), strict=True))
     unsettled = [level for level in levels if counts[level] and not answers[level]]
     if len(unsettled) == 1 and not outcome.answers and not is_non_answer(unsettled[0]):
         answers[unsettled.pop()] = "no"

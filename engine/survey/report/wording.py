@@ -73,8 +73,7 @@ class Wording:
 
     def any_of(self, names: Sequence[str]) -> str:
         """As in "age, sex or race", after a negative."""
-        *first, last = map(self.variable, names)
-        return " or ".join(filter(None, (", ".join(first), last)))
+        return listed(map(self.variable, names), len(names), "or")
 
     def groups(self, change: Change) -> list[str]:
         return [self.names.group(change.variable, label) for label in change.labels]
