@@ -240,6 +240,10 @@ class Dataset:
 
     def converted(self, name: str, table: NDArray[Any], wanted: str, advice: str, setting: str) -> NDArray[Any]:
         """Spreads `table`, which has an entry for each distinct value, over the rows. A missing entry is a bad cell."""
+        self._refuse_bad_cells(name, table, wanted, advice, setting)
+        return by_code(table, self.variable(name).distinct[0], None)
+
+    def _refuse_bad_cells(self, name: str, table: NDArray[Any], wanted: str, advice: str, setting: str) -> None:
         variable = self.variable(name, setting)
         codes, failed = variable.distinct[0], np.asarray(pd.isna(table))
         if failed.any() and (rows := variable.rows_with(failed) & self.keep).any():
@@ -250,7 +254,6 @@ class Dataset:
                 f"in {self.describe_rows(rows)}. {advice}",
                 setting,
             )
-        return by_code(table, codes, None)
 
     def _clues(self, name: str) -> ColumnReading:
         """A financial year's first month is given once, for any column."""
@@ -290,7 +293,7 @@ class Dataset:
         tables[0] = financial_years(year.texts, clues) if financial else tables[0]
         for each_part, each_name, table in zip(("year", part), (time.year, name), tables, strict=True):
             advice = "Choose another column, or mark those codes as missing on the Prepare page."
-            self.converted(each_name, table, f"a {each_part.removeprefix('epi_')}", advice, setting)
+            self._refuse_bad_cells(each_name, table, f"a {each_part.removeprefix('epi_')}", advice, setting)
         # One date for each pair of distinct values. Code -1 picks the added NaN.
         years, numbers = np.meshgrid(*(np.append(table, np.nan) for table in tables), indexing="ij")
         with concerning(setting):

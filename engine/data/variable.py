@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.common.arrays import Flags, Integers, code_type, count_codes
+from engine.common.factorising import factorised
 from engine.data.levels import level_key, level_number, level_text, natural_order
 from engine.data.summary import MOST_LEVELS, ColumnKind
 from engine.recipe.base import Level
@@ -64,9 +65,9 @@ class Variable:
         """Each row's place among the distinct values (-1 if missing), and those values. Numbers and dates ascend."""
         if isinstance(self.values, pd.Categorical):
             return self.values.codes, self.values.categories.to_numpy(object)
-        codes, values = pd.factorize(self.values)
+        codes, values = factorised(self.values)
         order = np.argsort(values)
-        return by_code(np.argsort(order).astype(code_type(len(order))), codes, -1), values[order]
+        return _renumbered(codes, np.argsort(order).astype(code_type(len(order)))), values[order]
 
     @cached_property
     def texts(self) -> list[str]:
@@ -116,8 +117,7 @@ class Variable:
                 spellings.setdefault(category_key(name), name)
         places = {spelling: place for place, spelling in enumerate(spellings)}
         table = np.array([-1 if name is None else places[category_key(name)] for name in names], code_type(len(places)))
-        unmoved = np.array_equal(table, np.arange(len(table)))
-        return text_values(self.distinct[0] if unmoved else by_code(table, self.distinct[0], -1), [*spellings.values()])
+        return text_values(_renumbered(self.distinct[0], table), [*spellings.values()])
 
     def look_up(self, wanted: Mapping[Any, Any], defaults: Sequence[Any]) -> list[Any]:
         """For each distinct value: the entry of `wanted` for its code, or for its label, or else its default."""
@@ -183,6 +183,10 @@ class Variable:
 
 def _date_text(iso: str) -> str:
     return iso.removesuffix("T00:00:00").replace("T", " ")
+
+
+def _renumbered(codes: Integers, table: Integers) -> Integers:
+    return codes if np.array_equal(table, np.arange(len(table))) else by_code(table, codes, -1)
 
 
 def by_code(table: NDArray[Any], codes: Integers, missing: Any) -> NDArray[Any]:

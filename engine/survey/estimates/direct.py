@@ -10,7 +10,7 @@ from engine.common.arrays import Flags, Floats, Integers, count_codes
 from engine.data.dataset import Dataset
 from engine.recipe.survey import AgeStandard, Factor
 from engine.survey.inputs.age_standard import standard_shares
-from engine.survey.inputs.grouping import combined_code
+from engine.survey.inputs.grouping import combined_code, summed
 from engine.survey.inputs.measure import SHARE, Measure, Share
 from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.sample import Sample
@@ -74,7 +74,7 @@ def estimate_directly(
         periods, period_of_wave = replace(sample.timeline, times=spans.times), spans.holding(sample.timeline.times)
     age, shares = (np.zeros(len(among), np.int8), np.ones(1)) if ages is None else (ages.codes, ages.shares)
     shape = (factor.size, len(periods), len(shares))
-    period = sample.wave if periods is sample.timeline else period_of_wave[sample.wave]
+    period = sample.wave if periods is sample.timeline else period_of_wave.astype(sample.wave.dtype).take(sample.wave)
     used = among & (factor.codes >= 0) & (age >= 0)
     unit, cell, response = units_of(sample, combined_code([factor.codes, period, age], shape), math.prod(shape), used)
     totals, domain, domains = design.totals(unit, len(cell)), cell // len(shares), factor.size * len(periods)
@@ -82,7 +82,7 @@ def estimate_directly(
     def by_cell(values: Floats | Integers) -> Floats:
         return np.bincount(cell, values, math.prod(shape)).astype(float).reshape(shape)
 
-    counts, squares = (np.bincount(unit, each, len(cell) + 1)[:-1] for each in (design.frequency, design.squares))
+    counts, squares = (summed(unit, each, len(cell) + 1)[:-1] for each in (design.frequency, design.squares))
     n, events = (by_cell(each).sum(axis=2) for each in (counts, counts * (response > sample.measure.typical)))
     total, amount = by_cell(totals.weights), by_cell(totals.weights * response)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -109,7 +109,8 @@ def estimate_directly(
 def units_of(sample: Sample, cell: Integers, cells: int, used: Flags) -> tuple[Integers, Integers, Floats]:
     """Rows that share a cell and a response: each row's unit (one past the last if not `used`), and each unit's two."""
     if isinstance(sample.measure, Share):
-        unit = np.where(used, 2 * cell + sample.response, 2 * cells)
+        unit = combined_code([cell, sample.response], [cells + 1, 2])
+        unit[~used] = 2 * cells
         return unit, np.arange(2 * cells) // 2, np.tile([0.0, 1.0], cells)
     return np.where(used, used.cumsum() - 1, np.count_nonzero(used)), cell[used], sample.response[used]
 

@@ -161,7 +161,7 @@ class Percentages(Observed):
         margins = Margins(found.model, found.start, people, found.model.time.at(found.spans.times))
         each_level = list(margins.by_level(name)) if free else [margins.overall()]
         gradient = np.vstack([each.gradient for each in each_level])
-        size = records.by_wave(factor, records.weight) @ found.spans.indicators(records.timeline.times)
+        size = records.weight_by_wave[name] @ found.spans.indicators(records.timeline.times)
         estimate = np.array([each.prevalence for each in each_level]) + (gradient @ found.step).reshape(size.shape)
         covariance = (gradient @ found.covariance @ gradient.T).reshape(size.shape * 2)
         raw = WaveEstimates(found.spans, estimate, size, covariance, records.measure)

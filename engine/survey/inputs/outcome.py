@@ -45,7 +45,7 @@ def read_outcomes(dataset: Dataset, settings: Survey) -> Outcomes:
     dataset.refuse_suppressed(settings.outcome, "survey.outcome")
     if settings.totals:
         return _events_out_of_totals(dataset, settings.outcome, settings.totals)
-    frequency: Floats = np.ones(len(dataset))
+    frequency: Floats = np.broadcast_to(1.0, len(dataset))
     if settings.frequency:
         frequency = _head_counts(dataset, settings.frequency, "survey.frequency")
     if settings.measure == "mean":

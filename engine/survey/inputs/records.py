@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError
-from engine.survey.inputs.grouping import combined_code, occurring
+from engine.survey.inputs.grouping import occurring, summed, summed_by_each
 from engine.survey.inputs.measure import Measure, Responses, Share
-from engine.survey.inputs.predictors import Predictor
+from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.sample import FEWEST_DISCLOSED, Sample
 from engine.survey.inputs.sample_design import Totals
 from engine.survey.inputs.timeline import Timeline
@@ -49,21 +49,22 @@ class Records:
     @classmethod
     def of(cls, sample: Sample) -> "Records":
         rows = np.flatnonzero(sample.complete)
-        if sample.design.frequency[rows].sum() < FEWEST_DISCLOSED:
+        used: Integers | slice = slice(None) if len(rows) == len(sample.complete) else rows
+        design, pick = sample.design, used
+        respondents, weight, squares = design.frequency[used], design.total[used], design.squares[used]
+        if respondents.sum() < FEWEST_DISCLOSED:
             message = f"There are fewer than {FEWEST_DISCLOSED} respondents. Check the filters, or merge small regions."
             raise InputError("too_few_respondents", message, "survey.outcome")
-        pick: Integers | slice = slice(None) if len(rows) == len(sample.complete) else rows
-        respondents, weight = sample.design.frequency[pick], sample.design.total[pick]
-        scale = float(weight.sum() / (weight @ sample.design.weight[pick]))  # to Kish's effective sample size
-        weight, squares = weight * scale, sample.design.squares[pick] * scale**2
-        record_of_row: Integers = np.arange(len(rows))
+        scale = float(weight.sum() / squares.sum())  # to Kish's effective sample size
+        record_of_row: Integers = np.arange(len(rows), dtype=np.int32)
         sizes = [len(sample.timeline), 2, *(predictor.size for predictor in sample.predictors)]
         if isinstance(sample.measure, Share) and math.prod(sizes) <= _MERGING_PAYS * len(rows):
             codes: list[Integers | Flags] = [sample.wave, sample.response, *(each.codes for each in sample.predictors)]
-            record_of_row, example = occurring([code[pick] for code in codes], sizes)
-            sums = (np.bincount(record_of_row, each).astype(float) for each in (respondents, weight, squares))
+            record_of_row, example = occurring([code[used] for code in codes], sizes)
+            sums = (summed(record_of_row, each, len(example)) for each in (respondents, weight, squares))
             respondents, weight, squares = sums
             pick = rows[example]
+        weight, squares = weight * scale, squares * scale**2
         wave, timeline = _waves_in_use(sample.wave[pick], sample.timeline)
         event = sample.events[pick]
         if event.all() or not event.any():
@@ -73,11 +74,9 @@ class Records:
                 "respondents used. Choose another outcome or event, or check the filters.",
                 "survey.outcome",
             )
-        predictors = {
-            each.name: _in_use(each.at(pick), sample.measure, event, weight, respondents) for each in sample.predictors
-        }
+        predictors = _in_use([each.at(pick) for each in sample.predictors], sample.measure, event, weight, respondents)
         if len(rows) < len(sample.complete):
-            record_of_row, of_used = np.full(len(sample.complete), len(event)), record_of_row
+            record_of_row, of_used = np.full(len(sample.complete), len(event), np.int32), record_of_row
             record_of_row[rows] = of_used
         response = sample.response[pick]
         return cls(sample, record_of_row, response, wave, timeline, predictors, respondents, weight, squares, scale)
@@ -89,6 +88,18 @@ class Records:
     @cached_property
     def events(self) -> Flags:
         return self.measure.events(self.response)
+
+    @cached_property
+    def factors(self) -> dict[str, Predictor]:
+        return {name: each for name, each in self.predictors.items() if each.is_factor}
+
+    @cached_property
+    def respondents_by_wave(self) -> dict[str, Floats]:
+        return self._by_wave(self.respondents)
+
+    @cached_property
+    def weight_by_wave(self) -> dict[str, Floats]:
+        return self._by_wave(self.weight)
 
     def rescaled(self, factor: float) -> "Records":
         rescaled = replace(
@@ -115,11 +126,9 @@ class Records:
     @cached_property
     def clusters(self) -> dict[str, Floats]:
         """For each factor, how many hold each level. It is empty without clusters."""
-        design, found = self.sample.design, {}
-        for each in (each for each in self.predictors.values() if each.is_factor and design.cluster is not None):
-            totals = design.totals(np.append(each.codes, np.int16(each.size)).take(self.record_of_row), each.size)
-            found[each.name] = totals.clusters_and_strata(np.arange(each.size), each.size)[0]
-        return found
+        if self.sample.design.cluster is None:
+            return {}
+        return {name: self.totals.clusters_and_strata(each.codes, each.size)[0] for name, each in self.factors.items()}
 
     def most_df(self, name: str, *levels: int) -> float:
         """For statements on these levels, whose errors rest on the clusters that hold them."""
@@ -127,7 +136,7 @@ class Records:
 
     def shares(self, name: str) -> Floats:
         """Of the weight, in each level of a factor."""
-        return np.bincount(self.predictors[name].codes, self.weight) / self.weight.sum()
+        return self.weight_by_wave[name].sum(axis=1) / self.weight_by_wave[ALL].sum()
 
     @cached_property
     def small(self) -> dict[str, Flags]:
@@ -136,10 +145,9 @@ class Records:
         One has under 100 respondents, or is a small minority whose effective sample is under 30 a period.
         """
         fewest, small = _RELIABLE * min(len(np.unique(self.period_of_wave)), 10), {}
-        for name, factor in ((name, each) for name, each in self.predictors.items() if each.is_factor):
-            n, weight, squares = (
-                np.bincount(factor.codes, each) for each in (self.respondents, self.weight, self.squares)
-            )
+        tables = self.respondents_by_wave, self.weight_by_wave, self._by_wave(self.squares)
+        for name in self.factors:
+            n, weight, squares = (each[name].sum(axis=1) for each in tables)
             small[name] = (n < _FEWEST) | (weight**2 / squares < fewest) & (n < _MINORITY * n.sum())
         return small
 
@@ -148,10 +156,9 @@ class Records:
         """Where a group is absent from some waves, and another is then larger by about its share."""
         found = []
         for name, small in self.small.items():
-            factor = self.predictors[name]
-            counts = self.by_wave(factor, self.respondents)
+            counts = self.respondents_by_wave[name]
             for level in np.flatnonzero(~small & (counts == 0).any(axis=1)).tolist():
-                apart, weights = counts[level] > 0, self.by_wave(factor, self.weight)
+                apart, weights = counts[level] > 0, self.weight_by_wave[name]
                 before, after = (weights[:, waves].sum(axis=1) / weights[:, waves].sum() for waves in (~apart, apart))
                 shrank = after < 0.8 * before * (1 - after[level])  # by more than any newcomer would dilute it
                 holders = ~small & shrank & (before - after > after[level] / 3)
@@ -170,15 +177,16 @@ class Records:
         """The levels whose change over time can be judged. A number has one."""
         return ~(self.small[name] | self.redefined(name)) if name in self.small else np.ones(1, bool)
 
-    def by_wave(self, predictor: Predictor, values: Floats) -> Floats:
-        """Levels by waves: the sum of `values` over the records."""
-        waves = len(self.timeline)
-        cell = combined_code([predictor.codes, self.wave], [predictor.size, waves])
-        return np.asarray(np.bincount(cell, values, predictor.size * waves), float).reshape(-1, waves)
+    def _by_wave(self, values: Floats) -> dict[str, Floats]:
+        """For each factor, and for everyone as one of a single level: the sum of `values`, as levels by waves."""
+        codes, sizes = [each.codes for each in self.factors.values()], [each.size for each in self.factors.values()]
+        tables = summed_by_each([*codes, np.zeros_like(self.wave)], [*sizes, 1], self.wave, len(self.timeline), values)
+        return dict(zip([*self.factors, ALL], tables, strict=True))
 
 
 def _waves_in_use(wave: Integers, timeline: Timeline) -> tuple[Integers, Timeline]:
-    present = np.bincount(wave, minlength=len(timeline)) > 0
+    present = np.zeros(len(timeline), bool)
+    present[wave] = True
     if present.sum() < 2:
         raise InputError(
             "one_time",
@@ -189,12 +197,12 @@ def _waves_in_use(wave: Integers, timeline: Timeline) -> tuple[Integers, Timelin
         )
     if present.all():
         return wave, timeline
-    return (present.cumsum() - 1)[wave], replace(timeline, times=timeline.times[present])
+    return (present.cumsum(dtype=wave.dtype) - 1)[wave], replace(timeline, times=timeline.times[present])
 
 
 def outcomes_by_code(codes: Integers, size: int, event: Flags, weight: Floats) -> Floats:
     """Codes by (no event, event): the total weight."""
-    return np.asarray(np.bincount(combined_code([codes, event], [size, 2]), weight, 2 * size), float).reshape(-1, 2)
+    return summed_by_each([codes], [size], event, 2, weight)[0]
 
 
 def refuse_unfit_groups(name: str, groups: Sequence[str], outcomes: Floats, measure: Measure, setting: str) -> None:
@@ -218,8 +226,17 @@ def refuse_unfit_groups(name: str, groups: Sequence[str], outcomes: Floats, meas
         )
 
 
-def _in_use(predictor: Predictor, measure: Measure, event: Flags, weight: Floats, respondents: Floats) -> Predictor:
-    outcomes = outcomes_by_code(predictor.codes, predictor.size, event, respondents if predictor.is_factor else weight)
+def _in_use(
+    predictors: list[Predictor], measure: Measure, event: Flags, weight: Floats, respondents: Floats
+) -> dict[str, Predictor]:
+    factors = [each for each in predictors if each.is_factor]
+    tables = summed_by_each([each.codes for each in factors], [each.size for each in factors], event, 2, respondents)
+    outcomes = dict(zip(factors, tables, strict=True))
+    outcomes |= {each: outcomes_by_code(each.codes, each.size, event, weight) for each in predictors if not each.levels}
+    return {each.name: _narrowed(each, outcomes[each], measure) for each in predictors}
+
+
+def _narrowed(predictor: Predictor, outcomes: Floats, measure: Measure) -> Predictor:
     narrowed = predictor.narrowed(outcomes.sum(axis=1))
     if narrowed.size < 2:
         raise InputError(

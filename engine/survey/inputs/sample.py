@@ -11,7 +11,7 @@ from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
 from engine.recipe.survey import Survey
 from engine.survey.inputs import nhanes
-from engine.survey.inputs.grouping import occurring
+from engine.survey.inputs.grouping import occurring, summed_by_each
 from engine.survey.inputs.measure import Mean, Measure, Responses
 from engine.survey.inputs.outcome import measure_of, read_outcomes
 from engine.survey.inputs.predictors import Predictor, finite_numbers
@@ -60,12 +60,12 @@ class Sample:
         For a mean, only a handful of people go.
         """
         fewest, lack = (0, "") if isinstance(self.measure, Mean) else (2, " with, or without, the outcome")
-        for factor in (each for each in self.predictors if each.is_factor):
-            cell = 2 * factor.codes[self.complete].astype(np.intp) + self.events[self.complete]
-            seen = np.bincount(cell, self.design.frequency[self.complete], 2 * factor.size).reshape(-1, 2)
+        factors, used = [each for each in self.predictors if each.is_factor], self.complete
+        codes, sizes = [each.codes[used] for each in factors], [each.size for each in factors]
+        tables = summed_by_each(codes, sizes, self.events[used], 2, self.design.frequency[used])
+        for factor, seen in zip(factors, tables, strict=True):
             one_sided = seen.any(axis=1) & ((seen.min(axis=1) < fewest) | (seen.sum(axis=1) < FEWEST_DISCLOSED))
-            gone = self.complete & one_sided[factor.codes]
-            if 0 < gone.sum() < self.complete.sum() / 2:
+            if one_sided.any() and (gone := used & one_sided[factor.codes]).sum() < used.sum() / 2:
                 rows = len(np.unique(np.flatnonzero(gone) if isinstance(self.source, slice) else self.source[gone]))
                 groups = f'{quoted(np.array(factor.levels)[one_sided])} of "{factor.name}"'
                 message = f"The model leaves out {groups}, which has too few respondents{lack}."
@@ -171,7 +171,7 @@ def _years_of_releases(codes: Floats, keep: Flags) -> Floats:
 
 
 def _design_columns(dataset: Dataset, settings: Survey) -> tuple[Floats, Integers, Integers | None, Flags]:
-    weight: Floats = np.ones(len(dataset))
+    weight: Floats = np.broadcast_to(1.0, len(dataset))
     in_design = np.ones(len(dataset), bool)
     if settings.weight:
         weight = finite_numbers(dataset, settings.weight, "survey.weight")
@@ -185,14 +185,14 @@ def _design_columns(dataset: Dataset, settings: Survey) -> tuple[Floats, Integer
                 "survey.weight",
             )
         in_design = ~np.isnan(weight)
-    codes = [dataset.codes(name) for name in (*settings.strata, settings.cluster) if name]
+    codes = [dataset.variable(name).distinct[0] for name in (*settings.strata, settings.cluster) if name]
     for code in codes:
         in_design &= code >= 0
     if not (in_design.all() and np.isfinite(weight).all()):
         weight = np.where(in_design & np.isfinite(weight), weight, 0)
 
     def crossed(parts: list[Integers]) -> Integers:
-        return occurring([part + 1 for part in parts], [int(part.max()) + 2 for part in parts])[0].astype(np.int32)
+        return occurring([part + 1 for part in parts], [int(part.max()) + 2 for part in parts])[0]
 
     stratum = crossed(codes[: len(settings.strata)]) if settings.strata else np.zeros(len(dataset), np.int8)
     return weight, stratum, crossed(codes) if settings.cluster else None, in_design

@@ -19,6 +19,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.common.arrays import Flags, Floats, Integers
+from engine.survey.inputs.grouping import combined_code, summed
 
 _ENTRIES_AT_ONCE, _PARTS_AT_ONCE = 500_000, 10_000
 
@@ -135,16 +136,14 @@ class SampleDesign:
     def totals(self, unit: Integers, units: int) -> Totals:
         """For totals of a value that is the same for all rows of a unit. A row whose unit is `units` is left out."""
         rows, squares = self._alone
-        by_unit = (
-            np.bincount(unit[rows], each, units + 1)[:-1].astype(float) for each in (squares, self.frequency[rows])
-        )
+        by_unit = (summed(unit[rows], each, units + 1)[:-1] for each in (squares, self.frequency[rows]))
         shape = (len(self.is_cluster), units + 1)
         if shape[0] * shape[1] <= 2 * len(unit):  # Counting into a small dense table spares scipy its sort.
-            table = np.bincount(self.part * np.intp(shape[1]) + unit, self.total, shape[0] * shape[1])
-            parts = sparse.csr_array(table.reshape(shape))
+            parts = _without_zeros(summed(combined_code([self.part, unit], shape), self.total, *shape)[:, :-1])
         else:
-            parts = sparse.csr_array((self.total, (self.part.astype(np.int32), unit.astype(np.int32))), shape=shape)
-        return DesignTotals(self, parts[:, :-1], *by_unit)
+            cells = self.part.astype(np.int32, copy=False), unit.astype(np.int32, copy=False)
+            parts = sparse.csr_array((self.total, cells), shape=shape)[:, :-1]
+        return DesignTotals(self, parts, *by_unit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,8 +175,8 @@ class DesignTotals:
         totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
         if 20 * totals.nnz > math.prod(totals.shape):  # As where clusters return in every wave.
             totals = totals.toarray()
-        alone, summed = np.bincount(domain, self.squares * values**2, domains), sums @ totals
-        return np.diag(alone) + (totals.T * self._factors @ totals + summed.T * factors @ summed)
+        alone, of_sums = np.bincount(domain, self.squares * values**2, domains), sums @ totals
+        return np.diag(alone) + (totals.T * self._factors @ totals + of_sums.T * factors @ of_sums)
 
     def batches(self) -> Iterator[sparse.csr_array]:
         """The parts, few enough at a time for their totals to be held."""
@@ -188,13 +187,13 @@ class DesignTotals:
     def covariance(self, squares: Floats, of_parts: Iterable[Floats]) -> Floats:
         """Of the weighted total of a vector z, from the sum of self.squares * z z' and each batch's P z."""
         (sums, factors), own_factors, covariance = self.design.centring, self._factors, squares
-        summed, end = np.zeros((len(factors), len(squares))), 0
+        of_sums, end = np.zeros((len(factors), len(squares))), 0
         for totals in of_parts:
             first, end = end, end + len(totals)
-            summed += sums[:, first:end] @ totals
+            of_sums += sums[:, first:end] @ totals
             totals *= np.sqrt(own_factors[first:end, None])
             covariance = covariance + totals.T @ totals
-        return covariance + summed.T * factors @ summed
+        return covariance + of_sums.T * factors @ of_sums
 
     def clusters_and_strata(self, domain: Integers, domains: int) -> tuple[Floats, Floats]:
         present = self._by_domain(np.ones(len(domain)), domain, domains).sign()
@@ -203,3 +202,11 @@ class DesignTotals:
 
     def _by_domain(self, values: Floats, domain: Integers, domains: int) -> sparse.csr_array:
         return self.parts @ sparse.csr_array((values, domain, np.arange(len(values) + 1)), (len(values), domains))
+
+
+def _without_zeros(table: Floats) -> sparse.csr_array:
+    """scipy's own conversion is several times slower."""
+    filled = table != 0
+    starts = np.append(0, np.count_nonzero(filled, axis=1).cumsum()).astype(np.int32)
+    columns = np.broadcast_to(np.arange(table.shape[1], dtype=np.int32), table.shape)
+    return sparse.csr_array((table[filled], columns[filled], starts), table.shape)

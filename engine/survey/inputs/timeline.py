@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from engine.common.arrays import Floats, Integers
+from engine.common.factorising import factorised
 from engine.common.problems import InputError
 from engine.recipe.survey import Moment
 from engine.results.decimal_years import dates_from_years, years_from_dates
@@ -30,7 +30,7 @@ class Timeline:
     @classmethod
     def of(cls, moments: NDArray[Any]) -> tuple["Timeline", Integers]:
         """The timeline of numbers or dates, and each one's wave (-1 if it is missing)."""
-        codes, distinct = pd.factorize(moments)
+        codes, distinct = factorised(moments)
         kind: Literal["time", "month", "day"] = "time"
         if distinct.dtype.kind == "M":
             days = np.unique(distinct.astype("datetime64[D]"))
@@ -41,7 +41,7 @@ class Timeline:
         if len(times) > MOST_WAVES:  # No curve can tell such close times apart.
             step = (times[-1] - times[0]) / (MOST_WAVES - 1)
             times, waves = np.unique(times[0] + step * np.rint((distinct - times[0]) / step), return_inverse=True)
-        return cls(times, kind), np.append(waves, -1).take(codes)
+        return cls(times, kind), np.append(waves, -1).astype(np.int16).take(codes)
 
     def __len__(self) -> int:
         return len(self.times)

@@ -45,7 +45,7 @@ class ByWave:
         patterns = fitter.patterns
         if len(spans) < len(records.timeline):  # Taking each span as one wave makes far fewer cells.
             wave, timeline = (
-                spans.holding(records.timeline.times)[records.wave],
+                spans.holding(records.timeline.times).astype(records.wave.dtype)[records.wave],
                 replace(records.timeline, times=spans.times),
             )
             records = replace(records, wave=wave, timeline=timeline)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from engine.common.arrays import Floats
-from engine.survey.model.patterns import Patterns, TermName, counted
+from engine.common.arrays import Floats, Integers
+from engine.common.stopping import stop_if_asked
+from engine.survey.model.patterns import Patterns, TermName
 
 
 class Groups:
@@ -16,9 +17,16 @@ class Groups:
     def __init__(self, patterns: Patterns, weights: sparse.csr_array) -> None:
         """`weights` is groups by records."""
         self.count, self.members, self.weight = weights.shape[0], weights.indices, weights.data
-        self.group = np.repeat(np.arange(self.count, dtype=np.int32), np.diff(weights.indptr))
-        self.wave = patterns.wave.take(self.members).astype(np.int16)
+        self.starts = weights.indptr
+        self.wave = patterns.wave.take(self.members)
         self.patterns = [block.pattern.take(self.members) for block in patterns.blocks]
+
+    def table(self, column: Integers, values: Floats, width: int) -> sparse.csr_array:
+        """Groups by columns, from each member's column and value. Members that share a cell add up."""
+        stop_if_asked()
+        return sparse.csr_array(
+            (values, column.astype(self.starts.dtype, copy=False), self.starts), (self.count, width)
+        )
 
 
 class GroupSums:
@@ -26,7 +34,8 @@ class GroupSums:
 
     def __init__(self, patterns: Patterns, groups: Groups, values: Floats) -> None:
         self._patterns, self._groups = patterns, groups
-        weighted = groups.weight * values.take(groups.members, mode="clip")
+        weighted = values.take(groups.members, mode="clip")
+        weighted *= groups.weight
         self._values = [block.times(weighted, groups.members) for block in patterns.blocks]
         self._by_wave: dict[TermName, Floats] = {}
 
@@ -35,7 +44,7 @@ class GroupSums:
         """Groups by features."""
         groups = self._groups
         tables = (
-            block.collected(counted(groups.group * np.int32(len(block)) + pattern, values, (groups.count, len(block))))
+            block.collected(groups.table(pattern, values, len(block)).toarray())
             for block, values, pattern in zip(self._patterns.blocks, self._values, groups.patterns, strict=True)
         )
         return np.hstack([*tables])
@@ -45,11 +54,12 @@ class GroupSums:
         if name in self._by_wave:
             return self._by_wave[name]
         patterns, groups, block = self._patterns, self._groups, self._patterns.block_of[name]
-        features = patterns.blocks[block].features[:, patterns.within_block(name)]
-        row, shape = groups.group, (groups.count * features.shape[1], patterns.waves)
-        if features.shape[1] > 1:
-            row = row * features.shape[1] + features.argmax(axis=1).astype(np.int32).take(groups.patterns[block])
-        if math.prod(shape) > 4 * len(row):
-            return sparse.coo_array((self._values[block], (row, groups.wave)), shape)
-        self._by_wave[name] = counted(row * patterns.waves + groups.wave, self._values[block], shape)
+        features, column = patterns.blocks[block].features[:, patterns.within_block(name)], groups.wave
+        if (width := features.shape[1]) > 1:
+            column = (features.argmax(axis=1) * patterns.waves).astype(np.int32).take(groups.patterns[block])
+            column += groups.wave
+        table = groups.table(column, self._values[block], width * patterns.waves)
+        if math.prod(table.shape) > 4 * len(column):
+            return table.tocoo().reshape(-1, patterns.waves)
+        self._by_wave[name] = table.toarray().reshape(-1, patterns.waves)
         return self._by_wave[name]

@@ -13,8 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.common.arrays import Floats, Integers
-from engine.common.stopping import stop_if_asked
-from engine.survey.inputs.grouping import combined_code
+from engine.survey.inputs.grouping import combined_code, packed, summed
 
 _SMALLEST_TABLE, _LARGEST_TABLE = 20_000, 150_000  # Cells. Past the latter, a table leaves the processor's cache.
 _PAIRS_HELD = 6  # Each pair of blocks has an index as long as the records.
@@ -47,8 +46,7 @@ class Block:
         sizes = [len(term.features) for term in terms]
         levels = np.unravel_index(np.arange(math.prod(sizes)), sizes)
         features = np.hstack([term.features[own] for term, own in zip(terms, levels, strict=True)])
-        pattern = combined_code([term.codes for term in terms], sizes)
-        return cls(pattern.astype(np.min_scalar_type(-len(features))), features)
+        return cls(combined_code([term.codes for term in terms], sizes), features)
 
     @classmethod
     def of_number(cls, term: Coding) -> "Block":
@@ -80,7 +78,7 @@ class Patterns:
         self.table_size = min(max(len(wave) // 2, _SMALLEST_TABLE), _LARGEST_TABLE)
         numbers = [name for name, term in terms.items() if (term.features * (1 - term.features)).any()]
         sizes = {name: len(term.features) for name, term in terms.items() if name not in numbers}
-        packs = _packed(sizes, math.isqrt(self.table_size // waves))
+        packs = packed(sizes, math.isqrt(self.table_size // waves))
         self.blocks = [Block.of_factors([terms[name] for name in pack]) for pack in packs]
         self.blocks += [Block.of_number(terms[name]) for name in numbers]
         packs += [[name] for name in numbers]
@@ -109,18 +107,19 @@ class Patterns:
 
     def table(self, block: int, values: Floats) -> Floats:
         """Waves by patterns."""
-        return counted(self.cells[block], values, (self.waves, len(self.blocks[block])))
+        return summed(self.cells[block], values, self.waves, len(self.blocks[block]))
 
     def pair_table(self, first: int, second: int, values: Floats, by_wave: bool) -> Floats:
         """Waves, or else all of them as one, by the first block's patterns by the second's."""
         rows, columns = self.blocks[first], self.blocks[second]
+        shape = len(rows), len(columns)
         if not by_wave:
-            return counted(rows.pattern * np.intp(len(columns)) + columns.pattern, values, (1, len(rows), len(columns)))
+            return summed(combined_code([rows.pattern, columns.pattern], shape), values, 1, *shape)
         if (cell := self._pair_cells.get((first, second))) is None:
-            cell = self.cells[first] * len(columns) + columns.pattern
+            cell = combined_code([self.wave, rows.pattern, columns.pattern], [self.waves, *shape])
             if len(self._pair_cells) < _PAIRS_HELD:
                 self._pair_cells[first, second] = cell
-        return counted(cell, values, (self.waves, len(rows), len(columns)))
+        return summed(cell, values, self.waves, *shape)
 
     def within_block(self, name: TermName) -> slice:
         own, first = self.features_of[name], self.block_features[self.block_of[name]].start
@@ -133,6 +132,7 @@ class Products:
     def __init__(self, patterns: Patterns, weight: Floats) -> None:
         self.patterns, self.weight = patterns, weight
         self._small: dict[tuple[int, int], Floats] = {}
+        self._margins: dict[int, Floats] = {}  # Waves by a block's patterns, where a pair's table has given that.
 
     @cached_property
     def overall(self) -> Floats:
@@ -140,9 +140,11 @@ class Products:
         patterns = self.patterns
         product = np.empty((patterns.width, patterns.width))
         for second, columns in enumerate(patterns.block_features):
-            for first, rows in enumerate(patterns.block_features[: second + 1]):
+            for first, rows in enumerate(patterns.block_features[:second]):
                 product[rows, columns] = sums = self._of_blocks(first, second, by_wave=False).sum(axis=0)
                 product[columns, rows] = sums.T
+        for block, own in enumerate(patterns.block_features):
+            product[own, own] = self._of_blocks(block, block, by_wave=False).sum(axis=0)
         return product
 
     def by_wave(self, name: TermName) -> Floats:
@@ -161,28 +163,14 @@ class Products:
         small = patterns.waves * len(rows) * len(columns) <= patterns.table_size
         values = rows.times(columns.times(self.weight))
         if first == second:
-            table = patterns.table(first, values)
+            table = self._margins[first] if first in self._margins else patterns.table(first, values)
             sums = (table if by_wave or small else table.sum(axis=0, keepdims=True))[..., None] * rows.features
         else:
-            sums = columns.collected(patterns.pair_table(first, second, values, by_wave or small))
+            table = patterns.pair_table(first, second, values, by_wave or small)
+            if small and rows.multiplier is None and columns.multiplier is None:
+                self._margins[first], self._margins[second] = table @ np.ones(len(columns)), np.ones(len(rows)) @ table
+            sums = columns.collected(table)
         sums = rows.collected(sums.mT).mT
         if small:
             self._small[first, second] = sums
         return sums
-
-
-def counted(cell: Integers, values: Floats, shape: tuple[int, ...]) -> Floats:
-    """A table of the totals of `values`, whose cells are numbered row by row."""
-    stop_if_asked()
-    return np.asarray(np.bincount(cell, values, math.prod(shape)), float).reshape(shape)
-
-
-def _packed(sizes: Mapping[TermName, int], most: int) -> list[list[TermName]]:
-    """Largest first, each term joins the first block that then has at most `most` patterns."""
-    packs: list[list[TermName]] = []
-    for name in sorted(sizes, key=lambda name: -sizes[name]):
-        room = (pack for pack in packs if math.prod(sizes[each] for each in (*pack, name)) <= most)
-        if (pack := next(room, None)) is None:
-            packs.append(pack := [])
-        pack.append(name)
-    return packs

@@ -11,7 +11,7 @@ from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
 from engine.recipe.survey import FOR_RECORDS, Survey
 from engine.survey.inputs import nhanes
-from engine.survey.inputs.grouping import combined_code
+from engine.survey.inputs.grouping import combined_code, summed
 from engine.survey.inputs.predictors import ALL, is_unknown
 from engine.survey.inputs.records import Records, outcomes_by_code, refuse_unfit_groups
 from engine.survey.inputs.sample import read_sample
@@ -84,7 +84,7 @@ def prepare_fitter(dataset: Dataset, settings: Survey, is_region: bool = False) 
     """
     sample = read_sample(dataset, settings)
     records = Records.of(sample.without_one_sided_groups() if is_region or settings.measure == "mean" else sample)
-    records.timeline.refuse_stray(np.bincount(records.wave, records.respondents).astype(float))
+    records.timeline.refuse_stray(summed(records.wave, records.respondents, len(records.timeline)))
     for pair in settings.interactions:
         first, second = (records.predictors[name] for name in pair)
         cell = combined_code([first.codes, second.codes], [first.size, second.size])

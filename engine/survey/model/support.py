@@ -31,8 +31,8 @@ class Support:
     def of(cls, fitted: LogisticFit, covariance: Floats) -> "Support":
         records = fitted.model.records
         covered, notes = {}, []
-        for name, factor in ((name, each) for name, each in records.predictors.items() if each.is_factor):
-            covered[name] = present_at(records.by_wave(factor, records.respondents), records.timeline)
+        for name, factor in records.factors.items():
+            covered[name] = present_at(records.respondents_by_wave[name], records.timeline)
             notes += _absence_notes(name, factor.levels, covered[name], records.timeline)
             if name in fitted.model.varying:
                 vague = _vague(fitted, covariance, name, covered[name])
@@ -73,8 +73,7 @@ def present_at(respondents: Floats, timeline: Timeline) -> Flags:
 
 def _vague(fitted: LogisticFit, covariance: Floats, name: str, covered: Flags) -> Flags:
     """Levels by waves: where a level's odds against the largest level's are as good as unknown."""
-    model, factor = fitted.model, fitted.model.records.predictors[name]
-    largest = np.bincount(factor.codes, model.records.weight).argmax()
+    model, largest = fitted.model, fitted.model.records.shares(name).argmax()
     basis, features = model.time.at(model.records.timeline.times), np.eye(len(model.curves))[model.features_of[name]]
     features -= features[largest]
     errors = np.array([standard_errors(basis @ model.contrast(np.zeros(0), own), covariance) for own in features])

@@ -116,7 +116,7 @@ def _timeline(
         )
         raise InputError("too_few_times", message, "survey.time")
     timeline.refuse_stray(np.bincount(wave[rows]).astype(float))
-    return timeline, wave
+    return timeline, wave.astype(np.intp)
 
 
 def _one_row_each(
