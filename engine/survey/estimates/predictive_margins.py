@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from engine.common.arrays import Floats, Integers
 from engine.survey.estimates.standard_population import Population
-from engine.survey.inputs.grouping import occurring
+from engine.survey.inputs.grouping import occurring, summed
 from engine.survey.model.logistic import LogisticModel, terms_of
 from engine.survey.model.patterns import Coding, TermName
 
@@ -59,7 +58,7 @@ class Margins:
 
     def _log_odds(self, name: TermName) -> Floats:
         term = self.constant[name]
-        return (term.features @ self.coefficients[self.model.constant_columns[name]])[term.codes]
+        return (term.features @ self.coefficients[self.model.constant_columns[name]]).take(term.codes)
 
     def _merged(self, focus: str | None) -> tuple[Floats, Floats, Floats, Integers]:
         """Shares, mean constant and timed features, and one member, of groups alike in all but `focus`."""
@@ -72,11 +71,15 @@ class Margins:
             if name != focus:
                 codes.append(each.codes if each.is_factor else _binned(each.features(True)[each.codes, 0]))
         group, example = occurring(codes, [int(code.max()) + 1 for code in codes])
+        group = group.astype(np.intp)
         totals = np.asarray(np.bincount(group, shares), float)
         within = shares / totals[group]
 
         def mean(term: Coding) -> Floats:
-            return sparse.coo_array((within, (group, term.codes)), (len(totals), len(term.features))) @ term.features
+            if term.features.shape[1] == 1:  # A number may have as many codes as there are people.
+                return summed(group, within * term.features[:, 0].take(term.codes), len(totals), 1)
+            size = len(term.features)
+            return summed(group * size + term.codes, within, len(totals), size) @ term.features
 
         constant = np.hstack([np.empty((len(totals), 0)), *map(mean, self.constant.values())])
         return totals, constant, np.hstack([np.ones((len(totals), 1)), *map(mean, self.varying.values())]), example

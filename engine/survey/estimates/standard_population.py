@@ -32,7 +32,7 @@ class Population:
                 predictors[name] = replace(standard, centre=own.centre, scale=own.scale)
                 continue
             places = np.array([own.levels.index(each) if each in own.levels else -1 for each in standard.levels])
-            predictors[name] = replace(own, codes=np.maximum(places, 0).astype(np.int16)[standard.codes])
+            predictors[name] = replace(own, codes=np.maximum(places, 0).astype(np.int16).take(standard.codes))
             known = places >= 0
             if name in covered:
                 # A curve run on beyond its data soon says nothing, and would swamp every overall interval.

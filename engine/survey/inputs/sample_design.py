@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -116,6 +116,11 @@ class SampleDesign:
         return sparse.csr_array((np.ones(len(stratum)), (stratum, np.arange(len(stratum)))))
 
     @cached_property
+    def factors(self) -> Floats:
+        """What each part's square adds to the variance."""
+        return self.correction @ self.strata * self.is_cluster
+
+    @cached_property
     def centring(self) -> tuple[sparse.csr_array, Floats]:
         """Sums of parts, and what each one's square adds to the variance."""
         count, strata = self.clusters_by_stratum, self.strata
@@ -139,7 +144,7 @@ class SampleDesign:
         by_unit = (summed(unit[rows], each, units + 1)[:-1] for each in (squares, self.frequency[rows]))
         shape = (len(self.is_cluster), units + 1)
         if shape[0] * shape[1] <= 2 * len(unit):  # Counting into a small dense table spares scipy its sort.
-            parts = _without_zeros(summed(combined_code([self.part, unit], shape), self.total, *shape)[:, :-1])
+            parts = summed(combined_code([unit, self.part], shape[::-1]), self.total, *shape[::-1])[:-1].T
         else:
             cells = self.part.astype(np.int32, copy=False), unit.astype(np.int32, copy=False)
             parts = sparse.csr_array((self.total, cells), shape=shape)[:, :-1]
@@ -151,7 +156,7 @@ class DesignTotals:
     """The weighted total of each unit of rows, in each part of the design."""
 
     design: SampleDesign
-    parts: sparse.csr_array  # parts by units
+    parts: Floats | sparse.csr_array  # parts by units
     squares: Floats  # For each unit, from its respondents who are their own clusters,
     alone: Floats  # and how many those are.
 
@@ -162,31 +167,30 @@ class DesignTotals:
     def of_means(self, cell: Integers, cell_weights: Floats) -> "DesignTotals":
         return self
 
-    @property
-    def _factors(self) -> Floats:
-        return self.design.correction @ self.design.strata * self.design.is_cluster
-
     def variances(self, values: Floats, domain: Integers, domains: int) -> Floats:
         totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
         alone = np.bincount(domain, self.squares * values**2, domains)
-        return np.maximum(alone + self._factors @ totals.power(2) + factors @ (sums @ totals).power(2), 0)
+        return np.maximum(alone + self.design.factors @ totals**2 + factors @ (sums @ totals) ** 2, 0)
 
     def domain_covariance(self, values: Floats, domain: Integers, domains: int) -> Floats:
         totals, (sums, factors) = self._by_domain(values, domain, domains), self.design.centring
-        if 20 * totals.nnz > math.prod(totals.shape):  # As where clusters return in every wave.
+        if isinstance(totals, sparse.csr_array) and 20 * totals.nnz > math.prod(
+            totals.shape
+        ):  # As where clusters return in every wave.
             totals = totals.toarray()
         alone, of_sums = np.bincount(domain, self.squares * values**2, domains), sums @ totals
-        return np.diag(alone) + (totals.T * self._factors @ totals + of_sums.T * factors @ of_sums)
+        return np.diag(alone) + (totals.T * self.design.factors @ totals + of_sums.T * factors @ of_sums)
 
     def batches(self) -> Iterator[sparse.csr_array]:
         """The parts, few enough at a time for their totals to be held."""
-        batch = self.parts.indptr[:-1] // _ENTRIES_AT_ONCE + np.arange(self.parts.shape[0]) // _PARTS_AT_ONCE
+        parts = sparse.csr_array(self.parts)
+        batch = parts.indptr[:-1] // _ENTRIES_AT_ONCE + np.arange(parts.shape[0]) // _PARTS_AT_ONCE
         for first, end in pairwise([0, *np.flatnonzero(np.diff(batch)) + 1, len(batch)]):
-            yield self.parts[first:end]
+            yield parts[first:end]
 
     def covariance(self, squares: Floats, of_parts: Iterable[Floats]) -> Floats:
         """Of the weighted total of a vector z, from the sum of self.squares * z z' and each batch's P z."""
-        (sums, factors), own_factors, covariance = self.design.centring, self._factors, squares
+        (sums, factors), own_factors, covariance = self.design.centring, self.design.factors, squares
         of_sums, end = np.zeros((len(factors), len(squares))), 0
         for totals in of_parts:
             first, end = end, end + len(totals)
@@ -196,17 +200,11 @@ class DesignTotals:
         return covariance + of_sums.T * factors @ of_sums
 
     def clusters_and_strata(self, domain: Integers, domains: int) -> tuple[Floats, Floats]:
-        present = self._by_domain(np.ones(len(domain)), domain, domains).sign()
-        clusters = np.bincount(domain, self.alone, domains) + self.design.is_cluster @ present
-        return clusters, (self.design.strata @ present).sign().sum(axis=0)
+        present = self._by_domain(np.ones(len(domain)), domain, domains) > 0
+        clusters = np.bincount(domain, self.alone, domains) + self.design.is_cluster.astype(float) @ present
+        return clusters, (self.design.strata @ present > 0).sum(axis=0).astype(float)
 
-    def _by_domain(self, values: Floats, domain: Integers, domains: int) -> sparse.csr_array:
-        return self.parts @ sparse.csr_array((values, domain, np.arange(len(values) + 1)), (len(values), domains))
-
-
-def _without_zeros(table: Floats) -> sparse.csr_array:
-    """scipy's own conversion is several times slower."""
-    filled = table != 0
-    starts = np.append(0, np.count_nonzero(filled, axis=1).cumsum()).astype(np.int32)
-    columns = np.broadcast_to(np.arange(table.shape[1], dtype=np.int32), table.shape)
-    return sparse.csr_array((table[filled], columns[filled], starts), table.shape)
+    def _by_domain(self, values: Floats, domain: Integers, domains: int) -> Any:
+        """Parts by domains, and sparse if the parts are."""
+        starts = np.arange(len(values) + 1, dtype=np.int32)
+        return (sparse.csc_array((values, domain.astype(np.int32), starts), (domains, len(values))) @ self.parts.T).T

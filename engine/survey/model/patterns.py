@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Coding:
 
 
 def consecutive_slices(widths: Sequence[int], start: int = 0) -> list[slice]:
-    return [slice(*ends) for ends in pairwise((start + np.cumsum([0, *widths])).tolist())]
+    return [slice(*ends) for ends in pairwise(accumulate(widths, initial=start))]
 
 
 @dataclass(frozen=True, eq=False)
