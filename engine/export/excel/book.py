@@ -16,6 +16,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.hyperlink import Hyperlink
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
+from openpyxl.writer.excel import ExcelWriter
 
 from engine.common.arrays import Floats
 from engine.export.excel.cell_xml import Body, CellLook, Strip, cache_xml, row_height
@@ -89,7 +90,7 @@ class Book:
 
     def to_bytes(self, work: Work) -> bytes:
         draft, finished = io.BytesIO(), io.BytesIO()
-        self.workbook.save(draft)
+        ExcelWriter(self.workbook, zipfile.ZipFile(draft, "w")).save()  # Not compressed, since it is read at once.
         bodies = {self.workbook[title].path.lstrip("/"): body for title, body in self._bodies.items()}
         total, done = sum(body.length for body in bodies.values()), 0
 

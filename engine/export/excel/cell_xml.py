@@ -3,16 +3,18 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from openpyxl.utils import get_column_letter
 
 from engine.common.arrays import Floats
 from engine.common.parallel import side_by_side
 
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE = 4000
+_NOTHING = pa.scalar("")
 
 
 def row_height(lines: float) -> float:
@@ -28,6 +30,18 @@ def cache_xml(numbers: Floats) -> bytes:
     return b'<numCache><formatCode>General</formatCode><ptCount val="%d"/>%s</numCache>' % (len(numbers), points)
 
 
+def joined(*pieces: pa.StringArray | str) -> pa.StringArray:
+    """Cell by cell. Arrow does this, and writes numbers, several times faster than Python, and outside its lock."""
+    typed = (pa.scalar(each, pa.string()) if isinstance(each, str) else each for each in (*pieces, ""))
+    return pc.binary_join_element_wise(*typed)
+
+
+def number_xml(numbers: Floats, formulas: pa.StringArray | str = "") -> pa.StringArray:
+    """A missing value stays blank, since a formula that points at a blank gives zero."""
+    digits = pa.array(numbers, pa.float64(), mask=~np.isfinite(numbers)).cast(pa.string())
+    return joined(">", formulas, "<v>", digits, "</v></c>").fill_null("/>")
+
+
 class CellLook(NamedTuple):
     number_format: str = "General"
     side: Literal["left", "right"] = "right"
@@ -41,7 +55,7 @@ class Strip:
 
     length: int
     look: CellLook
-    xml: Callable[[slice], list[str]]
+    xml: Callable[[slice], pa.StringArray]
 
 
 @dataclass(frozen=True)
@@ -64,10 +78,13 @@ class Body:
         yield after, 0
 
     def _xml(self, part: slice) -> bytes:
-        rows = [str(self.first_row + row) for row in range(part.start, part.stop)]
+        rows = pa.array(np.arange(part.start, part.stop) + self.first_row).cast(pa.string())
         heights = [f' ht="{row_height(count)}" customHeight="1"' for count in self.lines[part]]
-        columns = [[f'<row r="{row}"{height}>' for row, height in zip_longest(rows, heights, fillvalue="")]]
+        pieces = ['<row r="', rows, '"', pa.array(heights, pa.string()) if heights else "", ">"]
         for place, (strip, style) in enumerate(zip(self.strips, self.styles, strict=True), 1):
-            start, middle = f'<c r="{get_column_letter(place)}', f'" s="{style}"'
-            columns.append([f"{start}{row}{middle}{rest}" for row, rest in zip(rows, strip.xml(part), strict=False)])
-        return ("</row>".join(map("".join, zip_longest(*columns, fillvalue=""))) + "</row>").encode()
+            if strip.length > part.start:
+                rest = strip.xml(part)
+                cells = joined(f'<c r="{get_column_letter(place)}', rows[: len(rest)], f'" s="{style}"', rest)
+                pieces.append(pa.concat_arrays([cells, pa.repeat(_NOTHING, len(rows) - len(cells))]))
+        lines = pa.ListArray.from_arrays([0, len(rows)], joined(*pieces, "</row>"))
+        return bytes(pc.binary_join(lines, "")[0].as_buffer())

@@ -1,15 +1,15 @@
 """The cells that charts draw on: a table's own where they will do, and otherwise formulas that follow them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 from openpyxl.utils import get_column_letter
 
 from engine.common.arrays import Floats
 from engine.export.excel.book import Book, write
-from engine.export.excel.cell_xml import CellLook, Strip
+from engine.export.excel.cell_xml import CellLook, Strip, number_xml
 from engine.export.excel.tables import PlacedTable
 from engine.export.scales import Scale
 from engine.export.traces import Trace
@@ -101,10 +101,6 @@ class ChartCells:
         return reference
 
 
-def _xml(numbers: Floats, formulas: Sequence[str], rows: slice) -> list[str]:
-    """A missing value stays blank, since a formula that points at a blank gives zero."""
-    values = numbers[rows].tolist()
-    tags = [formula and f"<f>{formula}</f>" for formula in formulas[rows]] or [""] * len(values)
-    return [
-        f">{tag}<v>{value!r}</v></c>" if math.isfinite(value) else "/>" for tag, value in zip(tags, values, strict=True)
-    ]
+def _xml(numbers: Floats, formulas: Sequence[str], rows: slice) -> pa.StringArray:
+    tags = [formula and f"<f>{formula}</f>" for formula in formulas[rows]]
+    return number_xml(numbers[rows], pa.array(tags, pa.string()) if tags else "")

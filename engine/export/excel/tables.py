@@ -10,13 +10,15 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from engine.common.problems import InputError
 from engine.export.excel.book import Book, cell_text, link, wrapped_lines, write
-from engine.export.excel.cell_xml import CellLook, Strip
+from engine.export.excel.cell_xml import CellLook, Strip, number_xml
 from engine.results.formats import (
     DATE_FORMATS,
     WORD_KINDS,
@@ -142,23 +144,24 @@ def _lines(table: Table, widths: list[float]) -> list[int]:
     return [max(map(count, row)) for row in zip(*(texts(each, table[each.name]) for each in wrapping), strict=True)]
 
 
-def _xml(column: Column, values: NDArray[Any], rows: slice) -> list[str]:
+def _xml(column: Column, values: NDArray[Any], rows: slice) -> pa.StringArray:
     if column.kind in WORD_KINDS:
         cells = values[rows].tolist()
-        distinct = list(set(cells))
-        written = dict(zip(distinct, map(_text_xml, texts(column, np.array(distinct, object))), strict=True))
-        return [written[cell] for cell in cells]
+        places = {cell: place for place, cell in enumerate(set(cells))}
+        written = pa.array([*map(_text_xml, texts(column, np.array(list(places), object)))], pa.string())
+        return written.take(np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)))
     numbers = cell_numbers(column, values[rows])
-    xml = [f"><v>{number!r}</v></c>" for number in numbers.tolist()]
-    for row in np.flatnonzero(~_holds_number(column, numbers)):
-        xml[row] = _text_xml(number_text(column, float(numbers[row])))
-    return xml
+    xml, in_words = number_xml(numbers), _in_words(column, numbers)
+    if not in_words.any():
+        return xml
+    words = [_text_xml(number_text(column, number)) for number in numbers[in_words].tolist()]
+    return pc.replace_with_mask(xml, pa.array(in_words), pa.array(words, pa.string()))
 
 
-def _holds_number(column: Column, numbers: NDArray[Any]) -> NDArray[np.bool_]:
-    """The other cells are blank, or hold text such as ∞."""
+def _in_words(column: Column, numbers: NDArray[Any]) -> NDArray[np.bool_]:
+    """The cells that hold text, such as ∞."""
     labelled = np.isin(numbers, [number for number, _ in column.labels])
-    return np.isfinite(numbers) & ((numbers >= _FIRST_DAY) | (column.kind not in DATE_FORMATS)) & ~labelled
+    return np.isinf(numbers) | ((numbers < _FIRST_DAY) & (column.kind in DATE_FORMATS)) | labelled
 
 
 def _text_xml(text: str) -> str:
