@@ -1,12 +1,14 @@
 """The same analysis for each region or outcome."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from msgspec import structs
 
+from engine.common.arrays import Integers
+from engine.common.parallel import THREADS
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.data.steps.planned_rows import plan_within
@@ -15,13 +17,15 @@ from engine.recipe.survey import Factor
 from engine.results.names import Names
 from engine.results.report import Report
 from engine.running.comparison import compare, of_every_outcome, without_change
+from engine.running.processes import share_out
 from engine.running.ranking import parts_noun, regions_noun
 from engine.text.names import name_key
 from engine.text.phrases import withholding
-from engine.work import Update, Work
+from engine.work import Work
 
 Analyse = Callable[[Analysis, Dataset, Dataset | None, Work], Report]
 _ONE_TIME = ("one_time", "too_few_times")  # The codes of a part that has nothing to say of change.
+_MOST_CELLS_COPIED = 30_000_000  # Each other process holds the data again.
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,36 @@ class _Part:
     region: int | None
 
 
+@dataclass(frozen=True)
+class _Job:
+    parts: list[_Part]
+    dataset: Dataset
+    regions: Integers | None
+    analyse: Analyse
+
+    def __call__(self, place: int, work: Work) -> Report | Note:
+        part, own, pooled = self.parts[place], self.dataset, None
+        if (by := part.analysis.repeat.by) and self.regions is not None:
+            own, pooled = plan_within(own.restricted(self.regions == part.region, f'Another value of "{by}"'), by), own
+        try:
+            return self.analyse(part.analysis, own, pooled, work)
+        except InputError as error:
+            return error.note
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Origins cannot be pickled. The rare part that quotes a row fails in another process, and is redone here."""
+        return vars(self) | {"dataset": replace(self.dataset, origins=_unknown_origins)}
+
+
+def _unknown_origins(rows: Integers) -> str:
+    raise LookupError
+
+
 def run_repeated(
     analysis: Analysis, dataset: Dataset, analyse: Analyse, work: Work
 ) -> tuple[Report, dict[str, Report]]:
     """A part that fails is reported, and the rest go on."""
-    by, reports, failures = analysis.repeat.by, {}, {}
+    by = analysis.repeat.by
     if by and analysis.counts and not all(isinstance(each, str) for each in analysis.counts.spend.values()):
         message = "A total spent cannot be shared among regions. Choose a column of spending."
         raise InputError("total_spend_by_region", message, "counts.spend")
@@ -58,21 +87,12 @@ def run_repeated(
     if not parts:
         raise InputError("no_regions", f'"{by}" has no values in the rows kept. Choose another column.', "repeat.by")
     areas, unranked = _ranked_areas(analysis, dataset, work)
-    for done, part in enumerate(parts):
-
-        def listen(update: Update, done: int = done) -> None:
-            work.listener(Update(f"Analysing {len(parts):,} {parts_noun(analysis)}", done / len(parts)))
-
-        part_work = replace(work, listener=listen, live=False)
-        own = (
-            dataset if regions is None else dataset.restricted(regions.codes == part.region, f'Another value of "{by}"')
-        )
-        own = plan_within(own, by) if by else own
-        try:
-            with work.cache.for_part(done, len(parts)) if work.reused else nullcontext():
-                reports[part.name] = analyse(part.analysis, own, None if regions is None else dataset, part_work)
-        except InputError as error:
-            failures[part.name] = error.note
+    job = _Job(parts, dataset, None if regions is None else regions.codes, analyse)
+    # A campaign's report holds its fitted model, for the sliders, and that cannot be pickled.
+    others = 0 if analysis.counts else min(THREADS - 1, _MOST_CELLS_COPIED // (len(dataset) * len(dataset.variables)))
+    answers = share_out(job, len(parts), others, f"Analysing {len(parts):,} {parts_noun(analysis)}", work)
+    reports = {part.name: each for part, each in zip(parts, answers, strict=True) if isinstance(each, Report)}
+    failures = {part.name: each for part, each in zip(parts, answers, strict=True) if isinstance(each, Note)}
     if not reports and areas and any(note.code in _ONE_TIME for note in failures.values()):
         return _with_notes(without_change(areas, dataset), unranked), {}
     if not reports and unranked and all(note.code in _ONE_TIME for note in failures.values()):

@@ -1,11 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from engine.common.problems import InputError
+from engine.export.json_results import json_bytes
 from engine.recipe.analysis import Analysis, Outcome, Repeat
 from engine.recipe.data import Data, DataFile
 from engine.recipe.survey import Factor, Survey
+from engine.running import processes, repeats
 from engine.running.run import run
 from engine.work import Work
 from tests.survey.simulated import report, survey
@@ -39,6 +43,17 @@ def test_regions_share_a_reference_and_a_standard_population(frame, tmp_path):
         each.table("prevalence").where(level="All")["estimate"][:4].mean() for each in (north, south, alone)
     )
     assert abs(own - other) < 0.03 < unshared - other
+
+
+def test_another_process_gives_the_same_results(frame, tmp_path, monkeypatch):
+    repeat = Repeat("region", (Outcome("heavy", True),))
+    alone, take = json.loads(json_bytes(repeated(frame, tmp_path, repeat))), processes._Board.take
+    monkeypatch.setattr(repeats, "THREADS", 2)
+    monkeypatch.setattr(processes, "_WORTH_SECONDS", -1)
+    monkeypatch.setattr(processes._Board, "take", lambda board, taker: taker and take(board, taker))
+    monkeypatch.setattr(processes._Board, "hand_back", lambda board, part: board.finish(part, None))
+    shared = json.loads(json_bytes(repeated(frame, tmp_path, repeat)))
+    assert shared | {"seconds": None} == alone | {"seconds": None}
 
 
 def test_one_failing_region_does_not_stop_the_rest(frame, tmp_path):
