@@ -25,8 +25,9 @@ from engine.text.names import category_key, name_key
 from engine.text.numbers import parse_numbers
 from engine.text.phrases import counted, listed, quoted, withholding
 from engine.text.vocabulary import says_ending
+from engine.timing.date_parts import period_starts
 from engine.timing.financial_years import financial_years, runs_as_financial
-from engine.timing.times import as_dates, financial_starts, is_financial, part_numbers, period_starts, read_times
+from engine.timing.times import as_dates, financial_starts, is_financial, part_numbers, read_times
 
 ROWS_READ = "Rows read"
 
@@ -283,7 +284,7 @@ class Dataset:
         if not parts or self.kind(time.year) == "date":  # Whole dates need no other part.
             return self.times(time.year, setting, strict)
         if len(parts) > 1:
-            raise InputError("time_parts", "Give the year with only one of month, quarter and week.", setting)
+            raise InputError("time_parts", "Give the year with only one part of it, such as the month.", setting)
         ((part, name),) = parts
         year, clues = self.variable(time.year, setting), self._clues(time.year)
         tables = [part_numbers(year.texts, "year"), part_numbers(self.variable(name, setting).texts, part)]

@@ -23,6 +23,8 @@ class TimeParts(Record, frozen=True):
     quarter: str | None = None
     week: str | None = None
     epi_week: str | None = None
+    third: str | None = None
+    half: str | None = None
 
 
 Time = str | TimeParts

@@ -16,6 +16,8 @@ DateFormat = Literal[
     "year_month",
     "month_year",
     "year_quarter",
+    "year_third",
+    "year_half",
     "local_midnight",
 ]
 DecimalMark = Literal[".", ","]

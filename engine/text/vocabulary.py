@@ -33,6 +33,13 @@ _JUST_A_NUMBER = re.compile(
 )
 _ENDING = re.compile(r"w(?:ee)?k(?:[-_ .]+end|end(?:ing|ed|[_ ]?date))|(?<![a-z])(?:w[/.]e|ending)(?![a-z])", re.I)
 _FINANCIAL = re.compile(r"fiscal|financial|(?<![a-z])[sf]?fy(?![a-z])|(?:school|academic|tax)[_ ]?year", re.IGNORECASE)
+_PARTS_OF_YEAR = {  # The longest first, since "Quarter (3 months)" names a quarter.
+    "half": r"(?<!be)half|halves|semest|(?:six|6)[-_ ]?month",
+    "third": "third|cuatrimest|quadrimest|tertial",
+    "quarter": "quarter|qtr",
+    "month": "month|^mo?n?(?:th)?$",
+    "week": "week|wk",
+}
 
 
 def is_non_answer(text: str) -> bool:
@@ -75,6 +82,11 @@ def tells_units_apart(heading: str, values: Collection[str]) -> bool:
 def says_ending(heading: str) -> bool:
     """As in "Week ending" or "w/e", where a date is its period's last day."""
     return bool(_ENDING.search(heading))
+
+
+def part_of_year_named(heading: str) -> str | None:
+    """A "term" or a "trimester" has no one length, so it names none."""
+    return next((part for part, words in _PARTS_OF_YEAR.items() if re.search(words, heading, re.IGNORECASE)), None)
 
 
 def says_financial(heading: str) -> bool:

@@ -14,6 +14,7 @@ MONTHS = str.split("January February March April May June July August September 
 _MONTH_NUMBERS = {name[:length].lower(): number for number, name in enumerate(MONTHS, 1) for length in (3, 9)}
 _MONTH_NUMBERS["sept"] = 9
 MONTH_NAME = f"(?:{'|'.join(sorted(_MONTH_NUMBERS, key=len, reverse=True))})"
+MONTHS_IN = {"month": 1, "quarter": 3, "third": 4, "half": 6}
 _FIRST_SURE_SERIAL = 29_221  # 1980 in Excel, and 2040 in SAS.
 
 
@@ -33,6 +34,13 @@ def calendar_dates(years: ArrayLike, months: ArrayLike, days: ArrayLike) -> Date
     index = np.where(valid, (year - FIRST_YEAR) * 12 + month - 1, 0).astype(int)
     dates = starts[index] + np.where(valid, day - 1, 0).astype(int) * DAY
     return np.where(valid & (dates < starts[index + 1]), dates, np.datetime64("NaT", "D"))
+
+
+def period_starts(years: ArrayLike, numbers: ArrayLike, part: str) -> Dates:
+    """The first day of each year's numbered week, month, quarter, third or half. NaT for one that the year lacks."""
+    if part.endswith("week"):
+        return week_starts(years, numbers, part == "epi_week").astype("datetime64[s]")
+    return calendar_dates(years, MONTHS_IN[part] * (np.asarray(numbers) - 1) + 1, 1).astype("datetime64[s]")
 
 
 def week_starts(years: ArrayLike, weeks: ArrayLike, epidemiological: bool) -> Dates:

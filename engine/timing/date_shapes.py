@@ -11,7 +11,7 @@ from engine.common.arrays import Dates, Integers
 from engine.recipe.reading import DateFormat
 from engine.text.numbers import FOOTNOTE
 from engine.text.shapes import Texts
-from engine.timing.date_parts import NO_DATE, calendar_dates, month_number, week_starts
+from engine.timing.date_parts import NO_DATE, calendar_dates, month_number, period_starts
 from engine.timing.years import DAY, SECOND
 
 _NINES = str.maketrans("0123456789０１２３４５６７８９", "9" * 20)
@@ -47,13 +47,16 @@ _SELF_EVIDENT = (
     f"{_WEEK}[-/ ,]+{_YEAR}",
 )
 _NUMBERED_WEEK = (f"{_YEAR}[-/ ]?(?P<week>99?)",)
+_NUMBERED_PART = (f"{_ANY_YEAR}[-/:., ]?[hst]?(?P<part>99?)", f"[hst]?(?P<part>99?)[-/., ]{_YEAR}")
 _BY_FORMAT: dict[DateFormat | None, tuple[str, ...]] = {
     "day_first": (f"{_DAY}{_GAP}{_MONTH}{_GAP}{_ANY_YEAR}{_CLOCK}",),
     "month_first": (f"{_MONTH}{_GAP}{_DAY}{_GAP}{_ANY_YEAR}{_CLOCK}",),
     "year_first": (f"{_SHORT_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}{_CLOCK}",),
     "iso_week": _NUMBERED_WEEK,
     "epi_week": _NUMBERED_WEEK,
-    "year_quarter": (f"{_YEAR}[-/:](?P<quarter>99?)",),
+    "year_quarter": _NUMBERED_PART,
+    "year_third": _NUMBERED_PART,
+    "year_half": _NUMBERED_PART,
 }
 # Bare digits are a date only when the user says so.
 _DIGITS_ONLY: dict[DateFormat | None, tuple[str, ...]] = {
@@ -62,7 +65,6 @@ _DIGITS_ONLY: dict[DateFormat | None, tuple[str, ...]] = {
     "year_first": (f"{_YEAR}(?P<month>99)(?P<day>99)?",),
     "year_month": (f"{_YEAR}[.,]?{_MONTH}", "(?P<year>99?)[-/.,]?(?P<month>99)"),
     "month_year": (f"{_MONTH}[.,]?{_YEAR}", f"{_MONTH}[-/.,]?{_SHORT_YEAR}"),
-    "year_quarter": (f"{_ANY_YEAR}[.,]?(?P<quarter>9)",),
 }
 
 
@@ -124,11 +126,15 @@ def _assemble(match: re.Match[str], digits: Integers, date_format: DateFormat | 
     if len(found["year"]) <= 2:
         year = year + np.where(year < 50, 2000, 1900)
     if "week" in found:
-        start = week_starts(year, number("week"), date_format == "epi_week" or "epi" in found)
+        start = period_starts(
+            year, number("week"), "epi_week" if date_format == "epi_week" or "epi" in found else "week"
+        )
         return start + (number("weekday", 1) - 1) * DAY
-    month = (
-        3 * number("quarter") - 2 if "quarter" in found else number("month", month_number(found.get("name", "")) or 0)
-    )
+    if "quarter" in found:
+        return period_starts(year, number("quarter"), "quarter")
+    if "part" in found:
+        return period_starts(year, number("part"), str(date_format).removeprefix("year_"))
+    month = number("month", month_number(found.get("name", "")) or 0)
     hour, minute, second = number("hour"), number("minute"), number("second")
     valid = (hour <= (12 if "half" in found else 24)) & (minute < 60) & (second <= 60)
     if "half" in found:

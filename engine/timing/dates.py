@@ -9,14 +9,17 @@ from engine.common.arrays import Dates
 from engine.common.problems import Ambiguity, InputError
 from engine.recipe.reading import DateFormat
 from engine.text.names import name_key
+from engine.text.phrases import listed
 from engine.text.shapes import Texts
+from engine.text.vocabulary import part_of_year_named
 from engine.timing.date_parts import NO_DATE, month_number, spell_dates
 from engine.timing.date_shapes import FIRST_HOUR_EAST, has_date_shape, read_dates
 from engine.timing.years import are_spans
 
 _MONTH_AND_NUMBER = re.compile(r"([a-z]{3,9})-(0[1-9]|[12]\d|3[01])", re.IGNORECASE)
 _YEAR_DOT_MONTH = re.compile(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])")
-_YEAR_AND_FEW = re.compile(r"(\d{4})[-/]0?([1-4])")
+_YEAR_AND_FEW = re.compile(r"(\d{4})([-/]0?|[- ]?T)([1-4])|(0?|T)([1-4])[-/ ](\d{4})")
+_BY_PART: dict[str | None, DateFormat] = {"quarter": "year_quarter", "third": "year_third", "half": "year_half"}
 _MOST_PERIODS = 400
 _IN_UTC = re.compile(r"(?:\dz|utc|gmt|\+00:?(?:00)?)$", re.IGNORECASE)
 _IN_A_FILE = 'or give the column a "date_format" in the analysis file.'
@@ -75,8 +78,8 @@ def settle_dates(
     texts: Texts, name: str, file_order: Callable[[], DateFormat | None] = lambda: None
 ) -> tuple[Dates, DateFormat | None]:
     """The dates, and the order of day and month if they needed one. `file_order` is what other columns show."""
-    if _are_quarters(_first_few(texts), name):
-        return read_dates(texts, "year_quarter"), "year_quarter"
+    if numbered := _numbered_parts(_first_few(texts), name):
+        return read_dates(texts, numbered), numbered
     readings = possible_readings(texts, name)
     _refuse_days_without_years(_first_few(texts), name)
     (order, first), *others = readings.items()
@@ -97,15 +100,20 @@ def settle_dates(
     return first, None if others else order
 
 
-def _are_quarters(texts: Sequence[str], name: str) -> bool:
-    """2019-1 to 2019-4 under the heading "Quarter". Year after year under another, they are asked about."""
-    found = [_YEAR_AND_FEW.fullmatch(text) for text in texts if text]
-    years, parts = ({each[group] for each in found if each} for group in (1, 2))
-    if not all(found) or not {"2", "3"} <= parts or re.search("month|week", name_key(name)):
-        return False
-    if (named := bool(re.search("quarter|qtr", name_key(name)))) or len(years) < 2:
-        return named
-    raise doubtful_time(name, f"{min(years)}-2 and {min(years)}-3", "could be months or quarters")
+def _numbered_parts(texts: Sequence[str], name: str) -> DateFormat | None:
+    """2019-1, 2019-2, 2020-1 may count any part of a year. If the heading does not say which, the user is asked."""
+    dated = [text for text in texts if any(map(str.isdecimal, text))]  # The others are blanks and marks.
+    found = [each for text in dated if (each := _YEAR_AND_FEW.fullmatch(text))]
+    if not found or len(found) < len(dated) or are_spans(dated):
+        return None
+    if part := part_of_year_named(name):
+        return _BY_PART.get(part)
+    years, numbers = {each[1] or each[6] for each in found}, {each[3] or each[5] for each in found}
+    # With their zeros, these are months: the first few of one year, or the same one of each.
+    padded = all("0" in (each[2] or each[4]) for each in found)
+    if len(found) == 1 or (padded and 1 in (len(years), len(numbers))):
+        return None
+    raise doubtful_time(name, listed(dated[:2]), "could count months, quarters, thirds or halves of a year")
 
 
 def doubtful_time(name: str, examples: str, doubt: str) -> Ambiguity:

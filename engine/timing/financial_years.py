@@ -1,4 +1,4 @@
-"""Years that need not start in January, and their quarters and months."""
+"""Years that need not start in January, and their halves, quarters and months."""
 
 import re
 from collections.abc import Sequence
@@ -9,11 +9,12 @@ from engine.common.arrays import Dates, Floats
 from engine.common.problems import Ambiguity
 from engine.recipe.reading import ColumnReading
 from engine.text.numbers import parse_number
-from engine.timing.date_parts import calendar_dates, whole_within
+from engine.text.vocabulary import part_of_year_named
+from engine.timing.date_parts import MONTHS_IN, calendar_dates, whole_within
 from engine.timing.years import FIRST_YEAR, LAST_YEAR, full_years, span_of
 
 _YEAR = re.compile(r"(?:[SF]?FY)?[ ']?(\d{4}|\d\d)(?:[-–/](\d\d))?", re.IGNORECASE)
-_QUARTER = re.compile(r"[-/ ,:]*(?:q|qtr|quarter) ?([1-4])(?!\d)[-/ ,:]*", re.IGNORECASE)
+_PART = re.compile(r"[-/ ,:]*(?:(q|qtr|quarter|h|s) ?|(?<=\d[-/]))([1-4])(?!\d)[-/ ,:]*", re.IGNORECASE)
 
 
 def first_month(name: str, clues: ColumnReading) -> int:
@@ -50,13 +51,26 @@ def months_into(years: Floats, months: Floats, name: str, clues: ColumnReading) 
     return calendar_dates(years + later, month + 1, 1).astype("datetime64[s]")
 
 
-def financial_quarters(texts: Sequence[str], name: str, clues: ColumnReading) -> Dates | None:
-    """From "2014/15 Q1" or "Q1 FY2015". None if most texts are not such."""
-    quarters = np.array([found[1] if (found := _QUARTER.search(text)) else np.nan for text in texts], float)
-    years = financial_years([_QUARTER.sub("", text) for text in texts], clues)
-    if not len(texts) or np.isnan(years + quarters).mean() >= 0.5:
+def has_part(text: str) -> bool:
+    """As "2015 Q1" and "2015-1" do, which in a financial year are not January."""
+    return "q" in text.lower() or bool(re.fullmatch(r"\d{4}[-/][1-4]", text))
+
+
+def financial_parts(texts: Sequence[str], name: str, clues: ColumnReading) -> Dates | None:
+    """From "2014/15 Q1" or "H1 FY2015", or "2015-1" if the heading names the part. None if most texts are not such."""
+
+    def months_before(text: str) -> float:
+        if not (found := _PART.search(text)):
+            return np.nan
+        part = ("quarter" if found[1][0] in "qQ" else "half") if found[1] else part_of_year_named(name)
+        months = (int(found[2]) - 1) * MONTHS_IN.get(part or "", np.nan)
+        return months if months < 12 else np.nan
+
+    months = np.array([months_before(text) for text in texts], float)
+    years = financial_years([_PART.sub("", text) for text in texts], clues)
+    if not len(texts) or np.isnan(years + months).mean() >= 0.5:
         return None
-    return months_into(years, 3 * (quarters - 1), name, clues)
+    return months_into(years, months, name, clues)
 
 
 def runs_as_financial(years: Floats, months: Floats) -> bool:

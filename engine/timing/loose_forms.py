@@ -10,7 +10,7 @@ from engine.timing.date_shapes import has_date_shape
 from engine.timing.years import full_years
 
 _YEAR, _GAP, _TO = r"(?P<year>\d{4}|\d\d)", r"[-_ .:']*", r"(?: ?[-–] ?| to )"
-_PART = r"(?:(?P<unit>[qh])(?P<part>[1-4])|(?P<early_part>[1-4])(?P<late_unit>[qh]))"
+_PART = r"(?:(?P<unit>[qhs])(?P<part>[1-4])|(?P<early_part>[1-4])(?P<late_unit>[qhs]))"
 
 
 def _year(found: re.Match[str]) -> int:
@@ -18,6 +18,7 @@ def _year(found: re.Match[str]) -> int:
 
 
 def _part_of_year(found: re.Match[str]) -> str:
+    """H is for half, and S for semester."""
     months = 3 if (found["unit"] or found["late_unit"]).lower() == "q" else 6
     return f"{_year(found)}-{months * (int(found['part'] or found['early_part']) - 1) + 1}-01"
 

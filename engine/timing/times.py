@@ -13,28 +13,32 @@ from engine.recipe.reading import ColumnReading
 from engine.text.numbers import parse_numbers, spell_number
 from engine.text.phrases import listed
 from engine.text.shapes import Texts
-from engine.text.vocabulary import says_financial
+from engine.text.vocabulary import part_of_year_named, says_financial
 from engine.timing.date_parts import (
-    calendar_dates,
+    MONTHS_IN,
     dates_from_numbers,
     month_number,
+    period_starts,
     refuse_doubtful_serials,
-    week_starts,
     whole_within,
 )
 from engine.timing.dates import doubtful_time, settle_dates
-from engine.timing.financial_years import financial_quarters, financial_years, first_month, months_into
+from engine.timing.financial_years import financial_parts, financial_years, first_month, months_into
 from engine.timing.loose_forms import in_usual_form
 from engine.timing.years import FIRST_YEAR, LAST_YEAR, full_years, span_of
 
 _NO_CLUES = ColumnReading()
 _FINANCIAL = re.compile(r"^[SF]?FY[ ']?", re.IGNORECASE)
-_FINANCIAL_QUARTER = re.compile(r"(?=.*q)(?=.*(?:fy|\d\d[-–/]\d\d))", re.IGNORECASE)
+_FINANCIAL_PART = re.compile(r"(?=.*(?:q|[hs][12]))(?=.*(?:fy|\d\d[-–/]\d\d))", re.IGNORECASE)
 _YEAR_NAME = re.compile(r"year|yr|yy|fy|a[nñ]o|jahr|ann[eé]e|jaar|år", re.IGNORECASE)
 _TWO_PARTS = re.compile(r"\d\d?[-/]\d\d")
 _MOST_PERIODS = 1000  # Numbered 1, 2, 3 and so on.
-_NUMBERED = re.compile(r"(?:q|qtr|quarter|w|wk|week|m|month)?\.? ?(\d\d?)(?:st|nd|rd|th)?(?: quarter)?", re.IGNORECASE)
-_RANGES = {"year": (FIRST_YEAR, LAST_YEAR), "month": (1, 12), "quarter": (1, 4), "week": (1, 53), "epi_week": (1, 53)}
+_NUMBERED = re.compile(
+    r"(?:[qwmhst]|qtr|quarter|wk|week|month|half|semester|term)?\.? ?(\d\d?)(?:st|nd|rd|th)?(?: quarter| half)?",
+    re.IGNORECASE,
+)
+_RANGES = {"year": (FIRST_YEAR, LAST_YEAR), "week": (1, 53), "epi_week": (1, 53)}
+_RANGES |= {part: (1, 12 // months) for part, months in MONTHS_IN.items()}
 
 
 def read_times(
@@ -46,9 +50,9 @@ def read_times(
     """
     if isinstance(values, np.ndarray):
         return _from_numbers(values, name, clues, strict)
-    financial = says_financial(name) or any(map(_FINANCIAL_QUARTER.search, values))
-    if financial and (quarters := financial_quarters(values, name, clues)) is not None:
-        return quarters
+    financial = says_financial(name) or any(map(_FINANCIAL_PART.search, values))
+    if financial and (starts := financial_parts(values, name, clues)) is not None:
+        return starts
     years = parse_numbers([_FINANCIAL.sub("", text) for text in values])
     years = np.where([bool(_FINANCIAL.match(text)) for text in values], full_years(years), years)
     if not np.isnan(years).any():
@@ -121,28 +125,27 @@ def _hold_periods(numbers: Floats) -> bool:
     month_last = whole_within(month, 1, 12).all() and np.ptp(year) > 0 and year.max() < 100
     month, year = np.divmod(numbers, 10_000 if numbers.min() > 10_000 else 100)  # As 122019 or 1219.
     month_first = whole_within(month, 1, 12).all() and np.ptp(month) > 1 and 0 < np.ptp(year) < 30
-    year, quarter = np.divmod(numbers, 10)  # As 194.
-    quarter_last = whole_within(quarter, 1, 4).all() and np.ptp(quarter) == 3 and np.ptp(year) > 0
-    return bool(month_last or month_first or (quarter_last and whole_within(year, 10, 99).all()))
+    year, quarter = np.divmod(numbers, 10)  # As 194 or 20192.
+    quarter_last = whole_within(quarter, 1, 4).all() and np.ptp(quarter) > 0 and np.ptp(year) > 0
+    of_years = (whole_within(year, 10, 99) | whole_within(year, 1900, 2100)).all()
+    return bool(month_last or month_first or (quarter_last and of_years))
 
 
 def _unpack_times(numbers: Floats, name: str) -> NDArray[Any] | None:
-    """Time spelled as one number: 20200731, 202007, week 202053 or quarter 20203.
+    """Time spelled as one number: 20200731, 202007, week 202053, or a quarter or half as in 20202.
 
     As plain numbers these would put 89 steps between December and January. None unless most of them are such.
     """
-    if not len(numbers):
-        return None
+    named = part_of_year_named(name)
     candidates = [dates_from_numbers(np.where(numbers > 1e7, numbers, np.nan))]
     years, last = np.divmod(np.where((numbers > 190_000) & (numbers < 210_000), numbers, np.nan), 100)
     parts = ["epi_week", "week"] if re.search("epi|mmwr", name, re.IGNORECASE) else ["week", "epi_week"]
-    parts = parts if re.search("week|wk", name, re.IGNORECASE) else ["month", *parts]
-    # A stray 13 among months is a slip, and does not make them weeks.
-    parts = parts[:1] if parts[0] == "month" and np.nanmax(last, initial=0) <= 13 else parts
+    if named != "week":  # A stray 13 among months is a slip, and does not make them weeks.
+        parts = [named or "month", "month", *(parts if np.nanmax(last, initial=0) > 13 else ())]
     candidates += [period_starts(years, last, part) for part in parts]
     years, last = np.divmod(np.where((numbers > 19_000) & (numbers < 21_000), numbers, np.nan), 10)
-    if np.all((last >= 1) & (last <= 4)):
-        candidates.append(period_starts(years, last, "quarter"))
+    if np.all((last >= 1) & (last <= 4)) and (named or last.max() == 4):
+        candidates.append(period_starts(years, last, named or "quarter"))
     best = min(candidates, key=lambda dates: np.isnat(dates).sum())
     return best if np.isnat(best).mean() < 0.5 else None
 
@@ -156,15 +159,8 @@ def part_numbers(texts: Sequence[str], part: str) -> Floats:
     return np.where(whole_within(numbers, *_RANGES[part]), numbers, np.nan)
 
 
-def period_starts(years: Floats, numbers: Floats, part: str) -> Dates:
-    """The first day of each year's numbered month, quarter or week. NaT for a week that the year lacks."""
-    if part.endswith("week"):
-        return week_starts(years, numbers, part == "epi_week").astype("datetime64[s]")
-    return calendar_dates(years, 3 * numbers - 2 if part == "quarter" else numbers, 1).astype("datetime64[s]")
-
-
 def is_financial(years: Sequence[str], name: str, clues: ColumnReading) -> bool:
-    written = (_FINANCIAL.match(year) or _FINANCIAL_QUARTER.search(year) or span_of(year)[0] > 0 for year in years)
+    written = (_FINANCIAL.match(year) or _FINANCIAL_PART.search(year) or span_of(year)[0] > 0 for year in years)
     return bool(clues.year_start or says_financial(name) or any(written))
 
 
@@ -177,4 +173,4 @@ def financial_starts(years: Floats, numbers: Floats, part: str, names: tuple[str
         return period_starts(years, numbers, part)
     if part == "month" and not (says_financial(own) or "period" in own.lower()):
         return months_into(years, (numbers - first_month(year, clues)) % 12, year, clues)
-    return months_into(years, (numbers - 1) * (3 if part == "quarter" else 1), year, clues)
+    return months_into(years, (numbers - 1) * MONTHS_IN[part], year, clues)

@@ -29,6 +29,8 @@ _DATE_FORMATS = {
     "year_month": "Year, month: 2401, 2024.1",
     "month_year": "Month, year: 0124, 12024",
     "year_quarter": "Year, quarter: 2024-1, 2024.1",
+    "year_third": "Year, third: 2024-1 to 2024-3",
+    "year_half": "Year, half: 2024-1, 2024-2",
     "local_midnight": "Local midnights, written in UTC",
 }
 _DECIMALS = {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}

@@ -21,6 +21,8 @@ _TIME_PARTS = {
     None: "No separate month or week",
     "month": "Month is in",
     "quarter": "Quarter is in",
+    "third": "Third of the year is in",
+    "half": "Half-year is in",
     "week": "ISO week is in",
     "epi_week": "Epi week is in",
 }

@@ -221,3 +221,79 @@ def test_a_year_and_an_unnamed_part_are_asked_about(data, written, answer, secon
 def test_a_stray_number_among_years_is_named(data, stray):
     with pytest.raises(InputError, match=f'"{stray}", in row 4'):
         times(data({"year": [2017, 2018, stray, 2020]}))
+
+
+HALVES = ["2019-01-01", "2019-07-01", "2020-01-01", "2020-07-01"]
+NUMBERED = ["{0}-{1}", "{0}/{1}", "{0}-0{1}", "{1}/{0}", "0{1}-{0}", "{0}{1}", "{0}.{1}", "{0}-T{1}"]
+
+
+def numbered(form, count=2, years=(2019, 2020)):
+    return [form.format(year, part) for year in years for part in range(1, count + 1)]
+
+
+@pytest.mark.parametrize("form", NUMBERED)
+def test_halves_and_thirds_that_nothing_names_are_asked_about(data, form):
+    for name in ("Period", "Term"):
+        assert question(data({name: numbered(form)})) == question(data({name: numbered(form, 3)})) == "doubtful_time"
+    assert times(data({"t": numbered(form)}, date_format="year_half")) == HALVES
+    thirds = times(data({"t": numbered(form, 3)}, date_format="year_third"))
+    assert thirds[:4] == ["2019-01-01", "2019-05-01", "2019-09-01", "2020-01-01"]
+
+
+@pytest.mark.parametrize("form", ["{0}-{1}", "{0}-0{1}", "{1}/{0}", "{0}{1}", "{0}0{1}"])
+@pytest.mark.parametrize(
+    ("name", "month"), [("Half-year", 7), ("Semester", 7), ("Six-month period", 7), ("Quarter", 4), ("Month", 2)]
+)
+def test_a_heading_says_what_the_numbers_count(data, form, name, month):
+    assert times(data({name: numbered(form)}))[1:3] == [f"2019-0{month}-01", "2020-01-01"]
+
+
+@pytest.mark.parametrize("form", ["{0}H{1}", "{0}-S{1}", "S{1} {0}", "{1}H{0}", "{0} h{1}"])
+def test_halves_that_a_letter_names(data, form):
+    assert times(data({"t": numbered(form)})) == HALVES
+
+
+def test_one_year_of_halves_is_asked_about_but_its_first_months_are_not(data):
+    assert question(data({"t": ["2019-1", "2019-2", "NA"]})) == "doubtful_time"
+    assert times(data({"t": ["2019-01", "2019-02"]})) == ["2019-01-01", "2019-02-01"]
+    assert times(data({"Quarter": [201901, 201904, 201907]})) == ["2019-01-01", "2019-04-01", "2019-07-01"]
+    assert times(data({"t": ["2019-03", "2020-03"]})) == ["2019-03-01", "2020-03-01"]
+    assert times(data({"t": ["2000-01", "2001-02", "2002-03"]})) == [2000.5, 2001.5, 2002.5]
+
+
+@pytest.mark.parametrize(("name", "form"), [("t", "FY{0} H{1}"), ("Fiscal half", "{0}-{1}"), ("FY", "{0} H{1}")])
+def test_halves_of_a_financial_year(data, name, form):
+    assert question(data({name: numbered(form)})) == "financial_year"
+    assert times(data({name: numbered(form)}, year_start=4))[:3] == ["2018-04-01", "2018-10-01", "2019-04-01"]
+
+
+@pytest.mark.parametrize("written", [[1, 2], ["H1", "H2"], ["1st half", "2nd half"]])
+def test_a_year_beside_its_half(data, written):
+    assert times(data({"year": [2019, 2019, 2020, 2020], "p": written * 2}), TimeParts("year", half="p")) == HALVES
+
+
+def stop_of(data, time):
+    try:
+        run(Analysis(data=data, survey=Survey(outcome="smoker", event="Yes", time=time)), Work())
+    except InputError as error:
+        return error.note.code
+    return None
+
+
+def test_times_that_bunch_at_the_start_of_each_year_stop_a_run(data):
+    smoker = np.random.default_rng(1).choice(["Yes", "No"], 400)
+    parts = {"year": np.repeat([2019, 2020, 2021, 2022], 100), "p": [1, 2] * 200, "Month": [1, 2] * 200}
+    beside = data(parts | {"smoker": smoker})
+    assert stop_of(beside, TimeParts("year", month="p")) == "bunched_times"
+    assert stop_of(beside, TimeParts("year", quarter="p")) == "bunched_times"
+    assert stop_of(beside, TimeParts("year", half="p")) is stop_of(beside, TimeParts("year", month="Month")) is None
+
+    def yearly(**choice):
+        years = {year: numbered("{0}-0{1}", years=[year]) * 50 for year in range(2019, 2023)}
+        files = (
+            data({"t": t, "smoker": smoker[year - 2019 :: 4]}, f"{year}.csv", **choice) for year, t in years.items()
+        )
+        return Data(tuple(each.files[0] for each in files))
+
+    assert stop_of(yearly(), "t") == "bunched_times"
+    assert stop_of(yearly(date_format="year_half"), "t") is stop_of(yearly(date_format="year_month"), "t") is None

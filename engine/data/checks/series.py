@@ -1,19 +1,33 @@
-"""Mistyped dates, and running totals."""
+"""Mistyped dates, half-years taken for months, and running totals."""
 
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from engine.common.arrays import Dates, Floats, Integers
 from engine.common.problems import Note, doubt
 from engine.data.dataset import Dataset
 from engine.data.variable import Variable
+from engine.recipe.base import Time, time_columns
+from engine.text.names import name_key
+from engine.text.phrases import listed
+from engine.text.vocabulary import part_of_year_named
 from engine.timing.calendar import DAYS, listed_dates
+from engine.timing.date_parts import MONTHS
 
 _FAR_DAYS, _FAR_STEPS = 60, 20
 _FEW_DAYS, _FEW_ROWS = 3, 0.01
 _FEWEST_RISES = 10
 _RISES_PER_FALL = 9  # A total for the year to date, by month, rises 11 times for each fall.
+# By the months in which a year's periods start: what they were taken for, and what they may be.
+_BUNCHED = {
+    (0, 1): ("month", "halves"),
+    (0, 1, 2): ("month", "thirds"),
+    (0, 1, 2, 3): ("month", "quarters"),
+    (0, 3): ("quarter", "halves"),
+    (0, 3, 6): ("quarter", "thirds"),
+}
 
 
 def far_date_doubts(dataset: Dataset, rows: Integers, times: Dates) -> Iterator[Note]:
@@ -33,6 +47,31 @@ def far_date_doubts(dataset: Dataset, rows: Integers, times: Dates) -> Iterator[
             dates,
             f"{dates}, in {dataset.describe_rows(rows[np.isin(numbers, days[far])])}, is far from the other dates, "
             f"which lie between {ends}. If it is mistyped, correct it, or leave it out with a filter on the dates.",
+        )
+
+
+def bunched_time_doubts(dataset: Dataset, time: Time, setting: str) -> Iterator[Note]:
+    """Year after year, only its first few months or quarters. Periods 1 and 2 are more likely its halves.
+
+    No one file need show it: each may hold one year, or a spreadsheet may have turned 2019-2 into a date.
+    """
+    times, name = dataset.times(time, setting, strict=False), time_columns(time)[-1]
+    if times.dtype.kind != "M":
+        return
+    starts = pd.DatetimeIndex(pd.unique(times)).dropna()
+    months = tuple(np.unique(starts.month - 1).tolist())
+    if months not in _BUNCHED or starts.year.nunique() < 2 or (starts.day > 1).any():
+        return
+    (taken, likelier), clues = _BUNCHED[months], dataset.time_clues.get(name_key(name))
+    if part_of_year_named(name) != taken and not (clues and clues.date_format == f"year_{taken}"):
+        yield doubt(
+            "bunched_times",
+            name,
+            f'"{name}" is read as {taken}s, which in every year start only in {listed(MONTHS[at] for at in months)}. '
+            f"If it counts the {likelier} of a year, choose that as its date format in the import wizard or, for a "
+            "column beside the year, under Time on the Model page. If a spreadsheet has turned them into dates, "
+            "use the original export.",
+            setting,
         )
 
 

@@ -26,7 +26,7 @@ def likely_time(columns: Sequence[ColumnSummary]) -> Time:
     if date := next((column.name for column in columns if column.kind == "date"), None):
         return date
     names = {column.name.casefold(): column.name for column in columns}
-    part = next((part for part in ("month", "quarter") if part in names), None)
+    part = next((part for part in ("month", "quarter", "half") if part in names), None)
     return TimeParts(names["year"], **{part: names[part]}) if part and "year" in names else ""
 
 

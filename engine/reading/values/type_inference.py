@@ -34,6 +34,7 @@ from engine.text.vocabulary import says_ending, says_financial
 from engine.timing.date_parts import dates_from_numbers, refuse_doubtful_serials, spell_dates
 from engine.timing.date_shapes import read_dates
 from engine.timing.dates import are_years_and_months, refuse_half_swapped, refuse_lost_october, settle_dates
+from engine.timing.financial_years import has_part
 
 _DATE_NAME = re.compile(r"(?<![a-z])(?<!to[ _])(?:date|dato|datum|fecha|datetime|timestamp)(?![a-z])", re.IGNORECASE)
 _PADDED = re.compile(r"0\d+")
@@ -77,8 +78,7 @@ class _Typing:
         probed = self._texts.at(np.arange(0, len(self._texts), len(self._texts) // _PROBED_TEXTS + 1))
         kinds = Counter(map(kind_of, probed))
         dated = self._cells.are_times or 3 * kinds["date"] > kinds["word"] + kinds["number"] + kinds["year"]
-        # "2015 Q1" in a financial year is not January.
-        dated &= not (says_financial(self._name) and any("q" in text.lower() for text in probed))
+        dated &= not (says_financial(self._name) and any(map(has_part, probed)))
         column = None
         if wanted is None and not self._cells.stored_count and kinds["number"] and are_years_and_months(self._texts):
             return copy(self)._as_dates(ColumnReading("date", "year_month"), insist=False) or self.as_text()
