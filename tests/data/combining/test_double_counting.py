@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.data.checks.subtotals import subtotals
 from engine.recipe.steps import CountRows, ResolveDoubled
 from tests.data.preparing import csv, days, load, said
 
@@ -77,3 +78,38 @@ def test_a_named_total_in_another_file_need_not_be_exact(tmp_path):
 def test_counted_weeks_are_dated_by_their_first_day_whatever_the_heading(tmp_path):
     log = csv(tmp_path / "log.csv", **{"Week ending": days("2021-01-10", 8, "7D") * 3})
     assert not load(log, CountRows("Week ending"), columns=["calls"]).dated_by_end("Week ending")
+
+
+def with_region(frame, parts):
+    return pd.concat([frame, summed(frame[frame["site"].isin([f"Site {n}" for n in parts])], "North")])
+
+
+@pytest.mark.parametrize("apart", [False, True])
+@pytest.mark.parametrize(
+    ("weeks", "count", "parts"), [(5, 12, [0, 3, 7, 10]), (8, 20, range(0, 20, 2)), (40, 60, range(0, 60, 5))]
+)
+def test_a_region_of_scattered_sites_with_fewer_dates_than_sites(tmp_path, weeks, count, parts, apart):
+    frame = with_region(sites(weeks, count), parts)
+    files = shuffled(tmp_path, *(frame[:-weeks], frame[-weeks:]) if apart else [frame])
+    assert "equal the sum of other rows" in said(load(files, ADD_UP, columns=["n"]), "total_rows")
+    assert not doubts(load(shuffled(tmp_path, frame[:-weeks]), ADD_UP, columns=["n"]))
+
+
+def test_a_region_where_zeros_are_left_out(tmp_path):
+    frame = with_region(sites(12, 20).sample(frac=0.8, random_state=0), [1, 4, 9, 15])
+    assert "total_rows" in doubts(load(shuffled(tmp_path, frame), ADD_UP, columns=["n"]))
+
+
+def test_a_region_whose_file_has_only_the_last_dates(tmp_path):
+    frame = with_region(sites(40, 8), [1, 4, 6])
+    assert doubts(load(shuffled(tmp_path, frame[:-40], frame[-10:]), ADD_UP, columns=["n"])) == ["total_rows"]
+
+
+@pytest.mark.parametrize("size", [3, 100, 5000])
+def test_sites_that_move_in_step_are_not_taken_for_subtotals(size):
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        means, weeks = size * random.lognormal(0, 0.7, 30), np.arange(8)
+        plan = np.outer(random.integers(0, 9, 8) * 100.0, random.integers(1, 8, 30))
+        for table in (random.poisson(means, (8, 30)), np.rint(np.outer(1.01**weeks, means)), plan):
+            assert not subtotals(np.repeat(weeks, 30), [table.ravel()]).any()
