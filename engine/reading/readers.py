@@ -36,6 +36,7 @@ class Reader(ABC):
         """`judged` are the cells from `first_row` on that were read to find the table's rows and totals."""
         self.table, self.dialect, self._judged, self._first_row = table, dialect, judged, first_row
         self._columns: dict[str, tuple[ColumnReading, TypedColumn]] = {}
+        self._first_columns: dict[str, RawColumn] = {}
 
     @abstractmethod
     def _further(self, names: Sequence[str], work: Work) -> Iterator[RawColumn]:
@@ -45,6 +46,17 @@ class Reader(ABC):
         """Frees the cells, and keeps the columns that were made of them. Any other is read from the file again."""
         self._judged = {}
 
+    def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
+        further, rows = self._further([name for name in names if name not in self._judged], work), self.table.rows
+        judged_rows = rows - self._first_row
+        for name in names:
+            work.progress()
+            yield name, self._judged[name].take(judged_rows) if name in self._judged else next(further).take(rows)
+
+    def first_columns(self, work: Work) -> dict[str, RawColumn]:
+        self._first_columns = self._first_columns or dict(self._cells(self.table.header[:JUDGED_COLUMNS], work))
+        return self._first_columns
+
     def read(self, wanted: Collection[str] | None, reading: Reading, work: Work) -> SourceTable:
         """The table with those columns. One that cannot be read safely is text, and its problem is among the notes."""
         names, rows = matching_names(self.table.header, wanted), self.table.rows
@@ -52,10 +64,7 @@ class Reader(ABC):
         for given, choice in reading.columns.items():
             choices |= dict.fromkeys(matching_names(self.table.header, [given]), choice)
         unread = [name for name in names if name not in self._columns or self._columns[name][0] != choices[name]]
-        further, judged_rows = self._further([n for n in unread if n not in self._judged], work), rows - self._first_row
-        for name in unread:
-            work.progress()
-            cells = self._judged[name].take(judged_rows) if name in self._judged else next(further).take(rows)
+        for name, cells in self._cells(unread, work):
             self._columns[name] = choices[name], type_column(name, cells, rows, choices[name], self.dialect)
         columns = {name: self._columns[name][1] for name in names}
         notes = (note for column in columns.values() for note in (column.problem, *column.notes) if note)
@@ -81,19 +90,18 @@ class PackageReader(Reader):
     def __init__(
         self, file: "PackageFile | ParquetFile", reading: Reading, wanted: Collection[str] | None, work: Work
     ) -> None:
-        judged, used = file.header[:JUDGED_COLUMNS], matching_names(file.header, wanted)
-        names, columns, kept = list(dict.fromkeys([*judged, *used])), [], dict[str, RawColumn]()
-        for name, cells in zip(names, file.columns(names, work), strict=True):
-            columns += [_as_shown(cells)] if name in judged else []
-            kept |= {name: cells} if name in used else {}
-        if not columns or not len(rows := np.arange(len(columns[0].codes))):
+        judged = file.header[:JUDGED_COLUMNS]
+        names = list(dict.fromkeys([*judged, *matching_names(file.header, wanted)]))
+        kept = dict(zip(names, map(_compact, file.columns(names, work)), strict=True))
+        columns = [_labelled(kept[name]) for name in judged]
+        if not columns or not len(rows := np.arange(len(columns[0].codes), dtype=np.int32)):
             raise no_rows()
         usual = usual_kinds([*map(list, zip(*(each.at(rows[:FIRST_ROWS]) for each in columns), strict=True))])
         usual = ["date" if each.are_times else kind for each, kind in zip(columns, usual, strict=True)]
         records = Records(judged, columns, usual, Dialect([], reading.decimal))
         totals = () if reading.end == "last_row" else find_totals(records, np.ones(len(rows), bool), reading.totals)
         notes, complete = tuple(each.note() for each in totals), len(rows) != file.most_rows
-        table = SourceTable(file.header, rows, notes, totals, records.identifiers(rows), complete)
+        table = SourceTable(file.header, rows, notes, totals, complete)
         super().__init__(table, records.dialect, kept)
         self._file = file
 
@@ -101,12 +109,19 @@ class PackageReader(Reader):
         return self._file.columns(names, work)
 
 
-def _as_shown(cells: RawColumn) -> RawColumn:
-    """As a spreadsheet would show the column: "Persons" for its code, and NaN as a blank."""
-    labels = {text_of(as_cell(code)): text for code, text in cells.labels.items()}
-    if cells.numbers is not None and not len(cells.texts) and not labels:
-        spaced = cells.numbers[:: len(cells.numbers) // FIRST_ROWS + 1]
-        if len(pd.unique(spaced)) > _FEW_CODES or (spaced % 1 > 0).any():  # Codes take less room as text.
-            return replace(cells, texts=Texts([""]), codes=np.isnan(cells.numbers).astype(np.int8) - 1)
+def _compact(cells: RawColumn) -> RawColumn:
+    """Codes take less room as text. Among other numbers, NaN becomes a blank cell."""
+    if cells.numbers is None or len(cells.texts):
+        return cells
+    spaced = cells.numbers[:: len(cells.numbers) // FIRST_ROWS + 1]
+    if cells.are_times or len(pd.unique(spaced)) > _FEW_CODES or (spaced % 1 > 0).any():
+        return replace(cells, texts=Texts([""]), codes=np.isnan(cells.numbers).astype(np.int8) - 1)
+    return replace(cells.as_texts(), labels=cells.labels, missing=cells.missing)
+
+
+def _labelled(cells: RawColumn) -> RawColumn:
+    """As a spreadsheet would show the column, with "Persons" for its code."""
+    if not (labels := {text_of(as_cell(code)): text for code, text in cells.labels.items()}):
+        return cells
     cells = cells.as_texts()
-    return replace(cells, texts=Texts([labels.get(text, text) for text in cells.texts.at()])) if labels else cells
+    return replace(cells, texts=Texts([labels.get(text, text) for text in cells.texts.at()]))

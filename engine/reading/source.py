@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import Note, Question
+from engine.reading.formats.cells import RawColumn
 from engine.recipe.reading import ColumnReading, ColumnType
 from engine.text.phrases import listed, quoted
 
@@ -70,10 +70,10 @@ class SourceTable:
     rows: Integers  # Each row's place in the file, from 0.
     notes: tuple[Note, ...]
     totals: tuple[Totals, ...]  # Rows that are kept, so that a filter can choose them.
-    identifiers: Mapping[str, pa.Array]  # At most one column that tells the rows apart, whether or not it is read.
     complete: bool  # False for a sample that is not the whole file.
     left_out: Mapping[str, Integers] = field(default_factory=dict)  # The places of rows that are not data, by reason.
     columns: Mapping[str, TypedColumn] = field(default_factory=dict)
+    first_columns: Mapping[str, RawColumn] = field(default_factory=dict)  # To compare with other files' rows.
     sha256: str = ""  # Empty for a sample.
 
 

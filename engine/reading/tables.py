@@ -16,12 +16,17 @@ from engine.work import Work
 
 
 def read_table(
-    path: Path | str, reading: Reading, columns: Collection[str] | None, work: Work, sample: bool = False
+    path: Path | str,
+    reading: Reading,
+    columns: Collection[str] | None,
+    work: Work,
+    sample: bool = False,
+    stacked: bool = False,
 ) -> SourceTable:
     """`columns` match the header whatever their case and spacing; those absent are left out, and None is all.
 
     A column that cannot be read safely stops the read only if it is asked for. A `sample` is the first few thousand
-    rows, in which such a column is text with a note.
+    rows, in which such a column is text with a note. A `stacked` table also has its `first_columns`.
     """
     path = Path(path)
     with plain_errors(path):
@@ -29,6 +34,7 @@ def read_table(
         sha256 = None if sample else file.sha256
         reader = file.reader(reading, columns, sample, work)
         table = reader.read(columns, reading, work)
+        table = replace(table, first_columns=reader.first_columns(work)) if stacked else table
         reader.release()
         for name in columns or ():
             table = _merge_namesakes(table, name)

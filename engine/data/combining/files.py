@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from engine.common.arrays import Integers
 from engine.common.problems import InputError, Note, concerning, doubt
 from engine.common.saving import checksum
 from engine.data.checks.stray_text import stray_texts
 from engine.data.combining.new_sheets import is_like, new_sheets, sheet_notes
-from engine.data.combining.overlap import Overlap, identified_overlaps, largest, overlaps
+from engine.data.combining.overlap import Overlap, overlaps, time_codes
+from engine.data.combining.row_hashes import Compared
 from engine.data.combining.stacking import blank, new_codes, stack
 from engine.data.combining.wide_to_long import are_week_endings, columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
 from engine.data.provenance import in_files
 from engine.data.variable import Variable, text_values
+from engine.reading.formats.cells import RawColumn
 from engine.reading.source import Totals, TypedColumn
 from engine.reading.tables import read_table
 from engine.recipe.data import YEAR_COLUMN, Across, Data, DataFile
@@ -45,7 +46,7 @@ class _FileTable:
     complete: bool
     totals: tuple[Totals, ...]
     time_clues: Mapping[str, ColumnReading]
-    identifiers: Mapping[str, pa.Array]  # By name_key. At most one.
+    first_columns: Mapping[str, RawColumn]  # By name_key.
 
 
 def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: bool = False) -> Dataset:
@@ -57,7 +58,7 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
 
     def read(file: DataFile, setting: str) -> _FileTable:
         with work.stage("read", f"Reading {file.title()}"):
-            return _read_part(file, setting, data.across, columns, work, sample)
+            return _read_part(file, setting, data, columns, work, sample)
 
     for number, entry in enumerate(data.files):
         setting = f"data.files.{number}"
@@ -138,13 +139,14 @@ def _require(file: DataFile) -> None:
 
 
 def _read_part(
-    file: DataFile, setting: str, across: Across | None, columns: Collection[str] | None, work: Work, sample: bool
+    file: DataFile, setting: str, data: Data, columns: Collection[str] | None, work: Work, sample: bool
 ) -> _FileTable:
-    wanted = None
+    across, wanted = data.across, None
     if columns is not None and not across:
         keys = set(map(name_key, columns))
         wanted = [*columns, *(own for own, shared in file.rename.items() if name_key(shared) in keys)]
-    table = read_table(Path(file.path), file.reading, wanted, work, sample=sample)
+    stacked = (len(data.files) > 1 or file.read_new_sheets) and not across
+    table = read_table(Path(file.path), file.reading, wanted, work, sample, stacked)
     if table.sha256:
         _checksums(work)[file.path] = table.sha256
     variables = {name: _variable(column) for name, column in table.columns.items()}
@@ -186,7 +188,7 @@ def _read_part(
         table.complete,
         totals,
         clues,
-        {name_key(renames.get(name, name)): cells for name, cells in table.identifiers.items() if not across},
+        {name_key(renames.get(name, name)): cells for name, cells in table.first_columns.items()},
     )
 
 
@@ -251,28 +253,39 @@ def _condensed(parts: Sequence[_FileTable]) -> Iterator[Note]:
 
 
 def _overlaps(dataset: Dataset, parts: Sequence[_FileTable]) -> list[Overlap]:
-    dated, lengths = any(part.file.year is not None for part in parts), [len(part.row_numbers) for part in parts]
-    compared = {name_key(name): each for name, each in dataset.variables.items() if not (dated and name == YEAR_COLUMN)}
-    found = overlaps([*compared.values()], lengths)
-    for key in parts[0].identifiers if parts[1:] else ():
-        others = [each for name, each in compared.items() if name != key]
-        if others and all(key in part.identifiers for part in parts):
-            found += identified_overlaps([part.identifiers[key] for part in parts], others, lengths)
-    return largest(found)
+    dated, bounds = any(part.file.year for part in parts), np.cumsum([0, *(len(part.row_numbers) for part in parts)])
+    used = {name_key(name): each for name, each in dataset.variables.items() if not (dated and name == YEAR_COLUMN)}
+    if np.count_nonzero(np.diff(bounds)) < 2 or not used:
+        return []
+    shared = [key for key in parts[0].first_columns if all(key in part.first_columns for part in parts)]
+    columns = {
+        key: Compared.of_variable(place, used[key], bounds)
+        if key in used
+        else Compared.of_cells(place, [part.first_columns[key] for part in parts])
+        for place, key in enumerate(dict.fromkeys([*shared, *used]))
+    }
+    unused = [each for key, each in columns.items() if key not in used]
+    return overlaps([columns[key] for key in used], unused, time_codes([*used.values()]), bounds)
 
 
 def _without_copies(dataset: Dataset, parts: Sequence[_FileTable]) -> Dataset:
     """Rows that an earlier file has too are left out where the user has said so, and otherwise asked about."""
     copies = np.zeros(len(dataset), bool)
-    for earlier, later, rows in _overlaps(dataset, parts):
+    for earlier, later, rows, by_chance in _overlaps(dataset, parts):
         first, second = "the other files" if earlier is None else parts[earlier].file.title(), parts[later].file.title()
-        if parts[later].file.skip_copies:
+        if parts[later].file.skip_copies and not by_chance:
             copies[rows] = True
             continue
         message = (
             f"{counted(len(rows), 'row')} of {second} are also in {first}, and would count more than once. On the Data "
             "page, remove the file, or select it and have Columns and codes leave those rows out."
         )
+        if by_chance:
+            message = (
+                f"At least {counted(len(rows) - by_chance, 'row')} of {second} seem to be in {first} too, and would "
+                "count more than once. Others are equal by chance, so the copies cannot be picked out. Export the "
+                "files again with an ID column, or with no rows in common."
+            )
         subject = f"{first} and {second}".replace('"', "")
         dataset = dataset.noting(doubt("overlap", subject, message, parts[later].setting))
     if not copies.any():

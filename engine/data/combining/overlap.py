@@ -5,80 +5,81 @@ Two respondents can give the same answers, so one equal row proves nothing. Four
 - a file that opens with a long stretch of another's rows, in order;
 - two files whose rows are the same, in any order, at the times that they share;
 - rows that have the same identifier, or the same date and labels, and then always agree in all else;
-- where rows seldom repeat within a file, far more equal rows between two files than chance would give.
+- far more equal rows between two files than those within each would lead one to expect.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from numpy.typing import NDArray
-from scipy import sparse
+from scipy.special import rel_entr
 
 from engine.common.arrays import Floats, Integers
+from engine.data.combining.row_hashes import Compared, Hashes, RepeatedRows, by_chance, row_hashes, seldom_repeat
 from engine.data.variable import Variable
 from engine.timing.calendar import DAYS
 from engine.timing.years import FIRST_YEAR, LAST_YEAR
-
-Hashes = NDArray[np.uint64]
 
 _CHANGES = 12  # From one row to the next. Even with four possible rows, so many agree by chance under once in 10^7.
 _MOST_TRIED = 50
 _CUT_TIMES = 2  # The first and last that two files share may be only partly in one of them.
 _FEWEST_WHOLE_TIMES = 4
 _FEWEST_SHARED = 12
-_BEYOND_CHANCE = 4  # Times as many equal rows as chance would give.
 _SURE_BITS = 25  # So much agreement comes by chance once in 30 million times.
-_PROBES = 2000  # Rows of each file that show whether its rows seldom repeat.
+_TWIN_BITS = 10  # Chance gives so lopsided a split at most once in 10,000 times.
+_MANY_COLUMNS = 8
+_FEW_BY_CHANCE = 0.1  # Of the equal rows. With more, the copies cannot be picked out.
 
 
 class Overlap(NamedTuple):
     original: int | None  # None is all the other files together, as when one holds every site's calls.
     copy: int
     rows: Integers  # Those of the file `copy`, by their places in the stack.
+    by_chance: int = 0  # About so many of them are no copies, and there is no telling which.
 
 
-def overlaps(variables: Sequence[Variable], lengths: Sequence[int]) -> list[Overlap]:
-    """The largest for each pair of files, which are stacked in `variables` with these lengths."""
-    if np.count_nonzero(lengths) < 2 or not variables:
-        return []
-    hashes, bounds = _row_hashes(variables), np.cumsum([0, *lengths])
-    times = next((codes for each in variables if (codes := _time_codes(each)) is not None), np.zeros(bounds[-1], int))
+def overlaps(used: Sequence[Compared], unused: Sequence[Compared], times: Integers, bounds: Integers) -> list[Overlap]:
+    """The largest for each pair of files, which are stacked between these `bounds`.
+
+    Columns that are not in use tell rows apart, but may also differ between two exports of one row. So rows are
+    compared both with them and without.
+    """
+    labels, numbers = ([each for each in used if each.is_number == wanted] for wanted in (False, True))
+    by_labels, by_numbers = (row_hashes(columns, bounds[-1]) for columns in (labels, numbers))
+    hashes = by_labels + by_numbers
     found = [*_in_order(hashes, bounds), *_by_time(hashes, bounds, times)]
-    labels, numbers = ([each for each in variables if (each.kind == "number") == wanted] for wanted in (False, True))
     if labels and numbers:
-        found += _by_key(_row_hashes(labels), _row_hashes(numbers), bounds)
-    return largest(found) or list(_scattered(variables, hashes, bounds))
-
-
-def identified_overlaps(
-    identifiers: Sequence[pa.Array], variables: Sequence[Variable], lengths: Sequence[int]
-) -> Iterator[Overlap]:
-    """`identifiers` has a column for each file, which is not among the `variables`."""
-    keys = np.concatenate([pd.util.hash_array(np.asarray(each), categorize=False) for each in identifiers])
-    return _by_key(keys, _row_hashes(variables), np.cumsum([0, *lengths]))
-
-
-def largest(found: Iterable[Overlap]) -> list[Overlap]:
-    """For each pair of files."""
-    by_size = sorted(found, key=lambda each: len(each.rows))
+        found += _by_key(by_labels, by_numbers, bounds)
+    key = next((each for each in (*unused, *used) if each.identifies), None)
+    if key and any(each is not key for each in used):
+        keys = key.hashes()
+        found += _by_key(keys, hashes - keys if key in used else hashes, bounds)
+    if not found and (answers := [each for each in unused if not each.counts_rows]):
+        found += _scattered([*answers, *used], hashes + row_hashes(answers, bounds[-1]), bounds, times)
+    by_size = sorted(found or _scattered(used, hashes, bounds, times), key=lambda each: len(each.rows))
     return list({frozenset(each[:2]): each for each in by_size}.values())
 
 
-def _seldom_repeat(rows: Hashes, share: float) -> bool:
-    return len(pd.unique(rows[:_PROBES])) > share * len(rows[:_PROBES])
+def time_codes(variables: Sequence[Variable]) -> Integers:
+    """A number from 0 for each row's day or year, by the first column that holds either. They ascend with time."""
+    for variable in (each for each in variables if each.kind != "text" and not each.missing.all()):
+        values = np.asarray(variable.values)
+        if variable.kind == "date":
+            return Variable(DAYS.number(values)).distinct[0]
+        if np.nanmin(values) >= FIRST_YEAR and np.nanmax(values) <= LAST_YEAR:
+            return variable.distinct[0].astype(np.intp) + 1
+    return np.zeros(len(variables[0].values), np.intp)
 
 
 def _by_key(keys: Hashes, rest: Hashes, bounds: Integers) -> Iterator[Overlap]:
     """Separate files can share keys, as when each numbers its rows from 1, but those rows then differ in the `rest`."""
-    keyed = [file for file, rows in enumerate(np.split(keys, bounds[1:-1])) if _seldom_repeat(rows, 0.9)]
-    if len(keyed) < 2 or not np.triu(matched := _equal_pairs(keys, bounds), 1).any():
+    keyed = [file for file, rows in enumerate(np.split(keys, bounds[1:-1])) if seldom_repeat(rows, 0.9)]
+    if len(keyed) < 2 or not np.triu(matched := RepeatedRows(keys, bounds).pairs, 1).any():
         return
-    whole = pd.util.hash_array(keys) ^ rest
-    agreeing = _equal_pairs(whole, bounds)
+    whole = keys + rest
+    agreeing = RepeatedRows(whole, bounds).pairs
     for original, copy in combinations(keyed, 2):
         if agreeing[original, copy] > 0.98 * matched[original, copy]:
             first, second = (slice(bounds[file], bounds[file + 1]) for file in (original, copy))
@@ -86,28 +87,6 @@ def _by_key(keys: Hashes, rest: Hashes, bounds: Integers) -> Iterator[Overlap]:
             chances = pd.Series(rest[first]).value_counts(normalize=True).reindex(rest[rows])
             if -np.log2(chances.to_numpy()).sum() >= _SURE_BITS:
                 yield Overlap(original, copy, rows)
-
-
-def _row_hashes(variables: Sequence[Variable]) -> Hashes:
-    hashes = np.ones(len(variables[0].values), np.uint64)
-    for variable in variables:
-        values = variable.distinct[0].astype(np.int64) if variable.kind == "text" else np.asarray(variable.values)
-        hashes ^= values.view(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    return hashes
-
-
-def _time_codes(variable: Variable) -> Integers | None:
-    """A number from 0 for each row's day or year. None for a column that holds neither."""
-    if variable.kind == "text" or variable.missing.all():
-        return None
-    values = np.asarray(variable.values)
-    if variable.kind == "date":
-        return Variable(DAYS.number(values)).distinct[0]
-    if np.nanmin(values) >= FIRST_YEAR and np.nanmax(values) <= LAST_YEAR:
-        return variable.distinct[0].astype(np.intp) + 1
-    return None
 
 
 def _in_order(hashes: Hashes, bounds: Integers) -> Iterator[Overlap]:
@@ -147,48 +126,68 @@ def _by_time(hashes: Hashes, bounds: Integers, times: Integers) -> Iterator[Over
                 yield Overlap(original, copy, rows)
 
 
-def _equal_pairs(hashes: Hashes, bounds: Integers) -> Floats:
-    """Files by files: how many pairs of rows are equal. A row is not paired with itself."""
-    repeated = np.flatnonzero(pd.Series(hashes).duplicated(keep=False))
-    values, files = pd.factorize(hashes[repeated])[0], np.searchsorted(bounds, repeated, "right") - 1
-    counts = sparse.csr_array((np.ones(len(values)), (values, files)), shape=(len(values), len(bounds) - 1))
-    return (counts.T @ counts).toarray() - np.diag(counts.sum(0))
-
-
-def _by_chance(pairs: Floats) -> Floats:
-    """Separate samples have at most the geometric mean of the equal pairs within each, by Cauchy and Schwarz."""
-    roots = np.sqrt(pairs.diagonal() + 2)  # As if two more rows were equal, since none may be.
-    return np.outer(roots, roots)
-
-
-def _scattered(variables: Sequence[Variable], hashes: Hashes, bounds: Integers) -> Iterator[Overlap]:
+def _scattered(columns: Sequence[Compared], hashes: Hashes, bounds: Integers, times: Integers) -> Iterator[Overlap]:
     """In any order, as one site's log is in the whole state's. The copies are the smaller file's rows."""
-    files, lengths = np.split(hashes, bounds[1:-1]), np.diff(bounds)
-    varied = [_seldom_repeat(rows, 0.5) for rows in files]
-    if sum(varied) < 2:
-        return
-    pairs = _equal_pairs(hashes, bounds)
-    chance = _by_chance(pairs)
-    for whole, part in combinations(np.argsort(-lengths, kind="stable").tolist(), 2):
-        if pairs[whole, part] < _FEWEST_SHARED + 1.5 * chance[whole, part] or not (varied[whole] and varied[part]):
+    files, repeated = np.split(hashes, bounds[1:-1]), RepeatedRows(hashes, bounds)
+    pairs, (split, together) = repeated.pairs, repeated.twins(times)
+    chance, varied = by_chance(pairs), [seldom_repeat(rows, 0.5) for rows in files]
+    expected = 2 * np.sqrt(together * together.T)
+    # Where every sample is drawn alike, as by quota, twins are split somewhat more often than chance would have it.
+    lopsided = (split > 2 * expected) & (_twin_bits(split, together) >= _TWIN_BITS + np.log2(max(1, len(files) - 1)))
+    for whole, part in combinations(np.argsort(-np.diff(bounds), kind="stable").tolist(), 2):
+        equal, rare = pairs[whole, part], varied[whole] and varied[part]
+        many = rare and equal >= _FEWEST_SHARED + 1.5 * chance[whole, part]
+        few = rare and together[whole, part] + together[part, whole] < equal < 2 * _FEWEST_SHARED
+        if not (many or few or lopsided[whole, part]):
             continue
         held = pd.Series(files[part]).isin(files[whole]).to_numpy()
-        if held.all() or (
-            pairs[whole, part] > _BEYOND_CHANCE * chance[whole, part]
-            and not _are_counts(variables, bounds, whole, part, pairs[whole, part])
-        ):
-            yield Overlap(whole, part, bounds[part] + np.flatnonzero(held))
+        rows, two = bounds[part] + np.flatnonzero(held), _TwoFiles(columns, hashes, bounds, whole, part)
+        if (many and held.all()) or (few and two.halves_agree()):
+            yield Overlap(whole, part, rows)
+        elif lopsided[whole, part] and not two.share_a_frame(equal):
+            innocent = len(rows) - round(split[whole, part] - expected[whole, part])
+            yield Overlap(whole, part, rows, innocent if innocent > _FEW_BY_CHANCE * len(rows) else 0)
 
 
-def _are_counts(variables: Sequence[Variable], bounds: Integers, one: int, other: int, equal: float) -> bool:
-    """Two sites' tables have the same dates and groups throughout, and here and there the same count too.
+def _twin_bits(split: Floats, together: Floats) -> Floats:
+    """Twins of separate samples fall into two files independently. This is the likelihood ratio against that."""
+    twins = split + together + together.T
+    share = (together + split / 2) / np.maximum(twins, 1)
+    within = rel_entr(together, twins * share**2)
+    return (within + within.T + rel_entr(split, twins * 2 * share * share.T)) / np.log(2)
 
-    So without the count, far more rows are equal. Without any one answer, few more respondents are.
-    """
-    rows = np.concatenate([np.arange(bounds[file], bounds[file + 1]) for file in (one, other)])
-    own = np.array([0, bounds[one + 1] - bounds[one], len(rows)])
-    for left_out in (each for each in variables if each.kind == "number" and len(variables) > 1):
-        pairs = _equal_pairs(_row_hashes([each for each in variables if each is not left_out])[rows], own)
-        if pairs[0, 1] > equal + 2 * _by_chance(pairs)[0, 1]:
-            return True
-    return False
+
+class _TwoFiles:
+    """Their rows, compared by only some of the columns."""
+
+    def __init__(self, columns: Sequence[Compared], hashes: Hashes, bounds: Integers, one: int, other: int) -> None:
+        self._rows = np.concatenate([np.arange(bounds[file], bounds[file + 1]) for file in (one, other)])
+        self._bounds = np.array([0, bounds[one + 1] - bounds[one], len(self._rows)])
+        self._columns, self._whole = sorted(columns, key=lambda each: each.place), hashes[self._rows]
+
+    def halves_agree(self) -> bool:
+        """Whether either half of many columns is enough to single out the same rows. Chance gives near misses too."""
+        if len(self._columns) < _MANY_COLUMNS:
+            return False
+        left = np.sum([each.hashes(self._rows) for each in self._columns[: len(self._columns) // 2]], axis=0)
+        right = self._whole - left
+        return all(any(_by_key(*halves, self._bounds)) for halves in ((left, right), (right, left)))
+
+    def share_a_frame(self, equal: float) -> bool:
+        """Two sites' tables have the same dates and groups throughout, and here and there the same counts too.
+
+        So without the counts, far more rows are equal. Without some answers, few more respondents are.
+        """
+        for hashes in self._without_counts():
+            pairs = RepeatedRows(hashes, self._bounds).pairs
+            if pairs[0, 1] > equal + 2 * by_chance(pairs)[0, 1]:
+                return True
+        return False
+
+    def _without_counts(self) -> Iterator[Hashes]:
+        """Wherever they are: without each column, and without all those up to it or from it on."""
+        before = np.zeros_like(self._whole)
+        for column in self._columns:
+            own = column.hashes(self._rows)
+            yield from (before, self._whole - own, self._whole - own - before)
+            before = before + own

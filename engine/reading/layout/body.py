@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError
 from engine.reading.formats.cells import BLANK, WORD, RawColumn, text_of, value_of
 from engine.reading.formats.grid import FIRST_ROWS, JUDGED_COLUMNS, CellGrid
 from engine.reading.layout.table_detection import FoundTable
-from engine.reading.values.dialect import Dialect, read_numbers
+from engine.reading.values.dialect import Dialect
 from engine.recipe.reading import DecimalMark
 from engine.text.names import name_key
 from engine.text.shapes import Texts
@@ -70,20 +69,8 @@ class Records:
         return {at: each if each.min() >= 0 else np.fmax(each, 0) for at, each in self.measures.items()}
 
     def has_fractions(self, column: int) -> bool:
-        """Then it holds neither codes nor identifiers."""
+        """Then it holds no codes."""
         return any(value_of(cell) % 1 > 0 for cell in self.columns[column].at(np.arange(min(self.size, FIRST_ROWS))))
-
-    def identifiers(self, rows: Integers) -> dict[str, pa.Array]:
-        """The first column of words or whole numbers that seldom repeat, such as a respondent's number."""
-        for at in np.flatnonzero(np.isin(self.usual, ("word", "number"))).tolist():
-            cells, first = self.columns[at], rows[:FIRST_ROWS]
-            if len(set(cells.at(first))) <= 0.9 * len(first) or self.has_fractions(at):
-                continue
-            if self.usual[at] == "number":
-                return {self.names[at]: pa.array(cells.with_stored(read_numbers(cells.texts, "."))[rows])}
-            cells = cells.as_texts()
-            return {self.names[at]: pa.DictionaryArray.from_arrays(cells.codes[rows], cells.texts.array)}
-        return {}
 
     def groups(self, columns: list[int], rows: Integers, within: Integers | None = None) -> Integers:
         """A number from 0 for each combination of those columns' cells, `within` any groups so far."""

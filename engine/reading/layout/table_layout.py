@@ -159,8 +159,7 @@ class Tables:
         totals = () if every_row else find_totals(body.with_sections(reasons != DATA), data, reading.totals)
         notes += (each.note() for each in totals)
         complete, rows = self.grid.complete and len(rows) <= (most_rows or len(rows)), rows[:most_rows]
-        identifiers = body.identifiers(rows - table.first)
-        return SourceTable(tuple(table.columns), rows, tuple(notes), totals, identifiers, complete, left_out), body
+        return SourceTable(tuple(table.columns), rows, tuple(notes), totals, complete, left_out), body
 
 
 def _refuse_prose(table: FoundTable) -> None:

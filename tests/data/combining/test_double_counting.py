@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 from engine.data.checks.subtotals import subtotals
+from engine.recipe.data import DataFile
 from engine.recipe.steps import CountRows, ResolveDoubled
 from tests.data.preparing import csv, days, load, said
 
@@ -113,3 +115,50 @@ def test_sites_that_move_in_step_are_not_taken_for_subtotals(size):
         plan = np.outer(random.integers(0, 9, 8) * 100.0, random.integers(1, 8, 30))
         for table in (random.poisson(means, (8, 30)), np.rint(np.outer(1.01**weeks, means)), plan):
             assert not subtotals(np.repeat(weeks, 30), [table.ravel()]).any()
+
+
+def questionnaire(size, questions, seed=0):
+    random = np.random.default_rng(seed)
+    answers = {f"q{n}": random.choice(["a", "b", "c", "d"], size) for n in range(questions)}
+    return respondents(seed, size).drop(columns="id").assign(**answers)
+
+
+IN_USE = ["year", "smoker"]
+
+
+@pytest.mark.parametrize(("questions", "shared"), [(28, 4), (12, 12), (12, 60)])
+def test_a_few_shuffled_rows_with_no_identifier_are_found_by_columns_not_in_use(tmp_path, questions, shared):
+    frame = questionnaire(1000, questions)
+    files = shuffled(tmp_path, frame[:600], frame[600 - shared :])
+    assert said(load(files, columns=IN_USE), "overlap").startswith(f"{shared} rows")
+    assert len(load([replace(file, skip_copies=True) for file in files], columns=IN_USE)) == 1000
+
+
+def test_each_exports_own_numbering_and_format_do_not_hide_shared_rows(tmp_path):
+    frame = questionnaire(1000, 4).assign(weight=np.random.default_rng(1).integers(50, 300, 1000) / 2)
+    first, second = (part.sample(frac=1, random_state=0).reset_index(drop=True) for part in (frame[:600], frame[570:]))
+    first.to_csv(tmp_path / "a.csv", index_label="row", float_format="%.2f")
+    second.reset_index(names="row").to_parquet(tmp_path / "b.parquet")
+    files = [DataFile(str(tmp_path / name)) for name in ("a.csv", "b.parquet")]
+    assert doubts(load(files, columns=IN_USE)) == ["overlap"]
+
+
+def test_copies_among_many_chance_twins_stop_a_run_and_are_never_dropped(tmp_path):
+    frame = questionnaire(1000, 5)
+    files = [replace(file, skip_copies=True) for file in shuffled(tmp_path, frame[:600], frame[450:])]
+    dataset = load(files, columns=IN_USE)
+    assert "cannot be picked out" in said(dataset, "overlap")
+    assert len(dataset) == 1150
+
+
+@pytest.mark.parametrize("questions", [0, 3, 5, 6, 7, 8, 28])
+def test_separate_samples_do_not_overlap_however_often_their_rows_repeat(tmp_path, questions):
+    samples = [questionnaire(size, questions, seed) for seed, size in enumerate([60, 300, 300, 900, 900, 2500])]
+    assert not doubts(load(shuffled(tmp_path, *samples), columns=IN_USE))
+
+
+@pytest.mark.parametrize("order", [["date", "site", "n", "cost"], ["cost", "n", "site", "date"]])
+def test_tables_whose_counts_and_costs_are_sometimes_equal_do_not_overlap(tmp_path, order):
+    counts = [sites(50, 4).assign(n=np.random.default_rng(seed).poisson(3, 200)) for seed in range(3)]
+    files = shuffled(tmp_path, *(each.assign(cost=2.5 * each["n"])[order] for each in counts))
+    assert not doubts(load(files, columns=["date", "n"]))
