@@ -31,7 +31,11 @@ _JUST_A_NUMBER = re.compile(
     r"|share|rate|mean|y)",
     re.IGNORECASE,
 )
-_ENDING = re.compile(r"w(?:ee)?k(?:[-_ .]+end|end(?:ing|ed|[_ ]?date))|(?<![a-z])(?:w[/.]e|ending)(?![a-z])", re.I)
+_ENDING = re.compile(
+    r"w(?:ee)?k(?:[-_ .]+end|end(?:ing|ed|[_ ]?date))|(?<![a-z])(?:w[/.]e|ending)(?![a-z])"
+    r"|^w[_ ]?e(?:[_ ]?date)?$|^we \w*\W*\d",  # A bare "WE" only by itself, or before a date.
+    re.IGNORECASE,
+)
 _FINANCIAL = re.compile(r"fiscal|financial|(?<![a-z])[sf]?fy(?![a-z])|(?:school|academic|tax)[_ ]?year", re.IGNORECASE)
 _PARTS_OF_YEAR = {  # The longest first, since "Quarter (3 months)" names a quarter.
     "half": r"(?<!be)half|halves|semest|(?:six|6)[-_ ]?month",

@@ -12,7 +12,7 @@ from engine.recipe.reading import DateFormat
 from engine.text.numbers import FOOTNOTE
 from engine.text.shapes import Texts
 from engine.timing.date_parts import NO_DATE, calendar_dates, month_number, period_starts
-from engine.timing.years import DAY, SECOND
+from engine.timing.years import DAY, SECOND, full_years
 
 _NINES = str.maketrans("0123456789０１２３４５６７８９", "9" * 20)
 # Spares most words the patterns below, which are slow to compile.
@@ -122,9 +122,7 @@ def _assemble(match: re.Match[str], digits: Integers, date_format: DateFormat | 
         own = digits[match.string.count("9", 0, match.start(field)) :][: len(found[field])]
         return reduce(lambda left, digit: 10 * left + digit, own, np.zeros(1, np.int32))
 
-    year = number("year")
-    if len(found["year"]) <= 2:
-        year = year + np.where(year < 50, 2000, 1900)
+    year = full_years(number("year")) if len(found["year"]) <= 2 else number("year")
     if "week" in found:
         start = period_starts(
             year, number("week"), "epi_week" if date_format == "epi_week" or "epi" in found else "week"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.common.arrays import Floats
+from engine.common.arrays import Floats, Integers
 from engine.text.numbers import FOOTNOTE
 
 FIRST_YEAR, LAST_YEAR = 1800, 2200  # A number outside these is not taken for a year.
@@ -15,7 +15,7 @@ _SPAN = re.compile(rf"(?:[SF]?FY ?)?(\d{{4}}) ?(?:[-–—/_]|to) ?(?:[a-z]+ )?(
 _LONGEST_SHORT_SPAN = 10  # Years, where the last has only two digits.
 
 
-def full_years(years: Floats) -> Floats:
+def full_years(years: Floats | Integers) -> Floats:
     """97 is 1997, and 02 is 2002."""
     return np.where(years < 50, years + 2000, np.where(years < 100, years + 1900, years))
 

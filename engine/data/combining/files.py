@@ -16,7 +16,7 @@ from engine.data.combining.new_sheets import is_like, new_sheets, sheet_notes
 from engine.data.combining.overlap import Overlap, overlaps, time_codes
 from engine.data.combining.row_hashes import Compared
 from engine.data.combining.stacking import blank, new_codes, stack
-from engine.data.combining.wide_to_long import are_week_endings, columns_into_rows
+from engine.data.combining.wide_to_long import columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
 from engine.data.provenance import in_files
 from engine.data.variable import Variable, text_values
@@ -28,6 +28,7 @@ from engine.recipe.reading import ColumnReading
 from engine.results.report import Source
 from engine.text.names import name_key
 from engine.text.phrases import counted, quoted
+from engine.text.vocabulary import says_ending
 from engine.work import Work
 
 
@@ -163,7 +164,7 @@ def _read_part(
         variables, rows, remarks = columns_into_rows(variables, across, file.title())
         notes += remarks
         accounting["Columns turned into rows"] = len(row_numbers) - len(rows)
-        clues[name_key(across.time)] = ColumnReading(ends=are_week_endings(header) or None)
+        clues[name_key(across.time)] = ColumnReading(ends=any(map(says_ending, header)) or None)
         header, row_numbers, totals = tuple(variables), row_numbers[rows], tuple(each.take(rows) for each in totals)
     for name, meanings in file.recode.items():
         if own := _match(name, variables):

@@ -47,17 +47,16 @@ def overlaps(used: Sequence[Compared], unused: Sequence[Compared], times: Intege
     compared both with them and without.
     """
     labels, numbers = ([each for each in used if each.is_number == wanted] for wanted in (False, True))
-    by_labels, by_numbers = (row_hashes(columns, bounds[-1]) for columns in (labels, numbers))
-    hashes = by_labels + by_numbers
+    hashes = row_hashes(numbers, by_labels := row_hashes(labels, np.zeros(bounds[-1], np.uint64)))
     found = [*_in_order(hashes, bounds), *_by_time(hashes, bounds, times)]
     if labels and numbers:
-        found += _by_key(by_labels, by_numbers, bounds)
+        found += _by_key(by_labels, hashes - by_labels, bounds)
     key = next((each for each in (*unused, *used) if each.identifies), None)
     if key and any(each is not key for each in used):
         keys = key.hashes()
         found += _by_key(keys, hashes - keys if key in used else hashes, bounds)
     if not found and (answers := [each for each in unused if not each.counts_rows]):
-        found += _scattered([*answers, *used], hashes + row_hashes(answers, bounds[-1]), bounds, times)
+        found += _scattered([*answers, *used], row_hashes(answers, hashes), bounds, times)
     by_size = sorted(found or _scattered(used, hashes, bounds, times), key=lambda each: len(each.rows))
     return list({frozenset(each[:2]): each for each in by_size}.values())
 
@@ -69,8 +68,8 @@ def time_codes(variables: Sequence[Variable]) -> Integers:
         if variable.kind == "date":
             return Variable(DAYS.number(values)).distinct[0]
         if np.nanmin(values) >= FIRST_YEAR and np.nanmax(values) <= LAST_YEAR:
-            return variable.distinct[0].astype(np.intp) + 1
-    return np.zeros(len(variables[0].values), np.intp)
+            return variable.distinct[0] + 1
+    return np.zeros(len(variables[0].values), np.int8)
 
 
 def _by_key(keys: Hashes, rest: Hashes, bounds: Integers) -> Iterator[Overlap]:
@@ -128,17 +127,19 @@ def _by_time(hashes: Hashes, bounds: Integers, times: Integers) -> Iterator[Over
 
 def _scattered(columns: Sequence[Compared], hashes: Hashes, bounds: Integers, times: Integers) -> Iterator[Overlap]:
     """In any order, as one site's log is in the whole state's. The copies are the smaller file's rows."""
-    files, repeated = np.split(hashes, bounds[1:-1]), RepeatedRows(hashes, bounds)
+    files = np.split(hashes, bounds[1:-1])
+    if sum(varied := [seldom_repeat(rows, 0.5) for rows in files]) < 2:
+        return
+    repeated = RepeatedRows(hashes, bounds)
     pairs, (split, together) = repeated.pairs, repeated.twins(times)
-    chance, varied = by_chance(pairs), [seldom_repeat(rows, 0.5) for rows in files]
-    expected = 2 * np.sqrt(together * together.T)
+    chance, expected = by_chance(pairs), 2 * np.sqrt(together * together.T)
     # Where every sample is drawn alike, as by quota, twins are split somewhat more often than chance would have it.
     lopsided = (split > 2 * expected) & (_twin_bits(split, together) >= _TWIN_BITS + np.log2(max(1, len(files) - 1)))
     for whole, part in combinations(np.argsort(-np.diff(bounds), kind="stable").tolist(), 2):
-        equal, rare = pairs[whole, part], varied[whole] and varied[part]
-        many = rare and equal >= _FEWEST_SHARED + 1.5 * chance[whole, part]
-        few = rare and together[whole, part] + together[part, whole] < equal < 2 * _FEWEST_SHARED
-        if not (many or few or lopsided[whole, part]):
+        equal = pairs[whole, part]
+        many = equal >= _FEWEST_SHARED + 1.5 * chance[whole, part]
+        few = together[whole, part] + together[part, whole] < equal < 2 * _FEWEST_SHARED
+        if not (varied[whole] and varied[part] and (many or few or lopsided[whole, part])):
             continue
         held = pd.Series(files[part]).isin(files[whole]).to_numpy()
         rows, two = bounds[part] + np.flatnonzero(held), _TwoFiles(columns, hashes, bounds, whole, part)

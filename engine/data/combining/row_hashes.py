@@ -39,18 +39,21 @@ class Compared:
     @classmethod
     def of_cells(cls, place: int, files: Sequence[RawColumn]) -> "Compared":
         """From a column that is not in use, and so has no type. Each file's first rows show what it holds."""
-        cells, firsts = RawColumn.joined(files), [each.take(np.arange(len(each.codes))[:_PROBES]) for each in files]
+        firsts = [each.take(np.arange(min(len(each.codes), _PROBES))) for each in files]
         kinds = {DATE if each.are_times else kind for each in firsts for kind in each.text_kinds}
-        numbers = [each.with_stored(read_numbers(each.texts, ".")) for each in firsts]
+        numbers = list(map(_numbers, firsts))
         if kinds & {WORD, DATE} or np.isnan(np.concatenate(numbers)).all():
-            return cls(
-                place, cells.levels, False, DATE not in kinds and all(_identifies(each.levels) for each in firsts)
+            identifies = DATE not in kinds and all(_identifies(each.levels) for each in firsts)
+            return cls(place, RawColumn.joined(files).levels, False, identifies)
+        if all(each.numbers is None and len(each.texts) < _PROBES for each in files):  # Codes take less room.
+            cells = RawColumn.joined(files)
+            values = cells.spread(
+                pd.factorize(read_numbers(cells.texts, "."))[0].astype(code_type(len(cells.texts))), -1
             )
-        values = read_numbers(cells.texts, ".")  # Since one program writes 1 where another writes 1.0.
-        if cells.numbers is None:
-            values = pd.factorize(values)[0].astype(code_type(len(values)))
+        else:
+            values = np.concatenate(list(map(_numbers, files)))
         counts_rows = any(len(each) > 2 and (np.diff(each) == 1).all() for each in numbers)
-        return cls(place, cells.with_stored(values), True, all(map(_identifies, numbers)), counts_rows)
+        return cls(place, values, True, all(map(_identifies, numbers)), counts_rows)
 
     def hashes(self, rows: Integers | slice = slice(None)) -> Hashes:
         """Each column is hashed in its own way, so that a row's hash can be the sum of its cells'."""
@@ -60,6 +63,11 @@ class Compared:
                 values.view(f"u{values.itemsize}")
             ]
         return _mixed(values.view(f"u{values.itemsize}").astype(np.uint64), self.place)
+
+
+def _numbers(cells: RawColumn) -> Floats:
+    """They are compared by value, since one program writes 1 where another writes 1.0."""
+    return cells.with_stored(read_numbers(cells.texts, "."))
 
 
 def _mixed(bits: Hashes, seed: int) -> Hashes:
@@ -78,8 +86,8 @@ def seldom_repeat(values: NDArray[Any], share: float) -> bool:
     return len(pd.unique(values[:_PROBES])) > share * len(values[:_PROBES])
 
 
-def row_hashes(columns: Sequence[Compared], rows: int) -> Hashes:
-    hashes = np.zeros(rows, np.uint64)
+def row_hashes(columns: Sequence[Compared], so_far: Hashes) -> Hashes:
+    hashes = so_far.copy()
     for column in columns:
         hashes += column.hashes()
     return hashes

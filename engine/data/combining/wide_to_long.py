@@ -15,7 +15,7 @@ from engine.recipe.data import Across
 from engine.recipe.reading import ColumnReading
 from engine.text.names import name_key, tidy
 from engine.text.phrases import quoted
-from engine.text.vocabulary import TOTAL_WORDS, says_ending
+from engine.text.vocabulary import TOTAL_WORDS
 from engine.timing.date_parts import MONTH_NAME
 from engine.timing.times import read_times
 
@@ -54,11 +54,6 @@ def likely_to_stay(headers: Sequence[str]) -> tuple[str, ...]:
     splits = {header: split for header in headers if (split := _split_header(header))}
     plain = {period for period, words in splits.values() if not re.search(rf"\b(?:{TOTAL_WORDS})\b", words, re.I)}
     return tuple(header for header in headers if header not in splits or (plain and splits[header][0] not in plain))
-
-
-def are_week_endings(headers: Sequence[str]) -> bool:
-    """Before a date, a bare "WE" says so too."""
-    return any(says_ending(header) or re.match(r"we \w*\W*\d", header, re.IGNORECASE) for header in headers)
 
 
 def columns_into_rows(

@@ -81,7 +81,7 @@ class Contents:
         return Limits.of(self.packed_size)
 
     @contextmanager
-    def open(self, work: Work, *signs_of_damage: type[Exception]) -> Iterator[IO[bytes]]:
+    def open(self, work: Work, *signs_of_damage: type[Exception]) -> Iterator[io.BufferedReader]:
         with ExitStack() as stack:
             file = stack.enter_context(self.path.open("rb"))
             stream: Any = file

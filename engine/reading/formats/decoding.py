@@ -38,7 +38,7 @@ class Decoded:
         """Whole lines, each ended by a line feed alone."""
         held = b""
         for block in self._as_utf8(size, work):
-            block = held + block.replace(b"\0", b"")
+            block = held + block.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
             cut = block.rfind(b"\n") + 1 or block.rstrip(b"\r").rfind(b"\r") + 1
             whole, held = (block[:cut], block[cut:]) if len(block) >= size / 2 else (b"", block)
             if whole:
@@ -47,20 +47,20 @@ class Decoded:
             yield _with_line_feeds(held) + b"\n"
 
     def _as_utf8(self, size: int, work: Work) -> Iterator[bytes]:
-        """Each block is judged afresh, since files that were joined end to end may differ."""
-        decoder = None
+        """Unless one is chosen, each block's encoding is judged afresh, since files joined end to end may differ."""
         with self._contents.open(work) as stream:
-            while block := stream.read(size):
-                fixed = self._chosen or decoder or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-                block += b"" if fixed else stream.readline(size)  # So that no letter is cut in two.
-                if fixed or not block.isascii():
-                    self.encoding = self.encoding if decoder else self._chosen or detect_encoding(block)
-                    try:
-                        current = decoder or codecs.getincrementaldecoder(str(self.encoding))()
-                        block, decoder = current.decode(block).encode(), current if fixed else None
-                    except (UnicodeError, LookupError, TypeError, AttributeError) as error:
-                        raise _unreadable() from error
-                yield block.removeprefix(codecs.BOM_UTF8)
+            marked = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            if self._chosen or marked:
+                self.encoding = self._chosen or "utf_16"
+                try:
+                    yield from map(str.encode, codecs.iterdecode(iter(lambda: stream.read(size), b""), self.encoding))
+                except (UnicodeError, LookupError, TypeError, AttributeError) as error:
+                    raise _unreadable() from error
+            while block := stream.read(size) + stream.readline(size):  # So that no letter is cut in two.
+                if not block.isascii():
+                    self.encoding = detect_encoding(block)
+                    block = block.decode(self.encoding).encode()
+                yield block
 
 
 def _with_line_feeds(text: bytes) -> bytes:

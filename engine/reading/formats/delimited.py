@@ -1,9 +1,8 @@
-"""CSV, TSV and other separated text. pyarrow parses every line, a block at a time on two threads."""
+"""CSV, TSV and other separated text. pyarrow parses every line, a few blocks at a time."""
 
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,6 +12,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from engine.common.arrays import Integers
+from engine.common.parallel import side_by_side
 from engine.common.problems import InputError
 from engine.reading.formats.cells import RawColumn, cell_at, key_of, kind_of
 from engine.reading.formats.contents import Contents
@@ -32,7 +32,6 @@ from engine.text.shapes import Texts
 from engine.work import Work
 
 BLOCK_BYTES = 1 << 22
-_THREADS = 2
 _HARMLESS_CELLS = 5_000_000
 _MANY_TEXTS = 5000
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.large_string())
@@ -135,16 +134,11 @@ class TextGrid(CellGrid):
         return _Block(parsed, lengths, lines)
 
     def _blocks(self, columns: Sequence[int], size: int, work: Work) -> Iterator[_Block]:
-        pending: deque[tuple[bytes, Future[_Block]]] = deque()
         rest, done, rows_before = b"", 0, -1
-        texts = self.decoded.blocks(size, work)
-        with ThreadPoolExecutor(_THREADS) as pool, closing(texts):
-            for text in chain([self._corner + next(texts, b"\n")], texts, [b""] * _THREADS):
-                pending.extend([(text, pool.submit(self._parse, text, columns))] if text else [])
-                if not pending or (text and len(pending) <= _THREADS):
-                    continue
-                text, parsing = pending.popleft()
-                block = self._parse(rest + text, columns) if rest else parsing.result()
+        with closing(self.decoded.blocks(size, work)) as texts:
+            every = chain([self._corner + next(texts, b"\n")], texts)
+            for text, parsed in side_by_side(lambda text: (text, self._parse(text, columns)), every):
+                block = self._parse(rest + text, columns) if rest else parsed
                 if block.ends_in_quote:  # The block was cut inside a cell, unless the cell never ends.
                     if len(block.lengths) == rows_before:
                         break

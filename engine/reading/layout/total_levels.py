@@ -210,8 +210,9 @@ def _subtotals(body: Records, rest: Flags) -> Totals | None:
 def _tile(amounts: Floats) -> tuple[Flags, Integers, float] | None:
     """Which amounts are subtotals, each amount's run, and the evidence in bits."""
     for step in (1, -1):
-        if len(ordered := amounts[::step]) < 2 or ordered[-1] < ordered[-2]:
-            continue
+        last = np.cumsum((ordered := amounts[::step])[-2:-_MOST_LEVELS:-1])
+        if not len(last) or (last[-1] > ordered[-1] and not np.isclose(last, ordered[-1]).any()):
+            continue  # Most tables are ruled out by their last few rows.
         before, ends = np.append(0, np.cumsum(ordered)), array("q", [len(amounts) - 1])
         while (end := ends[-1]) > 0:
             slack = 1e-6 * ordered[end] + 1e-13 * before[end]

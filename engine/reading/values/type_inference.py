@@ -18,7 +18,7 @@ from engine.reading.source import TypedColumn, rows_phrase
 from engine.reading.values.categories import categorise
 from engine.reading.values.dialect import Dialect, read_numbers
 from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
-from engine.text.names import name_key, tidy
+from engine.text.names import tidy
 from engine.text.numbers import (
     is_missing_mark,
     is_spreadsheet_error,
@@ -48,7 +48,7 @@ def type_column(name: str, cells: RawColumn, rows: Integers, choice: ColumnReadi
     except InputError as error:
         column = TypedColumn(typing.as_text().values, problem=error.note)
     dated_texts = cells.texts.examples[:_PROBED_TEXTS] if column.type == "date" else ()
-    if choice.ends is None and (name_key(name) in ("we", "wedate") or any(map(says_ending, (name, *dated_texts)))):
+    if choice.ends is None and any(map(says_ending, (name, *dated_texts))):
         choice = changed(choice, ends=True)
     if cells.missing:
         message = f'In "{name}", the file declares {listed(cells.missing)} as missing.'
