@@ -135,18 +135,25 @@ def _doubts_by_label(step: Step, data: Data, work: Work) -> Iterator[Note]:
         time, by, sums = step.time, step.by, step.sums
     else:
         return
-    used, columns = [*time_columns(time), *by, *sums], _labels(data, work).variables.items()
-    texts = (name for name, each in columns if each.kind == "text" and 1 < len(each.texts) <= MOST_LEVELS)
-    if not (labels := [name for name in texts if name_key(name) not in map(name_key, used)]):
-        return
     try:
-        series = DatedRows.of(without_totals(prepare(data.lacking(*labels), [*used, *labels], work)), time, by)
+        dataset, labels = with_unused_labels(data, [*time_columns(time), *by, *sums], work)
+        if dataset is None:
+            return
+        series = DatedRows.of(without_totals(dataset), time, by)
     except InputError:  # A fault in a column that is not in use must not stop a run.
         return
     for name in sums:
         yield from labelled_total_doubts(series.dataset, series.rows, series.slots(), name, labels)
     if isinstance(step, steps.ResolveDoubled):
         yield from repeat_doubts(series, labels)
+
+
+def with_unused_labels(data: Data, used: Sequence[str], work: Work) -> tuple[Dataset | None, list[str]]:
+    """The records with the files' other columns of a few words, and those columns. None if there are none."""
+    columns = _labels(data, work).variables.items()
+    texts = (name for name, each in columns if each.kind == "text" and 1 < len(each.texts) <= MOST_LEVELS)
+    labels = [name for name in texts if name_key(name) not in map(name_key, used)]
+    return prepare(data.lacking(*labels), [*used, *labels], work) if labels else None, labels
 
 
 def _labels(data: Data, work: Work) -> Dataset:

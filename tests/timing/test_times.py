@@ -297,3 +297,9 @@ def test_times_that_bunch_at_the_start_of_each_year_stop_a_run(data):
 
     assert stop_of(yearly(), "t") == "bunched_times"
     assert stop_of(yearly(date_format="year_half"), "t") is stop_of(yearly(date_format="year_month"), "t") is None
+
+
+def test_halves_across_the_columns_are_told_by_the_new_columns_name(data):
+    files = data({"area": ["North", "South"], **{heading: [5, 6] for heading in numbered("{0}-0{1}")}}).files
+    assert question(Data(files, Across(("area", "n"), "when")), "when") == "doubtful_headings"
+    assert times(Data(files, Across(("area", "n"), "Half-year")), "Half-year")[::2] == HALVES

@@ -8,7 +8,7 @@ from statistics import mode
 import numpy as np
 
 from engine.common.arrays import Integers
-from engine.common.problems import InputError, Note
+from engine.common.problems import Ambiguity, InputError, Note
 from engine.data.combining.stacking import blank, stack
 from engine.data.variable import Variable, text_values
 from engine.recipe.data import Across
@@ -150,7 +150,15 @@ def _by_measure(columns: Sequence[tuple[str, str, Variable]], title: str) -> dic
 
 def _period_column(periods: Sequence[str], name: str) -> Variable:
     """Dates or numbers where all are. Spans, and months or weeks without a year, stay as written."""
-    times = Variable(read_times(periods, name, ColumnReading("number")))
+    try:
+        times = Variable(read_times(periods, name, ColumnReading("number")))
+    except Ambiguity as error:
+        if error.note.code != "doubtful_time":
+            raise
+        advice = 'Write the headings in full, or name the new time column for what they count, as in "Half-year".'
+        raise InputError(
+            "doubtful_headings", f"The headings {quoted(periods, 2)} could be read as more than one period. {advice}"
+        ) from error
     spans = times.kind == "number" and not all(period.isdigit() for period in periods)
     if spans or times.missing.any():
         return Variable(text_values(np.arange(len(periods)), periods), ordered=True)

@@ -5,9 +5,14 @@ import pandas as pd
 import pytest
 from msgspec.structs import replace
 
+from engine.common.problems import InputError
 from engine.data.checks.subtotals import subtotals
-from engine.recipe.data import DataFile
+from engine.recipe.analysis import Analysis
+from engine.recipe.data import Data, DataFile
 from engine.recipe.steps import CountRows, ResolveDoubled
+from engine.recipe.survey import Survey
+from engine.running.run import run
+from engine.work import Work
 from tests.data.preparing import csv, days, load, said
 
 ADD_UP = ResolveDoubled("date", action="sum", sums=("n",))
@@ -162,3 +167,15 @@ def test_tables_whose_counts_and_costs_are_sometimes_equal_do_not_overlap(tmp_pa
     counts = [sites(50, 4).assign(n=np.random.default_rng(seed).poisson(3, 200)) for seed in range(3)]
     files = shuffled(tmp_path, *(each.assign(cost=2.5 * each["n"])[order] for each in counts))
     assert not doubts(load(files, columns=["date", "n"]))
+
+
+def test_a_survey_of_counts_stops_on_a_region_that_only_an_unused_column_names(tmp_path):
+    def analysis(frame):
+        table = frame.assign(cases=frame["n"] // 5).sort_values(["date", "n"])
+        return Analysis(
+            data=Data((csv(tmp_path / "t.csv", **table),)), survey=Survey("cases", None, "date", totals="n")
+        )
+
+    with pytest.raises(InputError, match="equal the sum of other rows"):
+        run(analysis(with_region(sites(8, 20), [0, 3, 7, 12])), Work())
+    assert not doubts(run(analysis(sites(8, 20)), Work()).report)
