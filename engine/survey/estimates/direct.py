@@ -14,6 +14,7 @@ from engine.survey.inputs.grouping import combined_code, summed
 from engine.survey.inputs.measure import SHARE, Measure, Share
 from engine.survey.inputs.predictors import ALL, Predictor
 from engine.survey.inputs.sample import Sample
+from engine.survey.inputs.sample_design import Totals
 from engine.survey.inputs.spans import Spans
 from engine.survey.inputs.timeline import Timeline
 
@@ -41,6 +42,7 @@ class Direct:
     size: Floats  # Kish's effective sample
     weight: Floats  # the sum of the weights
     covariance: Covariance
+    tally: "Tally"
     measure: Measure = SHARE
     known_limits: dict[float, tuple[Floats, Floats]] = field(default_factory=dict, init=False)  # by confidence
 
@@ -61,34 +63,73 @@ class Ages:
         return cls(standard.column, codes[sample.source], shares)
 
 
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The rows, summed into units that share a response and a `cell` of levels by periods by ages."""
+
+    period_of_wave: Integers
+    shape: tuple[int, int, int]
+    cell: Integers
+    response: Floats
+    totals: Totals
+    counts: Floats
+    squares: Floats
+
+    @classmethod
+    def of(
+        cls, sample: Sample, among: Flags, factor: Predictor, period_of_wave: Integers, ages: Ages | None
+    ) -> "Tally":
+        age, design = np.zeros(len(among), np.int8) if ages is None else ages.codes, sample.design
+        shape = (factor.size, int(period_of_wave[-1]) + 1, 1 if ages is None else len(ages.shares))
+        period = sample.wave if shape[1] == len(period_of_wave) else period_of_wave.astype(np.int16)[sample.wave]
+        cell, used = combined_code([factor.codes, period, age], shape), among & (factor.codes >= 0) & (age >= 0)
+        unit, cell, response = units_of(sample, cell, math.prod(shape), used)
+        sums = (summed(unit, each, len(cell) + 1)[:-1] for each in (design.frequency, design.squares))
+        return cls(period_of_wave, shape, cell, response, design.totals(unit, len(cell)), *sums)
+
+    def pooled(self, period_of_wave: Integers) -> "Tally | None":
+        """Into longer periods, without another pass over the rows. None if one of those would split one of these."""
+        longer = np.zeros(self.shape[1], np.intp)
+        longer[self.period_of_wave] = period_of_wave
+        if (longer[self.period_of_wave] != period_of_wave).any():
+            return None
+        level, period, age = np.unravel_index(self.cell, self.shape)
+        shape = (self.shape[0], int(period_of_wave[-1]) + 1, self.shape[2])
+        cell = np.ravel_multi_index((level, longer[period], age), shape)
+        return replace(self, period_of_wave=period_of_wave, shape=shape, cell=cell)
+
+
 def estimate_directly(
-    sample: Sample, among: Flags, factor: Predictor, ages: Ages | None = None, spans: Spans | None = None
+    sample: Sample,
+    among: Flags,
+    factor: Predictor,
+    ages: Ages | None = None,
+    spans: Spans | None = None,
+    finer: Direct | None = None,
 ) -> Direct:
     """Uses every row `among` that has the factor. With `ages`, a group that lacks an age group has no estimate.
 
     The estimate is the sum over ages of share * p, with p = sum(w y) / sum(w). Its variance is that of the weighted
     total of the influence share * (y - p) / sum(w) (Korn and Graubard 1999, section 3.2).
+    `finer` is the same estimate for shorter periods, if that is at hand.
     """
-    design, (periods, period_of_wave) = sample.design, sample.timeline.periods()
+    periods, period_of_wave = sample.timeline.periods()
     if spans:
         periods, period_of_wave = replace(sample.timeline, times=spans.times), spans.holding(sample.timeline.times)
-    age, shares = (np.zeros(len(among), np.int8), np.ones(1)) if ages is None else (ages.codes, ages.shares)
-    shape = (factor.size, len(periods), len(shares))
-    period = sample.wave if periods is sample.timeline else period_of_wave.astype(sample.wave.dtype).take(sample.wave)
-    used = among & (factor.codes >= 0) & (age >= 0)
-    unit, cell, response = units_of(sample, combined_code([factor.codes, period, age], shape), math.prod(shape), used)
-    totals, domain, domains = design.totals(unit, len(cell)), cell // len(shares), factor.size * len(periods)
+    tally = (finer and finer.tally.pooled(period_of_wave)) or Tally.of(sample, among, factor, period_of_wave, ages)
+    shape, cell, response, totals = tally.shape, tally.cell, tally.response, tally.totals
+    shares = np.ones(1) if ages is None else ages.shares
+    domain, domains = cell // len(shares), factor.size * len(periods)
 
     def by_cell(values: Floats | Integers) -> Floats:
         return np.bincount(cell, values, math.prod(shape)).astype(float).reshape(shape)
 
-    counts, squares = (summed(unit, each, len(cell) + 1)[:-1] for each in (design.frequency, design.squares))
-    n, events = (by_cell(each).sum(axis=2) for each in (counts, counts * (response > sample.measure.typical)))
+    n, events = (by_cell(tally.counts * each).sum(axis=2) for each in (1, response > sample.measure.typical))
     total, amount = by_cell(totals.weights), by_cell(totals.weights * response)
     with np.errstate(invalid="ignore", divide="ignore"):
         by_age = amount / total
         influence = np.nan_to_num((response - by_age.ravel()[cell]) * (shares / total).ravel()[cell])
-        size = np.nan_to_num(1 / (by_cell(squares) / total**2 @ shares**2))
+        size = np.nan_to_num(1 / (by_cell(tally.squares) / total**2 @ shares**2))
     of_means = totals.of_means(cell, total.ravel())
     se = np.sqrt(of_means.variances(influence, domain, domains)).reshape(n.shape)
     headcount_se = np.sqrt(totals.variances(response, domain, domains)).reshape(n.shape)
@@ -103,7 +144,7 @@ def estimate_directly(
 
     numbers = (n, estimate, se, df, headcount, headcount_se, events, size, in_all)
     starts = sample.timeline.times[np.unique(period_of_wave, return_index=True)[1]]
-    return Direct(factor.name, factor.levels, periods, starts, *numbers, covariance, sample.measure)
+    return Direct(factor.name, factor.levels, periods, starts, *numbers, covariance, tally, sample.measure)
 
 
 def units_of(sample: Sample, cell: Integers, cells: int, used: Flags) -> tuple[Integers, Integers, Floats]:

@@ -71,11 +71,11 @@ class Percentages(Observed):
     @cached_property
     def yearly(self) -> dict[str, Direct]:
         """Direct estimates for whole calendar years."""
-        times = self.survey.records.sample.timeline.times
+        times, directs = self.survey.records.sample.timeline.times, self.directs
         years, firsts = np.unique(calendar_years(times), return_index=True)
 
         def estimate(name: str) -> Direct:
-            direct = self._direct(name, spans=Spans(times[firsts], years, np.zeros(0)))
+            direct = self._direct(name, spans=Spans(times[firsts], years, np.zeros(0)), finer=directs[name])
             return replace(direct, periods=Timeline(years, "time"))
 
         return self._for_each("survey yearly", self._direct_keys, estimate)
@@ -143,7 +143,7 @@ class Percentages(Observed):
         survey, levels, timeline = self.survey, self.factors[name].levels, self.survey.records.sample.timeline
         direct, spans = directs[name], Spans.of(timeline, survey.fitter.steps, 1 + len(levels))
         if len(spans) != len(direct.periods):
-            direct = self._direct(name, self._ages if name in self.standardised else None, spans)
+            direct = self._direct(name, self._ages if name in self.standardised else None, spans, direct)
         rows = [direct.levels.index(level) for level in levels]
         weights_vary = survey.records.sample.has_design and name not in self.standardised
         raw = WaveEstimates.of(direct, rows, spans, weights_vary)
@@ -186,7 +186,9 @@ class Percentages(Observed):
         survey, standard = self.survey, self.survey.settings.age_standard
         return Ages.of(survey.dataset, survey.records.sample, standard, survey.pooled) if standard else None
 
-    def _direct(self, name: str, ages: Ages | None = None, spans: Spans | None = None) -> Direct:
+    def _direct(
+        self, name: str, ages: Ages | None = None, spans: Spans | None = None, finer: Direct | None = None
+    ) -> Direct:
         sample = self.survey.records.sample
         factor = next((each for each in sample.predictors if each.name == name), None) or everyone(len(sample.response))
-        return estimate_directly(sample, sample.usable, factor, ages, spans)
+        return estimate_directly(sample, sample.usable, factor, ages, spans, finer)

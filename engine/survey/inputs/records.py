@@ -126,9 +126,11 @@ class Records:
     @cached_property
     def clusters(self) -> dict[str, Floats]:
         """For each factor, how many hold each level. It is empty without clusters."""
-        if self.sample.design.cluster is None:
-            return {}
-        return {name: self.totals.clusters_and_strata(each.codes, each.size)[0] for name, each in self.factors.items()}
+        design, found = self.sample.design, {}
+        for name, each in self.factors.items() if design.cluster is not None else ():
+            totals = design.totals(np.append(each.codes, np.int16(each.size))[self.record_of_row], each.size)
+            found[name] = totals.clusters_and_strata(np.arange(each.size), each.size)[0]
+        return found
 
     def most_df(self, name: str, *levels: int) -> float:
         """For statements on these levels, whose errors rest on the clusters that hold them."""

@@ -56,7 +56,7 @@ class GroupSums:
         patterns, groups, block = self._patterns, self._groups, self._patterns.block_of[name]
         features, column = patterns.blocks[block].features[:, patterns.within_block(name)], groups.wave
         if (width := features.shape[1]) > 1:
-            column = (features.argmax(axis=1) * patterns.waves).astype(np.int32).take(groups.patterns[block])
+            column = (features.argmax(axis=1) * patterns.waves).astype(np.int32)[groups.patterns[block]]
             column += groups.wave
         table = groups.table(column, self._values[block], width * patterns.waves)
         if math.prod(table.shape) > 4 * len(column):

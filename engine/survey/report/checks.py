@@ -13,6 +13,7 @@ from engine.survey.estimates.direct import Direct
 from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.estimates.reliability import PROTECTS, direct_limits, suppression
 from engine.survey.inputs.measure import Share
+from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.records import Records, outcomes_by_code
 from engine.survey.inputs.sample import NO_RESPONDENTS, ZERO_WEIGHT
 from engine.survey.model.fitter import LogisticFit
@@ -155,7 +156,9 @@ def _design_notes(records: Records, df: float) -> Iterator[Note]:
         message = f"One respondent has {heaviest:.0%} of all the weight, so no result is reliable. Check the weights."
         yield doubt("dominant_weight", f"{weights.max():g}", message, "survey.weight")
     periods, period_of_wave = records.timeline.periods()
-    n, weight = (np.bincount(period_of_wave[records.wave], each) for each in (records.respondents, records.weight))
+    n, weight = (
+        np.bincount(period_of_wave, each[ALL][0]) for each in (records.respondents_by_wave, records.weight_by_wave)
+    )
     times, mean = periods.times[n >= _THIN_WAVE], (weight / n)[n >= _THIN_WAVE]
     if len(mean) and mean.max() > _UNEVEN_WEIGHTS * mean.min():
         message = (

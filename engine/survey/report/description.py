@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.common.arrays import Flags, Integers
+from engine.common.arrays import Flags, Floats
 from engine.recipe.survey import Survey
 from engine.results.tables import Column, Table
 from engine.survey.estimates.direct import Direct
@@ -19,6 +19,7 @@ from engine.survey.estimates.reliability import (
     small_cells,
     suppression,
 )
+from engine.survey.inputs.grouping import summed
 from engine.survey.inputs.measure import Mean, Share
 from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.records import Records
@@ -45,9 +46,9 @@ def revealing_periods(records: Records, complete: Direct, directs: list[Direct],
 def sample_table(records: Records, settings: Survey, hide_outcomes: bool) -> Table:
     """The respondents in the model, by group: the paper's Table 1."""
     measure, outcome = records.measure, records.sample.outcome
+    by_wave = records.respondents_by_wave, records.weight_by_wave
 
-    def counted(variable: str, levels: list[str], codes: Integers) -> dict[str, Any]:
-        n, weight = np.bincount(codes, records.respondents), np.bincount(codes, records.weight)
+    def counted(variable: str, levels: list[str], n: Floats, weight: Floats) -> dict[str, Any]:
         weighted = {"weighted": weight / weight.sum()} if settings.weight else {}
         return {"variable": variable, "level": levels, "n": n, "share": n / n.sum(), **weighted}
 
@@ -56,19 +57,24 @@ def sample_table(records: Records, settings: Survey, hide_outcomes: bool) -> Tab
             outcomes = {"variable": outcome, "n": records.respondents.sum()}
             outcomes |= {"mean": measure.typical, "sd": measure.spread}
         else:
-            outcomes = counted(outcome, ["Yes", "No"], (~records.response).astype(np.int8))
+            sums = (
+                summed((~records.response).astype(np.int8), each, 2) for each in (records.respondents, records.weight)
+            )
+            outcomes = counted(outcome, ["Yes", "No"], *sums)
         yield {key: outcomes.get(key) for key in ("variable", "level")} if hide_outcomes else outcomes
         for name, each in records.predictors.items():
             if each.is_factor:
-                yield counted(name, list(each.levels), each.codes)
+                yield counted(name, list(each.levels), *(table[name].sum(axis=1) for table in by_wave))
             else:
                 yield {"variable": name, "n": records.respondents.sum(), "mean": each.centre, "sd": each.scale}
-        timeline = records.timeline
+        timeline, overall = records.timeline, [table[ALL][0] for table in by_wave]
         if len(timeline) <= _MOST_WAVES_LISTED:
-            yield counted("Time", [timeline.label(time) for time in timeline.times], records.wave)
+            yield counted("Time", [timeline.label(time) for time in timeline.times], *overall)
         elif timeline.unit == "year":
             years, year_of_wave = np.unique(calendar_years(timeline.times), return_inverse=True)
-            yield counted("Year", [f"{year:.0f}" for year in years], year_of_wave[records.wave])
+            yield counted(
+                "Year", [f"{year:.0f}" for year in years], *(summed(year_of_wave, each, len(years)) for each in overall)
+            )
 
     columns = [VARIABLE, LEVEL, RESPONDENTS, Column("share", "Share", "percent", 1)]
     columns += [Column("weighted", "Weighted share", "percent", 1)] if settings.weight else []

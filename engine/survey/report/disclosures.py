@@ -98,10 +98,11 @@ def of_the_data(records: Records, names: Names) -> Iterator[str]:
             f'In {names.within(split.factor)}, "{labels[split.holder]}" seems to include "{labels[split.level]}" '
             "in some waves only, so no finding compares either across that break. Merge the two to follow them."
         )
-    respondents = sample.design.frequency * sample.usable
-    if lacking := [names.within(each.name) for each in sample.predictors if respondents @ (each.codes < 0)]:
-        incomplete = respondents @ np.any([each.codes < 0 for each in sample.predictors], axis=0)
+    missing = {each.name: sample.usable & (each.codes < 0) for each in sample.predictors}
+    if lacking := [names.within(name) for name, rows in missing.items() if rows.any()]:
+        frequency = sample.design.frequency
+        incomplete, everyone = frequency[np.any([*missing.values()], axis=0)].sum(), frequency[sample.usable].sum()
         yield (
-            f"Adjusted figures leave out {counted(incomplete, 'respondent')} ({incomplete / respondents.sum():.1%}) "
+            f"Adjusted figures leave out {counted(incomplete, 'respondent')} ({incomplete / everyone:.1%}) "
             f"with no value for {' or '.join(lacking)}."
         )
