@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from engine.common.arrays import Floats
+from engine.fitting.matrices import product
 
 _MOST_WAVES = 8
 
@@ -26,8 +27,8 @@ def efficient_score(own: Floats, shared: Floats, inverse: Floats) -> tuple[Float
     From the information's blocks I_nn and I_no, and A = (I_oo + S)^-1 under the null's penalty S. Gives R, such that
     R (u_o - S beta, u_n) = u_n - I_no A (u_o - S beta) is the efficient score, and its information I_nn - I_no A I_on.
     """
-    explained = shared @ inverse
-    return np.hstack([-explained, np.eye(len(own))]), own - explained @ shared.T
+    explained = product(shared, inverse)
+    return np.hstack([-explained, np.eye(len(own))]), own - product(explained, shared.T)
 
 
 def drift_p_value(score: Floats, covariance: Floats, df: float = np.inf) -> float:

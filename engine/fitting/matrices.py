@@ -1,25 +1,48 @@
 """Symmetric positive definite systems, straight from LAPACK: at these sizes the wrappers' checks dominate.
 
-scipy's routines hold Python's lock, so a large matrix in one of them would freeze the window. numpy's do not.
+scipy's routines hold Python's lock, so a large matrix in one of them would freeze the window. numpy's do not, but
+Cancel cannot reach into them either. So large matrices are worked on in pieces.
 """
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from engine.common.arrays import Floats
 from engine.common.stopping import stop_if_asked
 
 _MOST_AT_ONCE = 800  # rows, which scipy inverts in about 20 ms
+_PRODUCTS_AT_ONCE = 2_000_000_000  # which take about a tenth of a second
+
+
+def product(first: Floats, *others: Floats) -> Floats:
+    """Of matrices, from left to right."""
+    for other in others:
+        result, step = np.empty((len(first), other.shape[1])), _PRODUCTS_AT_ONCE // max(other.size, 1) + 1
+        for start in range(0, len(first), step):
+            stop_if_asked()
+            np.matmul(first[start : start + step], other, out=result[start : start + step])
+        first = result
+    return first
 
 
 def factorise(matrix: Floats, diagonal: Floats | float = 0.0) -> Floats:
     """The lower Cholesky factor of `matrix` plus a diagonal. Raises LinAlgError if there is none."""
-    stop_if_asked()
     total = matrix.copy()
     total.flat[:: len(total) + 1] += diagonal
-    if len(total) > _MOST_AT_ONCE:
-        return np.linalg.cholesky(total.T, upper=True).T
-    factor, failed = lapack.dpotrf(total.T, lower=True, overwrite_a=True)  # In place, which halves the time.
+    if len(total) <= _MOST_AT_ONCE:
+        return _factor_of(total.T)
+    factor, width = total.T, _MOST_AT_ONCE // 2
+    for start in range(0, len(factor), width):
+        own, below = slice(start, start + width), slice(start + width, None)
+        factor[start:, own] -= product(factor[start:, :start], factor[own, :start].T)
+        factor[own, own], factor[own, below] = _factor_of(factor[own, own]), 0
+        factor[below, own] = blas.dtrsm(1, factor[own, own], factor[below, own], side=1, lower=True, trans_a=True)
+    return factor
+
+
+def _factor_of(matrix: Floats) -> Floats:
+    stop_if_asked()
+    factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)  # In place, which halves the time.
     if failed:
         raise np.linalg.LinAlgError("The matrix is not positive definite.")
     return factor
@@ -39,9 +62,9 @@ def invert(factor: Floats) -> Floats:
         return inverse
     half = len(factor) // 2
     first, rest = invert(factor[:half, :half]), invert(factor[half:, half:])
-    explained = factor[half:, :half] @ factor[:half, :half].T @ first
-    shared = -rest @ explained
-    return np.block([[first - explained.T @ shared, shared.T], [shared, rest]])
+    explained = product(factor[half:, :half], factor[:half, :half].T, first)
+    shared = -product(rest, explained)
+    return np.block([[first - product(explained.T, shared), shared.T], [shared, rest]])
 
 
 def covariance_root(covariance: Floats) -> Floats:

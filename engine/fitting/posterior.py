@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from engine.common.arrays import Floats, Integers
-from engine.fitting.matrices import factorise, invert
+from engine.fitting.matrices import factorise, invert, product
 from engine.fitting.smoothing import Solution
 
 _GRID = np.linspace(0, 1, 160)
@@ -80,9 +80,9 @@ class Posterior:
     @cached_property
     def smoothing_covariance(self) -> Floats:
         """The part that refits at fixed smoothing cannot show. Add it to a bootstrap's covariance."""
-        return self.dispersion * self.inverse @ self.penalty @ self.inverse + self.between
+        return self.dispersion * product(self.inverse, self.penalty, self.inverse) + self.between
 
     def covariance(self, score_covariance: Floats | None = None) -> Floats:
         if score_covariance is None:
             return self.dispersion * self.inverse + self.between
-        return self.inverse @ (score_covariance + self.dispersion * self.penalty) @ self.inverse + self.between
+        return product(self.inverse, score_covariance + self.dispersion * self.penalty, self.inverse) + self.between

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.common.arrays import Flags, Floats, Integers
-from engine.fitting.matrices import factorise, invert, solve
+from engine.fitting.matrices import factorise, invert, product, solve
 
 _MOST_STEPS = 50
 # In units of twice the log restricted likelihood, where a difference of 1 is one standard error.
@@ -67,8 +67,9 @@ class System:
         if not len(kept) or not free.any():
             return self
         rows = information[kept]
-        explained = rows[:, free] @ invert(factorise(information[free][:, free]))
-        score, left = self.score[kept] - explained @ self.score[free], rows[:, kept] - explained @ rows[:, free].T
+        explained = product(rows[:, free], invert(factorise(information[free][:, free])))
+        score = self.score[kept] - explained @ self.score[free]
+        left = rows[:, kept] - product(explained, rows[:, free].T)
         penalty = Penalty(self.penalty.roughness[kept], self.penalty.curve[kept])
         return System(self.coefficients[kept], score, left, penalty, self.dispersion)
 
@@ -108,11 +109,11 @@ class Solution:
         informed.flat[:: len(root) + 1] += 1
         scaled = members * (root * self.coefficients / np.sqrt(self.system.dispersion))[:, None]
         gradient = (scaled**2).sum(axis=0) - informed.diagonal() @ members
-        expected = members.T @ informed**2 @ members
+        expected = product(members.T, informed**2, members)
         free = np.where(gradient < 0, self.log_lambda < highest, self.log_lambda > lowest)
         shrink = _bounded_step(expected, gradient, free)
         if np.abs(shrink[shrink < _MOST_SHRINKING]).max(initial=0) < 1:  # Near enough for Newton to be quicker.
-            observed = 2 * scaled.T @ informed @ scaled - expected
+            observed = 2 * product(scaled.T, informed, scaled) - expected
             inside = free & (shrink < _MOST_SHRINKING)
             if (np.linalg.eigvalsh(observed[inside][:, inside]) > 0).all():
                 shrink = _bounded_step(np.where(np.outer(inside, inside), observed, expected), gradient, free)

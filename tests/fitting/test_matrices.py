@@ -16,6 +16,17 @@ def test_an_inverse_by_halves_is_the_inverse(monkeypatch):
     assert matrices.invert(matrices.factorise(matrix, 0.5)) == pytest.approx(np.linalg.inv(matrix + np.eye(19) / 2))
 
 
+def test_a_factor_and_a_product_in_pieces_are_as_whole_ones(monkeypatch):
+    monkeypatch.setattr(matrices, "_MOST_AT_ONCE", 8)
+    monkeypatch.setattr(matrices, "_PRODUCTS_AT_ONCE", 2000)
+    columns = np.random.default_rng(0).normal(size=(40, 19))
+    matrix = matrices.product(columns.T, np.eye(40), columns)
+    assert matrix == pytest.approx(columns.T @ columns)
+    assert matrices.factorise(matrix) == pytest.approx(np.linalg.cholesky(matrix))
+    with pytest.raises(np.linalg.LinAlgError):
+        matrices.factorise(matrix, np.append(np.zeros(18), -1e3))
+
+
 def test_cancel_reaches_a_calculation_on_another_thread():
     stop, rounds = threading.Event(), []
 

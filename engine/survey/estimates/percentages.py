@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.common.parallel import side_by_side
 from engine.common.problems import Note
+from engine.fitting.matrices import product
 from engine.recipe.survey import Survey
 from engine.survey.estimates.change_window import change_window
 from engine.survey.estimates.direct import Ages, Direct, estimate_directly, estimate_overall, everyone
@@ -163,7 +164,7 @@ class Percentages(Observed):
         gradient = np.vstack([each.gradient for each in each_level])
         size = records.weight_by_wave[name] @ found.spans.indicators(records.timeline.times)
         estimate = np.array([each.prevalence for each in each_level]) + (gradient @ found.step).reshape(size.shape)
-        covariance = (gradient @ found.covariance @ gradient.T).reshape(size.shape * 2)
+        covariance = product(gradient, found.covariance, gradient.T).reshape(size.shape * 2)
         raw = WaveEstimates(found.spans, estimate, size, covariance, records.measure)
         return Smoothed.of(raw, factor.levels, directs[name], self.survey.settings.reliability, records.timeline)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.common.arrays import Floats, Integers
+from engine.common.stopping import stop_if_asked
 from engine.survey.estimates.standard_population import Population
 from engine.survey.inputs.grouping import occurring, summed
 from engine.survey.model.logistic import LogisticModel, terms_of
@@ -75,27 +76,35 @@ class Margins:
         totals = np.asarray(np.bincount(group, shares), float)
         within = shares / totals[group]
 
-        def mean(term: Coding) -> Floats:
-            if term.features.shape[1] == 1:  # A number may have as many codes as there are people.
-                return summed(group, within * term.features[:, 0].take(term.codes), len(totals), 1)
-            size = len(term.features)
-            return summed(group * size + term.codes, within, len(totals), size) @ term.features
-
-        constant = np.hstack([np.empty((len(totals), 0)), *map(mean, self.constant.values())])
-        return totals, constant, np.hstack([np.ones((len(totals), 1)), *map(mean, self.varying.values())]), example
+        constant, timed = (np.empty((width, len(totals))).T for width in (self.model.constant_width, len(self.curves)))
+        timed[:, 0] = 1
+        for key, term in self.constant.items():
+            constant[:, self.model.constant_columns[key]] = _means(term, group, within, len(totals))
+        for name, term in self.varying.items():
+            timed[:, self.model.features_of[name]] = _means(term, group, within, len(totals))
+        return totals, constant, timed, example
 
     def _margin(self, shares: Floats, constant: Floats, timed: Floats) -> Margin:
         """The sum of share * p, whose gradient is the sum of share * p (1 - p) x (Graubard and Korn 1999)."""
         width, times, link = constant.shape[1], self.curves.shape[1], self.model.link
         prevalence, slopes = np.zeros(times), np.zeros((times, width + timed.shape[1]))
         for first in range(0, len(shares), step := _CELLS_AT_ONCE // times):
+            stop_if_asked()
             some = slice(first, first + step)
             log_odds = timed[some] @ self.curves + (constant[some] @ self.coefficients[:width])[:, None]
             prevalence += shares[some] @ link.inverse(log_odds)
-            features = np.hstack([constant[some], timed[some]]) * shares[some, None]
-            slopes += link.inverse_derivative(log_odds).T @ features
+            weighted = link.inverse_derivative(log_odds).T * shares[some]
+            slopes += np.hstack([weighted @ constant[some], weighted @ timed[some]])
         by_curve = (basis * slope[:, None] for basis, slope in zip(self.bases, slopes[:, width:].T, strict=True))
         return Margin(prevalence, np.hstack([slopes[:, :width], *by_curve]))
+
+
+def _means(term: Coding, group: Integers, within: Floats, groups: int) -> Floats:
+    """Of the term's features, from each person's share `within` a group."""
+    size, width = term.features.shape
+    if width == 1:  # A number may have as many codes as there are people.
+        return summed(group, within * term.features[:, 0].take(term.codes), groups, 1)
+    return summed(group * size + term.codes, within, groups, size) @ term.features
 
 
 def _involves(term: TermName, name: str | None) -> bool:

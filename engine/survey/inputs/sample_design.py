@@ -19,6 +19,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.common.arrays import Flags, Floats, Integers
+from engine.fitting.matrices import product
 from engine.survey.inputs.grouping import combined_code, summed
 
 _ENTRIES_AT_ONCE, _PARTS_AT_ONCE = 500_000, 10_000
@@ -196,8 +197,8 @@ class DesignTotals:
             first, end = end, end + len(totals)
             of_sums += sums[:, first:end] @ totals
             totals *= np.sqrt(own_factors[first:end, None])
-            covariance = covariance + totals.T @ totals
-        return covariance + of_sums.T * factors @ of_sums
+            covariance = covariance + product(totals.T, totals)
+        return covariance + product(of_sums.T * factors, of_sums)
 
     def clusters_and_strata(self, domain: Integers, domains: int) -> tuple[Floats, Floats]:
         present = self._by_domain(np.ones(len(domain)), domain, domains) > 0

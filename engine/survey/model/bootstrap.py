@@ -8,6 +8,7 @@ import numpy as np
 from engine.common.arrays import Floats
 from engine.common.parallel import side_by_side
 from engine.fitting.bootstrap import Bootstrap
+from engine.fitting.matrices import product
 from engine.fitting.penalised import fit_penalised
 from engine.recipe.survey import Survey
 from engine.survey.model.fitter import Fitter, LogisticFit
@@ -17,7 +18,7 @@ from engine.survey.model.support import RUNAWAY_STEP
 def bootstrap(fitted: LogisticFit, fitter: Fitter, settings: Survey, watch: Callable[[Bootstrap], None]) -> Bootstrap:
     model, fit, replicator = fitted.model, fitted.fit, fitter.variance.replicator()
     # Carries a replicate's shift from the REML penalty over to the penalty that is averaged over lambda.
-    averaged = fit.posterior.inverse @ (fit.solution.system.information + np.diag(fit.solution.diagonal))
+    averaged = product(fit.posterior.inverse, fit.solution.system.information + np.diag(fit.solution.diagonal))
     found, failed = Bootstrap(fit), np.full(model.size, np.nan)
 
     def shift(replicate: int) -> Floats:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from engine.common.arrays import Floats
 from engine.fitting.jumps import VAGUE_SIZE, SmoothedSeries, error_map, excess_covariance, working_precision
-from engine.fitting.matrices import factorise, invert, solve
+from engine.fitting.matrices import factorise, invert, product, solve
 from engine.survey.inputs.spans import Spans
 from engine.survey.model.fitter import Fitter, LogisticFit
 from engine.survey.model.logistic import LogisticModel, patterns_of
@@ -63,7 +63,7 @@ class ByWave:
         inverse = covariance = invert(factorise(found.information, _VAGUE))
         excess = fitter.variance.of_scores(model, point)(model, found.information) - found.information
         if excess.any():
-            covariance = inverse + inverse @ excess @ inverse
+            covariance = inverse + product(inverse, excess, inverse)
         return cls(model, spans, point, inverse @ found.score, inverse, covariance)
 
     def jumping(self, constant: Floats, timed: Floats) -> tuple[float, Floats, Floats]:

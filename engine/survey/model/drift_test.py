@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from engine.common.arrays import Flags, Floats
-from engine.common.stopping import stop_if_asked
 from engine.fitting.drift import drift_p_value, efficient_score
-from engine.fitting.matrices import factorise, invert
+from engine.fitting.matrices import factorise, invert, product
 from engine.survey.model.fitter import LogisticFit
 from engine.survey.model.logistic import LogisticModel, Pass
 from engine.survey.model.time_terms import CONSTANT
@@ -55,8 +54,7 @@ class DriftScore:
         excess = null.score_covariance(probed, information) - information
         levels = sum(curve.predictor == probed.form.probe for curve in probed.curves)
         sizes = information.diagonal()[new].reshape(levels, -1).sum(axis=1)
-        stop_if_asked()
-        actual = assumed + rows @ excess[np.ix_(order, order)] @ rows.T if excess.any() else assumed
+        actual = assumed + product(rows, excess[np.ix_(order, order)], rows.T) if excess.any() else assumed
         judged = probed.records.comparable(str(probed.form.probe))
         return cls(score, assumed, actual, sizes / sizes.sum(), judged | (judged.sum() < 2), df)
 
@@ -87,8 +85,7 @@ class DriftScore:
         return np.linalg.inv(self.information + ridge * np.eye(len(self.score)))
 
     def _p_value(self, rows: Floats) -> float:
-        stop_if_asked()
-        covariance = rows @ self.covariance @ rows.T
-        if np.trace(rows @ self.information @ rows.T) < 1e-7:  # The groups never meet at two times.
+        covariance = product(rows, self.covariance, rows.T)
+        if np.vdot(product(rows, self.information), rows) < 1e-7:  # The groups never meet at two times.
             return np.nan
         return drift_p_value(rows @ self.score, covariance, self.df)

@@ -10,6 +10,7 @@ from engine.common.arrays import Floats
 from engine.common.problems import InputError
 from engine.fitting.aliasing import aliased_columns
 from engine.fitting.basis import CurveBasis
+from engine.fitting.matrices import factorise, invert, product
 from engine.fitting.penalised import TOLERANCE, Fit, fit_penalised
 from engine.survey.inputs.records import Records
 from engine.survey.model.logistic import TREND, LogisticModel, ModelForm, Pass, patterns_of
@@ -144,9 +145,13 @@ class Fitter:
         base = self.fit(self.model(self.form(())))
         effects = np.arange(base.model.constant_width or base.model.size)
         inverse = base.fit.solution.inverse[effects]
-        actual = inverse @ self.score_covariance(base) @ inverse.T
-        assumed = inverse @ base.fit.solution.system.information @ inverse.T
-        return float(np.clip(np.trace(np.linalg.lstsq(assumed, actual)[0]) / len(effects), 0.1, None))
+        actual = product(inverse, self.score_covariance(base), inverse.T)
+        assumed = product(inverse, base.fit.solution.system.information, inverse.T)
+        if base.model.constant_width:
+            total = np.vdot(invert(factorise(assumed, 1e-12 * assumed.diagonal())), actual)
+        else:  # The trend stands in for the effects, and some of its bends have no variance left.
+            total = np.trace(np.linalg.lstsq(assumed, actual)[0])
+        return float(np.clip(total / len(effects), 0.1, None))
 
 
 def _slopes_without_data(model: LogisticModel, information: Floats) -> list[int]:

@@ -76,7 +76,11 @@ def _vague(fitted: LogisticFit, covariance: Floats, name: str, covered: Flags) -
     model, largest = fitted.model, fitted.model.records.shares(name).argmax()
     basis, features = model.time.at(model.records.timeline.times), np.eye(len(model.curves))[model.features_of[name]]
     features -= features[largest]
-    errors = np.array([standard_errors(basis @ model.contrast(np.zeros(0), own), covariance) for own in features])
+    errors = np.empty(covered.shape)
+    for level, own in enumerate(features):
+        matrix = model.contrast(np.zeros(0), own)
+        used = np.flatnonzero(matrix.any(axis=0))
+        errors[level] = standard_errors(basis @ matrix[:, used], covariance[np.ix_(used, used)])
     return (errors > USELESS_ERROR) & covered & covered[largest]
 
 
