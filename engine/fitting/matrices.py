@@ -4,10 +4,13 @@ scipy's routines hold Python's lock, so a large matrix in one of them would free
 Cancel cannot reach into them either. So large matrices are worked on in pieces.
 """
 
+from functools import reduce
+
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from engine.common.arrays import Floats
+from engine.common.parallel import side_by_side
 from engine.common.stopping import stop_if_asked
 
 _MOST_AT_ONCE = 800  # rows, which scipy inverts in about 20 ms
@@ -16,13 +19,16 @@ _PRODUCTS_AT_ONCE = 2_000_000_000  # which take about a tenth of a second
 
 def product(first: Floats, *others: Floats) -> Floats:
     """Of matrices, from left to right."""
-    for other in others:
-        result, step = np.empty((len(first), other.shape[1])), _PRODUCTS_AT_ONCE // max(other.size, 1) + 1
-        for start in range(0, len(first), step):
-            stop_if_asked()
-            np.matmul(first[start : start + step], other, out=result[start : start + step])
-        first = result
-    return first
+    return reduce(_product_of_two, others, first)
+
+
+def _product_of_two(left: Floats, right: Floats) -> Floats:
+    def piece(start: int) -> Floats:
+        stop_if_asked()
+        return left[start : start + step] @ right
+
+    step = _PRODUCTS_AT_ONCE // max(right.size, 1) + 1
+    return piece(0) if len(left) <= step else np.vstack([*side_by_side(piece, range(0, len(left), step))])
 
 
 def factorise(matrix: Floats, diagonal: Floats | float = 0.0) -> Floats:
