@@ -85,8 +85,9 @@ class Table:
             if unknown := block.keys() - parts.keys():
                 raise KeyError(f"The table {name} has no column {sorted(unknown)}")
             cells = [np.array(block.get(key), part[0].dtype, ndmin=1) for key, part in parts.items()]
-            for part, filled in zip(parts.values(), np.broadcast_arrays(*cells), strict=True):
-                part.append(filled)
+            (length,) = {len(each) for each in cells} - {1} or {1}
+            for part, each in zip(parts.values(), cells, strict=True):
+                part.append(each if len(each) == length else each.repeat(length))
         values = {key: np.concatenate(part) for key, part in parts.items()}
         return cls(name, title, section, tuple(columns), values, tuple(footnotes))
 

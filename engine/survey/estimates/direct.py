@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.common.arrays import Flags, Floats, Integers, count_codes
 from engine.data.dataset import Dataset
@@ -45,6 +46,7 @@ class Direct:
     tally: "Tally"
     measure: Measure = SHARE
     known_limits: dict[float, tuple[Floats, Floats]] = field(default_factory=dict, init=False)  # by confidence
+    known_reasons: dict[str, NDArray[Any]] = field(default_factory=dict, init=False)  # for suppression, by rule
 
 
 @dataclass(frozen=True, eq=False)

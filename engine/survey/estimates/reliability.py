@@ -103,12 +103,13 @@ def unreliability(direct: Direct, rule: str) -> NDArray[Any]:
 
 def suppression(direct: Direct, rule: str) -> NDArray[Any]:
     """Why each estimate may not be shown beside its total, or None."""
-    reasons = unreliability(direct, rule)
-    for period in np.flatnonzero(small_cells(direct.n, rule).any(axis=0)):
-        reasons[_complement(direct.n[:, period], direct.events[:, period], reasons[:, period].astype(bool)), period] = (
-            PROTECTS
-        )
-    return reasons
+    if rule not in direct.known_reasons:
+        reasons = unreliability(direct, rule)
+        for period in np.flatnonzero(small_cells(direct.n, rule).any(axis=0)):
+            more = _complement(direct.n[:, period], direct.events[:, period], reasons[:, period].astype(bool))
+            reasons[more, period] = PROTECTS
+        direct.known_reasons[rule] = reasons
+    return direct.known_reasons[rule].copy()
 
 
 def merely_vague(direct: Direct, reasons: NDArray[Any], rule: str) -> Flags:

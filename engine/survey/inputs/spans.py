@@ -1,6 +1,6 @@
 """The stretches of time that each get an estimate of their own before smoothing. As a rule, each is one wave."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class Spans:
     starts: Floats  # each one's first wave
     times: Floats  # and the mean of its waves
     steps: Floats  # The times at which the survey's method changed. No span straddles one.
+    _known_rows: dict[tuple[bytes, float | None], Floats] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, timeline: Timeline, steps: tuple[float, ...], series: int, people: float = np.inf) -> "Spans":
@@ -44,8 +45,14 @@ class Spans:
     def rows(self, times: Floats, measured_as: float | None = None) -> Floats:
         """Takes a value for each span, then a size for each step, to values at `times`, joined by straight lines.
 
-        With `measured_as`, all are put on the survey method in use at that time.
+        With `measured_as`, all are put on the survey method in use at that time. Every group asks for the same
+        few, so they are shared, and must not be changed.
         """
+        if (key := (times.tobytes(), measured_as)) not in self._known_rows:
+            self._known_rows[key] = self._rows(times, measured_as)
+        return self._known_rows[key]
+
+    def _rows(self, times: Floats, measured_as: float | None) -> Floats:
         left = np.clip(self.times.searchsorted(times) - 1, 0, len(self) - 2)
         onward = (times - self.times[left]) / (self.times[left + 1] - self.times[left])
         joined, row = np.zeros((len(times), len(self))), np.arange(len(times))

@@ -88,12 +88,12 @@ class ByWave:
 def _carried(pilot: LogisticFit, model: LogisticModel) -> Floats:
     """The coefficients that come nearest to the pilot's function of time for each feature."""
     at_waves = pilot.model.time.at(model.records.timeline.times)
-    functions: dict[tuple[TermName, int], Floats] = defaultdict(lambda: np.zeros(len(at_waves)))
-    for (name, level, column), coefficient in zip(pilot.model.labels, pilot.fit.coefficients, strict=True):
-        functions[name, level] += coefficient * at_waves[:, column]
-    constant = [functions[name, level][0] for name, level, _ in model.labels[: model.constant_width]]
+    shapes: dict[tuple[TermName, int], Floats] = defaultdict(lambda: np.zeros(at_waves.shape[1]))
+    for (name, level, column), coefficient in zip(pilot.model.labels, pilot.fit.coefficients.tolist(), strict=True):
+        shapes[name, level][column] = coefficient
+    constant = [at_waves[0] @ shapes[name, level] for name, level, _ in model.labels[: model.constant_width]]
     curves = (  # The time basis is orthogonal, or near enough for a start.
-        functions[curve.predictor, curve.level] @ basis / (basis**2).sum(axis=0)
+        at_waves @ shapes[curve.predictor, curve.level] @ basis / (basis**2).sum(axis=0)
         for curve, basis in zip(model.curves, model.bases, strict=True)
     )
     return np.concatenate([constant, *curves])
