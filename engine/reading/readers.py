@@ -22,13 +22,14 @@ from engine.reading.values.type_inference import type_column
 from engine.recipe.reading import ColumnReading, Reading
 from engine.text.names import matching_names
 from engine.text.shapes import Texts
+from engine.timing.date_parts import whole_within
 from engine.work import Work
 
 if TYPE_CHECKING:
     from engine.reading.formats.parquet import ParquetFile
     from engine.reading.formats.sas_spss_stata import PackageFile
 
-_FEW_CODES = 50
+_FEW_CODES, _LARGEST_CODE = 50, 10**9
 
 
 class Reader(ABC):
@@ -113,10 +114,11 @@ def _compact(cells: RawColumn) -> RawColumn:
     """Codes take less room as text. Among other numbers, NaN becomes a blank cell."""
     if cells.numbers is None or len(cells.texts):
         return cells
-    spaced = cells.numbers[:: len(cells.numbers) // FIRST_ROWS + 1]
-    if cells.are_times or len(pd.unique(spaced)) > _FEW_CODES or (spaced % 1 > 0).any():
-        return replace(cells, texts=Texts([""]), codes=np.isnan(cells.numbers).astype(np.int8) - 1)
-    return replace(cells.as_texts(), labels=cells.labels, missing=cells.missing)
+    blank = np.isnan(cells.numbers)
+    few = not cells.are_times and len(pd.unique(cells.numbers[:: len(blank) // FIRST_ROWS + 1])) <= _FEW_CODES
+    if few and (blank | whole_within(cells.numbers, -_LARGEST_CODE, _LARGEST_CODE)).all():
+        return replace(cells.as_texts(), labels=cells.labels, missing=cells.missing)
+    return replace(cells, texts=Texts([""]), codes=blank.astype(np.int8) - 1)
 
 
 def _labelled(cells: RawColumn) -> RawColumn:

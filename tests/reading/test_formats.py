@@ -267,3 +267,10 @@ def test_parquet_decimals_time_zones_bytes_and_categories(files):
     }
     pd.DataFrame(columns).to_parquet(path := files.folder / "t.parquet")
     assert files.values(path) == {"rate": [1.234, None], "time": ["2024-01-31 23:30:00", None], "site": [None, "Ash"]}
+
+
+def test_a_stored_fraction_among_codes_is_never_in_doubt(files):
+    values = [1.0, 2.0] * 1000
+    values[7] = 1.234
+    pd.DataFrame({"dose": values}).to_parquet(files.folder / "t.parquet")
+    assert files.values(files.folder / "t.parquet", decimal=",") == {"dose": values}

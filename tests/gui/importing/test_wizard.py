@@ -261,3 +261,11 @@ def test_doubtful_times_and_totals_are_asked_about_in_turn(importing):
     assert str(user.finish()[0]["period"].iloc[-1].date()) == "2020-02-01"
     (reading,) = user.wizard.readings()
     assert (reading.columns["Financial year"].year_start, reading.totals) == (4, {"TV": False})
+
+
+def test_numbered_halves_are_asked_about(importing):
+    user = importing("period,calls\n2019-1,20\n2019-2,31\n2020-1,45\n2020-2,38\n")
+    user.click(NEXT)
+    assert not user.can(FINISH)
+    user.click(next(each for each in user.columns.question.answers["doubtful_time"] if "ha&lf" in each.text()))
+    assert user.finish()[0]["period"].dt.month.tolist() == [1, 7, 1, 7]
