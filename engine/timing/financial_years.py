@@ -64,7 +64,7 @@ def financial_parts(texts: Sequence[str], name: str, clues: ColumnReading) -> Da
             return np.nan
         part = ("quarter" if found[1][0] in "qQ" else "half") if found[1] else part_of_year_named(name)
         months = (int(found[2]) - 1) * MONTHS_IN.get(part or "", np.nan)
-        return months if months < 12 else np.nan
+        return months if months < 12 and part != "month" else np.nan
 
     months = np.array([months_before(text) for text in texts], float)
     years = financial_years([_PART.sub("", text) for text in texts], clues)

@@ -47,9 +47,9 @@ _QUESTIONS: dict[str, tuple[str, list[tuple[str, str, dict[str, Any]]]]] = {
         [
             ("&Year, then month", "1910 or 2019.10 is October 2019.", {"type": "date", "date_format": "year_month"}),
             ("M&onth, then year", "1019 or 102019 is October 2019.", {"type": "date", "date_format": "month_year"}),
-            ("Year, then &quarter", "2019.3 is July 2019.", {"type": "date", "date_format": "year_quarter"}),
-            ("Year, then thi&rd", "2019.2 is May 2019.", {"type": "date", "date_format": "year_third"}),
-            ("Year, then ha&lf", "2019.2 is July 2019.", {"type": "date", "date_format": "year_half"}),
+            ("&Quarters", "2019.3 is July 2019.", {"type": "date", "date_format": "year_quarter"}),
+            ("Thi&rds", "2019.2 is May 2019.", {"type": "date", "date_format": "year_third"}),
+            ("Ha&lves", "2019.2 is July 2019.", {"type": "date", "date_format": "year_half"}),
             ("&Plain numbers", "They are used as they are.", {"type": "number"}),
         ],
     ),

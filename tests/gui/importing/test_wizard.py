@@ -267,5 +267,5 @@ def test_numbered_halves_are_asked_about(importing):
     user = importing("period,calls\n2019-1,20\n2019-2,31\n2020-1,45\n2020-2,38\n")
     user.click(NEXT)
     assert not user.can(FINISH)
-    user.click(next(each for each in user.columns.question.answers["doubtful_time"] if "ha&lf" in each.text()))
+    user.click(next(each for each in user.columns.question.answers["doubtful_time"] if each.text() == "Ha&lves"))
     assert user.finish()[0]["period"].dt.month.tolist() == [1, 7, 1, 7]
