@@ -139,7 +139,7 @@ class _Team:
     def dismiss(self) -> None:
         while self.others:
             self.others.pop().process.kill()
-        self.last_done_by.clear()
+        self.last_done_by = {part: taker for part, taker in self.last_done_by.items() if taker is None}
 
 
 def _serve(pipe: Connection) -> None:
