@@ -141,8 +141,7 @@ def fit_odds_ratios(survey: CodedSurvey, varying: tuple[str, ...]) -> OddsRatioM
             None if form.straight else cached("survey waves", key, lambda: ByWave.of(fitter, fitted, form.varying))
         )
         covered = {name: flags for name, flags in support.covered.items() if name in form.varying}
-        people_key = (key, survey.pooled.key)
-        people = cached("survey average", people_key, lambda: Population.of(survey.standard, survey.records, covered))
+        people = Population.of_survey(survey, covered)
     coefficients, df, resampled = fitted.fit.coefficients, fitter.variance.df, None
     inference = Inference(fitted.model, coefficients, covariance, df, support, *reported, by_wave)
     if settings.bootstrap:

@@ -98,10 +98,7 @@ class Percentages(Observed):
 
     @cached_property
     def people(self) -> Population:
-        survey = self.survey
-        return survey.work.cache.get(
-            "survey people", self._key, lambda: Population.of(survey.standard, survey.records, {})
-        )
+        return Population.of_survey(self.survey, {})
 
     @cached_property
     def screening(self) -> Screening:

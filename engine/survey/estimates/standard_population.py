@@ -10,6 +10,7 @@ from engine.common.problems import Note
 from engine.survey.inputs.grouping import occurring
 from engine.survey.inputs.predictors import Predictor
 from engine.survey.inputs.records import Records
+from engine.survey.model.coded import CodedSurvey
 from engine.text.phrases import listed
 
 
@@ -46,6 +47,15 @@ class Population:
         shares = np.bincount(kind, weight) / weight.sum()
         kinds = {name: each.at(example[shares > 0]) for name, each in predictors.items()}
         return cls(kinds, shares[shares > 0], tuple(left_out))
+
+    @classmethod
+    def of_survey(cls, survey: CodedSurvey, covered: Mapping[str, Flags]) -> "Population":
+        """Cached, since the percentages and the odds ratios as a rule have the same one."""
+        gaps = {name: flags for name, flags in covered.items() if not flags.all()}
+        key = survey.key, survey.pooled.key, {name: flags.tobytes() for name, flags in gaps.items()}
+        return survey.work.cache.get(
+            "survey people", key, lambda: cls.of(survey.standard, survey.records, gaps), keep=2
+        )
 
     @property
     def notes(self) -> tuple[Note, ...]:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.common.arrays import Flags, Floats, Integers
+from engine.common.parallel import side_by_side
 from engine.common.problems import InputError
 from engine.survey.inputs.grouping import occurring, summed, summed_by_each
 from engine.survey.inputs.measure import Measure, Responses, Share
@@ -126,11 +127,14 @@ class Records:
     @cached_property
     def clusters(self) -> dict[str, Floats]:
         """For each factor, how many hold each level. It is empty without clusters."""
-        design, found = self.sample.design, {}
-        for name, each in self.factors.items() if design.cluster is not None else ():
-            totals = design.totals(np.append(each.codes, np.int16(each.size))[self.record_of_row], each.size)
-            found[name] = totals.clusters_and_strata(np.arange(each.size), each.size)[0]
-        return found
+        if (design := self.sample.design).cluster is None:
+            return {}
+
+        def count(factor: Predictor) -> Floats:
+            totals = design.totals(np.append(factor.codes, np.int16(factor.size))[self.record_of_row], factor.size)
+            return totals.clusters_and_strata(np.arange(factor.size), factor.size)[0]
+
+        return dict(zip(self.factors, side_by_side(count, self.factors.values()), strict=True))
 
     def most_df(self, name: str, *levels: int) -> float:
         """For statements on these levels, whose errors rest on the clusters that hold them."""

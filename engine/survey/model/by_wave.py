@@ -11,7 +11,7 @@ from engine.fitting.jumps import VAGUE_SIZE, SmoothedSeries, error_map, excess_c
 from engine.fitting.matrices import factorise, invert, product, solve
 from engine.survey.inputs.spans import Spans
 from engine.survey.model.fitter import Fitter, LogisticFit
-from engine.survey.model.logistic import LogisticModel, patterns_of
+from engine.survey.model.logistic import LogisticModel
 from engine.survey.model.patterns import TermName
 from engine.survey.model.time_terms import TimeBasis
 
@@ -42,14 +42,7 @@ class ByWave:
         form = replace(pilot.model.form, varying=varying, straight=True, trend="wave", by_wave=free)
         series = 1 + sum(len(records.predictors[name].levels) or 1 for name in free)
         spans = Spans.of(records.timeline, fitter.steps, series, records.respondents.sum())
-        patterns = fitter.patterns
-        if len(spans) < len(records.timeline):  # Taking each span as one wave makes far fewer cells.
-            wave, timeline = (
-                spans.holding(records.timeline.times).astype(records.wave.dtype)[records.wave],
-                replace(records.timeline, times=spans.times),
-            )
-            records = replace(records, wave=wave, timeline=timeline)
-            patterns = patterns_of(records, form.interactions)
+        records, patterns = fitter.in_spans(spans)
         time = TimeBasis(pilot.model.time.splines, spans.times, (), spans)
         model = LogisticModel(records, form, time, patterns)
         centre = point = _carried(pilot, model)

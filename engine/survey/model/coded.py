@@ -8,7 +8,7 @@ from engine.recipe.survey import Survey
 from engine.survey.inputs.records import Records
 from engine.survey.model.fitter import Fitter
 from engine.survey.model.selection import DriftTester
-from engine.survey.model.setup import checked_settings, prepare_fitter, reference_levels
+from engine.survey.model.setup import checked_settings, commonest_levels, prepare_fitter, reference_levels
 from engine.work import Work
 
 
@@ -33,11 +33,15 @@ class CodedSurvey:
         settings, is_region = checked_settings(settings), pooled is not None
         key = (*_records_key(dataset, settings), is_region)
         fitter = standard = work.cache.get("survey records", key, lambda: prepare_fitter(dataset, settings, is_region))
-        if pooled is not None:
-            pooled_key = _records_key(pooled, settings)
-            standard = work.cache.get("survey pooled records", pooled_key, lambda: prepare_fitter(pooled, settings))
-        everyone = dataset if pooled is None else pooled
-        references = reference_levels(everyone, settings, fitter.records, standard.records)
+        everyone, commonest = dataset if pooled is None else pooled, {}
+        pooled_key = _records_key(everyone, settings)
+        if is_region:
+            standard = work.cache.get("survey pooled records", pooled_key, lambda: prepare_fitter(everyone, settings))
+        if any(factor.reference is None for factor in settings.factors.values()):
+            commonest = work.cache.get(
+                "survey levels", pooled_key, lambda: commonest_levels(everyone, standard.records)
+            )
+        references = reference_levels(everyone, settings, fitter.records, standard.records, commonest)
         return cls(dataset, everyone, settings, confidence, work, key, fitter, standard.records, references)
 
     @property

@@ -13,8 +13,9 @@ from engine.fitting.basis import CurveBasis
 from engine.fitting.matrices import factorise, invert, product
 from engine.fitting.penalised import TOLERANCE, Fit, fit_penalised
 from engine.survey.inputs.records import Records
+from engine.survey.inputs.spans import Spans
 from engine.survey.model.logistic import TREND, LogisticModel, ModelForm, Pass, patterns_of
-from engine.survey.model.patterns import TermName
+from engine.survey.model.patterns import Patterns, TermName
 from engine.survey.model.time_terms import CONSTANT, LINE, TimeBasis
 from engine.survey.model.variance import TaylorVariance, Variance
 from engine.text.phrases import listed
@@ -62,6 +63,7 @@ class Fitter:
         self.records, self.interactions, self.steps = records, interactions, steps
         self.patterns = patterns_of(records, interactions)
         self._bases: dict[int, TimeBasis] = {}
+        self._in_spans: dict[bytes, tuple[Records, Patterns]] = {}  # The latest, which most factors share.
         self.variance, self.design_effect = Variance(records), 1.0
         if records.sample.has_design:
             self.variance = TaylorVariance(records)
@@ -96,6 +98,17 @@ class Fitter:
             times = self.records.timeline.times
             self._bases[form.basis_size] = TimeBasis(CurveBasis.over(times, form.basis_size), times, self.steps)
         return LogisticModel(self.records, form, self._bases[form.basis_size], self.patterns)
+
+    def in_spans(self, spans: Spans) -> tuple[Records, Patterns]:
+        """With each span taken as one wave, which makes far fewer cells."""
+        records, key = self.records, spans.starts.tobytes()
+        if len(spans) == len(records.timeline):
+            return records, self.patterns
+        if (found := self._in_spans.get(key)) is None:
+            wave = spans.holding(records.timeline.times).astype(records.wave.dtype)[records.wave]
+            records = replace(records, wave=wave, timeline=replace(records.timeline, times=spans.times))
+            self._in_spans = {key: (found := (records, patterns_of(records, self.interactions)))}
+        return found
 
     def fit(
         self,

@@ -3,7 +3,6 @@
 from itertools import product
 from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
 from engine.common.problems import InputError
@@ -11,7 +10,7 @@ from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
 from engine.recipe.survey import FOR_RECORDS, Survey
 from engine.survey.inputs import nhanes
-from engine.survey.inputs.grouping import combined_code, summed
+from engine.survey.inputs.grouping import combined_code, summed, summed_by_each
 from engine.survey.inputs.predictors import ALL, is_unknown
 from engine.survey.inputs.records import Records, outcomes_by_code, refuse_unfit_groups
 from engine.survey.inputs.sample import read_sample
@@ -95,25 +94,26 @@ def prepare_fitter(dataset: Dataset, settings: Survey, is_region: bool = False) 
     return Fitter(records, interactions, records.timeline.steps(settings.steps))
 
 
-def _commonest_levels(dataset: Dataset, records: Records) -> dict[str, str]:
+def commonest_levels(dataset: Dataset, records: Records) -> dict[str, str]:
     """Among all the rows kept, so that the default references do not depend on the outcome or the other variables."""
     sample, commonest = records.sample, {}
-    respondents = sample.design.frequency * dataset.keep[sample.source]
-    for factor in (each for each in sample.predictors if each.is_factor):
-        sizes = np.bincount(factor.codes.astype(np.intp) + 1, respondents, factor.size + 1)[1:]
-        counts = dict(zip(factor.levels, sizes, strict=True))
+    factors = [each for each in sample.predictors if each.is_factor]
+    codes, sizes = [each.codes + 1 for each in factors], [each.size + 1 for each in factors]  # Missing comes first.
+    tables = summed_by_each(codes, sizes, dataset.keep[sample.source], 2, sample.design.frequency)
+    for factor, table in zip(factors, tables, strict=True):
+        counts = dict(zip(factor.levels, table[1:, 1], strict=True))
         in_use = records.predictors[factor.name].levels
         commonest[factor.name] = max(in_use, key=lambda level: counts[level] * (not is_unknown(level)))
     return commonest
 
 
-def reference_levels(dataset: Dataset, settings: Survey, records: Records, pooled: Records) -> dict[str, int]:
+def reference_levels(
+    dataset: Dataset, settings: Survey, records: Records, pooled: Records, commonest: dict[str, str]
+) -> dict[str, int]:
     """Each factor's reference, as a level of `records`.
 
-    The default comes from all regions, `dataset` and `pooled`. A region that lacks it takes its own largest group.
+    The default is the `commonest` in all regions, `dataset` and `pooled`. A region that lacks it takes its own largest.
     """
-    unchosen = any(factor.reference is None for factor in settings.factors.values())
-    commonest = _commonest_levels(dataset, pooled) if unchosen else {}
     references = {}
     for name, factor in settings.factors.items():
         own, standard = records.predictors[name], pooled.predictors[name]

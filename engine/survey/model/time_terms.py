@@ -1,6 +1,6 @@
 """The named functions of time from which every curve of a survey model is built."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -25,10 +25,11 @@ class TimeBasis:
         widths = {"constant": 1, "line": 1, "curve": splines.width - 2, "jump": len(steps), "wave": len(spans or ())}
         self.width = sum(widths.values())  # without the cosines
         self.terms = np.repeat([*widths, "cosines"], [*widths.values(), cosines.shape[1]])
+        self._columns = {term: np.flatnonzero(self.terms == term) for term in get_args(TimeTerm)}
         self.at_waves = np.hstack([self.at(waves), cosines])
 
     def columns(self, *terms: TimeTerm) -> Integers:
-        return np.flatnonzero([term in terms for term in self.terms])
+        return np.sort(np.concatenate([self._columns[term] for term in terms] or [np.zeros(0, np.intp)]))
 
     def at(self, times: Floats, slope: bool = False) -> Floats:
         """Times by columns, or their derivatives. The cosines, which are never fitted, are left off."""
