@@ -117,7 +117,7 @@ class Dataset:
 
     def codes(self, name: str) -> Integers:
         """A number from 0 for each different value, and -1 where it is missing."""
-        return self._remember(("codes", name), lambda: self.variable(name).distinct[0].astype(np.intp))
+        return self.variable(name).distinct[0].astype(np.intp)
 
     def cells(self, names: Iterable[str]) -> Integers:
         """A number from 0 for each combination of these columns' values. Missing is a value too."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.common.arrays import Flags, Floats, Integers
+from engine.common.arrays import Flags, Floats, Integers, code_type
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
@@ -192,7 +192,8 @@ def _design_columns(dataset: Dataset, settings: Survey) -> tuple[Floats, Integer
         weight = np.where(in_design & np.isfinite(weight), weight, 0)
 
     def crossed(parts: list[Integers]) -> Integers:
-        return occurring([part + 1 for part in parts], [int(part.max()) + 2 for part in parts])[0]
+        group, examples = occurring([part + 1 for part in parts], [int(part.max()) + 2 for part in parts])
+        return group.astype(code_type(len(examples)))
 
     stratum = crossed(codes[: len(settings.strata)]) if settings.strata else np.zeros(len(dataset), np.int8)
     return weight, stratum, crossed(codes) if settings.cluster else None, in_design

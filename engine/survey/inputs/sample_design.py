@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -23,6 +23,14 @@ from engine.fitting.matrices import product
 from engine.survey.inputs.grouping import combined_code, summed
 
 _ENTRIES_AT_ONCE, _PARTS_AT_ONCE = 500_000, 10_000
+
+
+class Batch(NamedTuple):
+    """Some parts' units and their weights, part by part. These are views, where scipy's slices would be copies."""
+
+    units: Integers
+    weights: Floats
+    starts: Integers  # of each part, and then the end
 
 
 class Totals(Protocol):
@@ -182,12 +190,13 @@ class DesignTotals:
         alone, of_sums = np.bincount(domain, self.squares * values**2, domains), sums @ totals
         return np.diag(alone) + (totals.T * self.design.factors @ totals + of_sums.T * factors @ of_sums)
 
-    def batches(self) -> Iterator[sparse.csr_array]:
+    def batches(self) -> Iterator[Batch]:
         """The parts, few enough at a time for their totals to be held."""
         parts = sparse.csr_array(self.parts)
         batch = parts.indptr[:-1] // _ENTRIES_AT_ONCE + np.arange(parts.shape[0]) // _PARTS_AT_ONCE
         for first, end in pairwise([0, *np.flatnonzero(np.diff(batch)) + 1, len(batch)]):
-            yield parts[first:end]
+            own = slice(parts.indptr[first], parts.indptr[end])
+            yield Batch(parts.indices[own], parts.data[own], parts.indptr[first : end + 1] - own.start)
 
     def covariance(self, squares: Floats, of_parts: Iterable[Floats]) -> Floats:
         """Of the weighted total of a vector z, from the sum of self.squares * z z' and each batch's P z."""

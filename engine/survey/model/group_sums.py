@@ -8,16 +8,16 @@ from scipy import sparse
 
 from engine.common.arrays import Floats, Integers
 from engine.common.stopping import stop_if_asked
+from engine.survey.inputs.sample_design import Batch
 from engine.survey.model.patterns import Patterns, TermName
 
 
 class Groups:
     """Looking up their members' waves and patterns is slow, so it is done once."""
 
-    def __init__(self, patterns: Patterns, weights: sparse.csr_array) -> None:
-        """`weights` is groups by records."""
-        self.count, self.members, self.weight = weights.shape[0], weights.indices, weights.data
-        self.starts = weights.indptr
+    def __init__(self, patterns: Patterns, batch: Batch) -> None:
+        self.members, self.weight, self.starts = batch
+        self.count = len(self.starts) - 1
         self.wave = patterns.wave.take(self.members)
         self.patterns = [block.pattern.take(self.members) for block in patterns.blocks]
 

@@ -12,6 +12,7 @@ from engine.results.tables import Column, Table
 from engine.survey.estimates.direct import Direct
 from engine.survey.estimates.effect_scale import EffectScale
 from engine.survey.estimates.reliability import PROTECTS, direct_limits, suppression
+from engine.survey.inputs.grouping import summed
 from engine.survey.inputs.measure import Share
 from engine.survey.inputs.predictors import ALL
 from engine.survey.inputs.records import Records, outcomes_by_code
@@ -33,11 +34,12 @@ _NEARLY_ALL_BENDS = 0.75
 def waves_table(fitted: LogisticFit, observed: Direct, revealing: Flags, rule: str, confidence: float) -> Table:
     """`observed` is the direct estimate among the model's own respondents."""
     records = fitted.model.records
-    periods, period = observed.periods, records.period_of_wave[records.wave]
+    periods, waves = observed.periods, len(records.timeline)
     chance, measure = fitted.model.fitted(fitted.fit.coefficients), records.measure
     used = observed.n[0] > 0
-    total = np.bincount(period, records.weight, len(periods))[used]
-    expected = np.bincount(period, records.weight * chance, len(periods))[used] / total
+    by_wave = records.weight_by_wave[ALL][0], summed(records.wave, records.weight * chance, waves)
+    total, amount = (summed(records.period_of_wave, each, len(periods))[used] for each in by_wave)
+    expected = amount / total
     n, reasons = observed.n[0, used], suppression(observed, rule)[0, used]
     reasons[revealing[used] & ~reasons.astype(bool)] = PROTECTS
     estimate, lower, upper = (
@@ -45,9 +47,7 @@ def waves_table(fitted: LogisticFit, observed: Direct, revealing: Flags, rule: s
         for values in (observed.estimate, *direct_limits(observed, confidence))
     )
     # An observed error is too small just when the observed prevalence is, so the model's own is its floor.
-    design, complete = records.sample.design, records.sample.complete
-    row_period = records.sample.timeline.periods()[1][records.sample.wave[complete]]
-    squares = np.bincount(row_period, design.squares[complete], len(periods))[used] * records.scale**2
+    squares = summed(records.period_of_wave, summed(records.wave, records.squares, waves), len(periods))[used]
     se = np.maximum(observed.se[0, used], np.sqrt(measure.variance(expected) * squares) / total)
     cells = {"observed": estimate, "lower": lower, "upper": upper, "z": (estimate - expected) / se}
     cells["fitted"] = np.where(revealing[used], np.nan, expected)
