@@ -1,6 +1,6 @@
 """Bayesian model averaging for a linear model whose blocks of columns each have several possible priors.
 
-    y = X b + e,   e ~ N(0, phi V_s),   b_j ~ N(0, phi R R') for one root R among block j's priors
+    y = X b + e,   e ~ N(0, phi V_s),   b_j ~ N(c, phi R R') for one centre c and root R among block j's priors
 
 A root of zeros leaves the block out. There are too many combinations to fit them all, so the blocks are settled one at
 a time by a discrete particle filter (Fearnhead and Clifford 2003), in which a block that is still open has the average
@@ -26,9 +26,10 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """`roots` is priors by columns by rank, and `chances` gives the priors' relative probabilities."""
+    """`roots` is priors by columns by rank, `centres` priors by columns, and `chances` their relative probabilities."""
 
     roots: Floats
+    centres: Floats
     chances: Floats
 
     @cached_property
@@ -41,12 +42,13 @@ class Block:
 
     @cached_property
     def pooled(self) -> tuple[Floats, Floats]:
-        """A root T of the average prior, and each prior's root in its terms, T^+ R."""
-        weighed = np.hstack(list(self.roots * np.exp(self.log_chances / 2)[:, None, None]))
+        """A root T of the average prior's second moment, and each prior in its terms, T^+ [R c]."""
+        priors = np.dstack([self.roots, self.centres])
+        weighed = np.hstack(list(priors * np.exp(self.log_chances / 2)[:, None, None]))
         variances, directions = np.linalg.eigh(weighed @ weighed.T)
         kept = variances > 1e-14 * variances[-1]
         sizes, directions = np.sqrt(variances[kept]), directions[:, kept]
-        return directions * sizes, (directions / sizes).T @ self.roots
+        return directions * sizes, (directions / sizes).T @ priors
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,17 +96,18 @@ def average(
     picks[:, 0], credit = np.arange(len(products)), log_chances
     for index in order:
         watch()
-        roots = blocks[index].pooled[1]
+        priors = blocks[index].pooled[1]
         parents: Integers = np.arange(len(systems))
-        if len(roots) > 1:
+        if len(priors) > 1:
             credits = credit[:, None] + blocks[index].log_chances
             for (earlier, its_prior), (later, prior) in conflicts:
                 if later == index:
                     credits[picks[:, 1 + earlier] == its_prior, prior] = -np.inf
-            parents, options, boost = _resampled(credits + _evidence(systems, roots, df), particles, index == order[-1])
+            log_weights = credits + _evidence(systems, priors, df)
+            parents, options, boost = _resampled(log_weights, particles, index == order[-1])
             picks, credit = picks[parents], credits[parents, options] + boost
             picks[:, 1 + index] = options
-        systems, log_determinants = _integrated(systems, parents, roots[picks[:, 1 + index]])
+        systems, log_determinants = _integrated(systems, parents, priors[picks[:, 1 + index]])
         credit = credit - log_determinants / 2
     dispersions = np.maximum(systems[:, 0, 0], 1e-300) / df
     log_weights = credit - df / 2 * np.log(dispersions)
@@ -133,29 +136,33 @@ def _under_pooled_priors(products: Floats, blocks: Sequence[Block], order: Integ
     return systems
 
 
-def _evidence(systems: Floats, roots: Floats, df: float) -> Floats:
+def _evidence(systems: Floats, priors: Floats, df: float) -> Floats:
     """Particles by priors: the log evidence with the last block settled, and the others still open."""
-    count, width, rank = roots.shape
+    count, width, size = priors.shape
     factors = np.linalg.cholesky(systems)
     own = factors[:, -width - 1 :, -width - 1 :]
     cavities = own @ own.mT
     _diagonals(cavities)[:, :-1] -= 1
-    padded = np.zeros((count, width + 1, rank + 1))
-    padded[:, :-1, :-1], padded[:, -1, -1] = roots, 1
-    settled = (padded.mT.reshape(-1, width + 1) @ cavities).reshape(-1, count, rank + 1, width + 1) @ padded
+    padded = np.zeros((count, width + 1, size))  # It takes [X y] to [X R, X c - y].
+    padded[:, :-1], padded[:, -1, -1] = priors, -1
+    settled = (padded.mT.reshape(-1, width + 1) @ cavities).reshape(-1, count, size, width + 1) @ padded
     _diagonals(settled)[..., :-1] += 1
     others, pivots = np.log(_diagonals(factors)), np.log(_diagonals(np.linalg.cholesky(settled)))
     return -others[:, : -width - 1].sum(axis=1)[:, None] - pivots[..., :-1].sum(axis=-1) - df * pivots[..., -1]
 
 
-def _integrated(systems: Floats, parents: Integers, roots: Floats) -> tuple[Floats, Floats]:
+def _integrated(systems: Floats, parents: Integers, priors: Floats) -> tuple[Floats, Floats]:
     """Each parent with its last block integrated out under a child's prior, and the log determinant of doing so.
 
     `systems` is overwritten: y takes the place of the block's first column, so that what remains is one slice.
     """
+    roots, centres = priors[..., :-1], priors[..., -1]
     first = systems.shape[1] - roots.shape[1] - 1
     own_rows = systems[parents, first:-1]
     _diagonals(own_rows[:, :, first:-1])[:] -= 1
+    centred = np.vecmat(centres, own_rows)  # y gives way to y - X c.
+    own_rows[:, :, -1] -= centred[:, first:-1]
+    centred[:, first] = (centred[:, -1] + np.vecdot(centres, own_rows[:, :, -1])) / 2
     rows = roots.mT @ own_rows
     information = rows[:, :, first:-1] @ roots
     _diagonals(information)[:] += 1
@@ -164,6 +171,8 @@ def _integrated(systems: Floats, parents: Integers, roots: Floats) -> tuple[Floa
     systems[:, :, first] = systems[:, :, -1]
     explained = np.linalg.inv(factors) @ rows[:, :, : first + 1]
     remaining = systems[parents, : first + 1, : first + 1]
+    remaining[:, first] -= centred[:, : first + 1]
+    remaining[:, :, first] -= centred[:, : first + 1]
     remaining -= explained.mT.copy() @ explained
     return remaining, 2 * np.log(_diagonals(factors)).sum(axis=1)
 
@@ -203,7 +212,9 @@ def _posteriors(products: Floats, blocks: Sequence[Block], picks: Integers) -> t
         factor = factorise(root.T @ products[setting, :-1, :-1] @ root, 1.0)
         spread = lapack.dtrtri(factor, lower=True)[0] @ root.T
         np.matmul(spread.T.copy(), spread, out=covariance)
-    return np.matvec(covariances, products[picks[:, 0], -1, :-1]), covariances
+    centres = np.hstack([block.centres[picked] for block, picked in zip(blocks, picks.T[1:], strict=True)])
+    scores = products[picks[:, 0], -1, :-1] - (centres @ products[:, :-1, :-1])[picks[:, 0], np.arange(len(picks))]
+    return centres + np.matvec(covariances, scores), covariances
 
 
 def _block_diagonal(matrices: Sequence[Floats]) -> Floats:

@@ -16,10 +16,10 @@ def problem(seed):
     matrix = np.column_stack([np.ones(ROWS), random.standard_normal((ROWS, 9)) + random.standard_normal((ROWS, 1))])
     response = matrix @ [2, 0.2, 0, 0.1, 0.3, 0.3, 0, 0.15, 0, 0] + random.standard_normal(ROWS)
     blocks = [
-        Block(np.multiply.outer([0, 0.1, 0.3, 1], np.eye(4)), np.array([3.0, 1, 1, 1])),
-        Block(np.full((1, 1, 1), 10.0), np.ones(1)),
-        Block(random.standard_normal((12, 3, 1)) / 3, random.random(12)),
-        Block(np.multiply.outer([0, 0.2, 0.6], np.eye(2)), np.ones(3)),
+        Block(np.multiply.outer([0, 0.1, 0.3, 1], np.eye(4)), np.zeros((4, 4)), np.array([3.0, 1, 1, 1])),
+        Block(np.full((1, 1, 1), 10.0), np.zeros((1, 1)), np.ones(1)),
+        Block(random.standard_normal((12, 3, 1)) / 3, np.zeros((12, 3)), random.random(12)),
+        Block(np.multiply.outer([0, 0.2, 0.6], np.eye(2)), np.array([[0, 0], [0.25, -0.1], [0.3, 0]]), np.ones(3)),
     ]
     noises = [rho ** np.abs(np.subtract.outer(range(ROWS), range(ROWS))) for rho in (0.0, 0.2)]
     return matrix[:, [1, 2, 3, 4, 0, 5, 6, 7, 8, 9]], response, blocks, noises
@@ -38,12 +38,13 @@ def enumerated(matrix, response, blocks, noises, conflicts=()):
         if any(all(picks[block] == prior for block, prior in pair) for pair in conflicts):
             continue
         root = linalg.block_diag(*(block.roots[pick] for block, pick in zip(blocks, picks, strict=True)))
-        prior = root @ root.T
+        centre = np.hstack([block.centres[pick] for block, pick in zip(blocks, picks, strict=True)])
+        prior, errors = root @ root.T, response - matrix @ centre
         marginal = noise + matrix @ prior @ matrix.T
-        gain, scale = prior @ matrix.T @ np.linalg.inv(marginal), response @ np.linalg.solve(marginal, response) / DF
+        gain, scale = prior @ matrix.T @ np.linalg.inv(marginal), errors @ np.linalg.solve(marginal, errors) / DF
         chance = np.prod([block.chances[pick] / block.chances.sum() for block, pick in zip(blocks, picks, strict=True)])
         evidence.append(np.log(chance) - np.linalg.slogdet(marginal)[1] / 2 - DF / 2 * np.log(scale))
-        means.append(gain @ response)
+        means.append(centre + gain @ errors)
         covariances.append(scale * (prior - gain @ matrix @ prior))
     weights = special.softmax(evidence)
     covariance = np.tensordot(weights, covariances, 1) + np.cov(np.transpose(means), aweights=weights, bias=True)

@@ -218,6 +218,14 @@ def timed_to_demand(random, effect=EFFECT):
     return without_echo(random, dates, points, 1 + 0.2 * rise, effect * points, effect)
 
 
+def unevenly_timed(random, sizes=(0, 0.6)):
+    """The rise has a size and a length of its own in each series, and the flights differ in time and weight."""
+    dates, days = daily(), random.integers(10, 25)
+    points = scattered(random, dates, 7)
+    rise = np.convolve(points > 0, np.bartlett(2 * days + 1) / days, "same")
+    return without_echo(random, dates, points, 1 + random.uniform(*sizes) * rise, echoed(0.4, 0.3 * points))
+
+
 def two_years_of_months(random):
     """A season of 20% either way. Advertising runs in about four months of ten, and more often in the busy ones."""
     dates = pd.date_range("2021-01", periods=24, freq="MS")
@@ -266,6 +274,8 @@ RIVAL_TRUTHS = {
     "A lone burst on a seasonal peak": partial(seasonal_peak, lone=True),
     "A lone burst, with no peak": partial(seasonal_peak, lone=True, peak=0.0),
     "Flights timed to demand": timed_to_demand,
+    "Flights timed to rises of any size": unevenly_timed,
+    "Flights timed to quiet spells": partial(unevenly_timed, sizes=(-0.4, 0)),
     "Effect in proportion, quiet weekends": proportional,
     "New Year, 19 months of days": new_year,
     "New Year, three years of weeks": partial(new_year, weeks=True),

@@ -23,8 +23,9 @@ _HARMONICS = 12
 _DAILY_HARMONICS, _DRIFT_SPLINES = 3, 10
 _SURGE_DAYS = (7, 28)
 _RISE_DAYS = (6, 12)
-_RISE_SIZE, _EVERY_RISE_SIZE = 0.4, 0.15  # of a rise that bursts share or that one has alone; and if each has its own
-_NEGLIGIBLE_SIZE, _NEGLIGIBLE_ODDS = 0.02, 0.2
+# The chance, mean and standard deviation of each kind of rise. Flights are more often timed to peaks than troughs.
+_SHARED_RISES, _LONE_RISE, _EVERY_RISE = ((0.18, 0.25, 0.08), (0.12, 0.0, 0.5)), (0.12, 0.4, 0.2), (0.03, 0.0, 0.15)
+_NEGLIGIBLE_SIZE, _NEGLIGIBLE_ODDS = 0.02, 0.05
 _MOST_RISES = 12
 
 
@@ -107,10 +108,19 @@ def demand_terms(series: Series) -> Iterator[Term]:
         [*(_smoothed(on_air, width) for width in widths), _smoothed(pieces, float(np.mean(widths)))]
     )
     *shared, own = np.split(np.eye(rises.shape[1]), len(exposures) * np.arange(1, len(widths) + 1), axis=1)
-    priors = [absent(0.58, rises.shape[1]), Prior("present", 0.05, _EVERY_RISE_SIZE * own)]
-    priors += [Prior("present", 0.22 / len(shared), _RISE_SIZE * root) for root in shared]
-    priors += [Prior("present", 0.15 / len(starts), _RISE_SIZE * root[:, None]) for root in own.T]
-    yield Term("Demand", "demand", (rises / rises.max(axis=0))[series.positions], priors=priors)
+    priors = [
+        *_rises([(root, column) for root in shared for column in root.T], *_SHARED_RISES),
+        *_rises([(column[:, None], column) for column in own.T], _LONE_RISE),
+        *_rises([(own, own.sum(axis=1))], _EVERY_RISE),
+    ]
+    none = absent(1 - sum(prior.chance for prior in priors), rises.shape[1])
+    yield Term("Demand", "demand", (rises / rises.max(axis=0))[series.positions], priors=[none, *priors])
+
+
+def _rises(places: Sequence[tuple[Floats, Floats]], *kinds: tuple[float, float, float]) -> Iterator[Prior]:
+    """Each of the equally likely `places` has the columns that may differ from nothing, and those expected to rise."""
+    for (root, centre), (chance, mean, deviation) in product(places, kinds):
+        yield Prior("present", chance / len(places), deviation * root, centre=mean * centre)
 
 
 def or_negligible(series: Series, response: Term) -> Term:

@@ -16,12 +16,13 @@ Shape = Literal[
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """The term's coefficients are N(0, root root'), as shares of the level of the counts or on its log."""
+    """The term's coefficients are N(centre, root root'), as shares of the level of the counts or on its log."""
 
     shape: Shape
     chance: float
     root: Floats  # columns by rank
     decay: float = 0.0
+    centre: Floats | float = 0.0
 
 
 def independent(shape: Shape, chance: float, deviations: Floats, sizes: Sequence[float] = (1,)) -> list[Prior]:
@@ -35,6 +36,7 @@ def absent(chance: float, width: int) -> Prior:
 
 def block_of(priors: Sequence[Prior]) -> Block:
     roots = np.zeros((len(priors), len(priors[0].root), max(prior.root.shape[1] for prior in priors)))
-    for padded, prior in zip(roots, priors, strict=True):
-        padded[:, : prior.root.shape[1]] = prior.root
-    return Block(roots, np.array([prior.chance for prior in priors]))
+    centres = np.zeros(roots.shape[:2])
+    for root, centre, prior in zip(roots, centres, priors, strict=True):
+        root[:, : prior.root.shape[1]], centre[:] = prior.root, prior.centre
+    return Block(roots, centres, np.array([prior.chance for prior in priors]))

@@ -17,8 +17,9 @@ _DECAY_STEP = 0.7  # Each decay on the grid loses this much less a period than t
 _LONGEST_MEMORY = 1 / 25  # of the series; a longer one is the baseline's to explain
 # The prior chance of each response, by its curvature and the power of the dose. A power of 2 makes an S.
 _STRAIGHT = 0.0, 1.0
-_RESPONSES = {_STRAIGHT: 0.3} | {(each, 1.0): 0.09 for each in (0.25, 0.5, 1.0, 2.0, 4.0)}
+_RESPONSES = {_STRAIGHT: 0.3} | {(each, 1.0): 0.15 for each in (0.4, 1.2, 3.6)}
 _RESPONSES |= {(each, 2.0): 0.25 / 3 for each in (0.6, 1.8, 5.4)}
+_SLACK = 0.2  # of the way to the next curvature, at an effect of 1: the true curve lies between those on the grid
 _SCALES_IN_VIEW = (0.4, 1.8)
 # Time constants, as shares of the time in force. A step of the grid must move the total by less than its error.
 _FADES = np.geomspace(1 / 40, 1, 16)
@@ -62,17 +63,25 @@ def _dose_term(series: Series, name: str, decays: Floats, lags: int) -> Term:
     seen = doses(exposure, exposure)
     sizes, directions = np.linalg.eigh(sum((each := candidates(s * seen)).T @ each for s in (1, *_SCALES_IN_VIEW)))
     rotation = directions[:, sizes > 1e-6 * sizes[-1]]
-    priors = []
-    for ((curvature, power), chance), own in zip(chances.items(), np.split(rotation, len(chances)), strict=True):
+    grid, priors = rotation.reshape(len(chances), len(stocks), -1), []
+    for ((curvature, power), chance), own, bends in zip(chances.items(), grid, _bends(grid, powers), strict=True):
         shape: Shape = "s_shaped" if power > 1 else "saturating" if curvature else "straight"
         free = list(own[len(decays) :] / 2)
-        for decay, stock in zip(decays, own, strict=False):
+        for decay, stock, bend in zip(decays, own, bends, strict=False):
             # A density that falls in a straight line to a decay of 1, times the width of the grid's step.
             likely = chance * (1 - decay) ** 2
             spikes = [[], [(own[0] - stock) / 2]] if decay else [[]]
-            priors += [Prior(shape, likely / len(spikes), np.array([stock, *s, *free]).T, decay) for s in spikes]
+            roots = (np.array([stock, bend, *spike, *free]).T for spike in spikes)
+            priors += [Prior(shape, likely / len(spikes), root, decay) for root in roots]
     term = exposure_term(series, name, lambda now, earlier: candidates(doses(now, earlier)) @ rotation)
     return replace(term, priors=priors)
+
+
+def _bends(grid: Floats, powers: Floats) -> Floats:
+    """How each response changes with its curvature, among those of its own power."""
+    if len(grid) == 1:
+        return 0 * grid
+    return _SLACK * np.vstack([np.gradient(grid[powers.ravel() == each], axis=0) for each in np.unique(powers)])
 
 
 def policy_shapes(step: Floats, effect: PolicyEffect) -> tuple[Floats, list[Prior]]:

@@ -84,8 +84,8 @@ def test_taking_the_deviations_out_first_gives_the_plain_average():
     random = np.random.default_rng(0)
     columns = random.normal(size=(40, 8))
     columns[:, -1] += columns[:, :-1] @ random.normal(0, 0.4, 7)
-    products, own = columns.T @ columns, Block(np.array([np.eye(2), 0.1 * np.eye(2)]), np.ones(2))
-    deviations = Block(np.multiply.outer(SPREADS, np.eye(5)), np.array([0.25, 0.3, 0.3, 0.15]))
+    products, own = columns.T @ columns, Block(np.array([np.eye(2), 0.1 * np.eye(2)]), np.zeros((2, 2)), np.ones(2))
+    deviations = Block(np.multiply.outer(SPREADS, np.eye(5)), np.zeros((4, 5)), np.array([0.25, 0.3, 0.3, 0.15]))
     quick, plain = (
         pooled_average(products, [own], 38, 50, Work()),
         average(products[None], np.zeros(1), [own, deviations], 38, 50),
