@@ -33,6 +33,7 @@ class Headline:
     series: Series
     pilot: Working  # a flexible fit, with wild counts pulled in
     models: tuple[AveragedModel, ...]  # The carry-over's are corrected for their bias.
+    busy_gains: Floats  # what each model's criterion owes to an added effect that follows the weekly cycle
 
     @cached_property
     def misfits(self) -> Floats:
@@ -80,9 +81,10 @@ class Headline:
         return weights / weights.sum()
 
     def lead_of_multiplying(self) -> float:
-        """How much better the best multiplicative model predicts than the best additive one, in the criterion."""
+        """How far the best multiplicative model leads the best that adds the same on every day, in the criterion."""
         adds = np.array([isinstance(each.design.family, Additive) for each in self.models])
-        return float(self.criteria[adds].min(initial=np.inf) - self.criteria[~adds].min(initial=np.inf))
+        criteria = self.criteria + self.busy_gains
+        return float(criteria[adds].min(initial=np.inf) - criteria[~adds].min(initial=np.inf))
 
     def with_hidden_noise(self, model: Model, regression: Regression, work: Work) -> Model:
         """The paper's model, with errors that allow for the adstock model being true, to the extent of its weight.
@@ -106,20 +108,21 @@ def fit_headline(series: Series, specification: Specification, rows: Flags, form
     tamed = replace(series, counts=series.counts.copy())
     tamed.counts[rows] = pilot.counts
 
-    def fit(way: tuple[QuasiPoisson, bool]) -> AveragedModel:
+    def fit(way: tuple[QuasiPoisson, bool]) -> tuple[AveragedModel, float]:
         family, carry_over = way
         if not carry_over:
-            working = _additive(candidates, pilot, work) if isinstance(family, Additive) else pilot
-            return fit_averaged(working, ANY_NOISE, work)
+            working, gain = _additive(candidates, pilot, work) if isinstance(family, Additive) else (pilot, 0.0)
+            return fit_averaged(working, ANY_NOISE, work), gain
         design = candidates.design(tamed, family, carry_over=True)
         working = improved(Working.about(design, pilot.counts, pilot.means, usual), usual, work)
-        return _unbiased(fit_averaged(working, INDEPENDENT, work), work)
+        return _unbiased(fit_averaged(working, INDEPENDENT, work), work), 0.0
 
     ways = product(_families(form, pilot), (False,) if specification.carry_over == "none" else (False, True))
-    return Headline(series, pilot, tuple(side_by_side(fit, ways)))
+    models, gains = zip(*side_by_side(fit, ways), strict=True)
+    return Headline(series, pilot, models, np.array(gains))
 
 
-def _additive(candidates: Candidates, pilot: Working, work: Work) -> Working:
+def _additive(candidates: Candidates, pilot: Working, work: Work) -> tuple[Working, float]:
     """An added effect may follow the weekly cycle or not. The totals barely differ, so the likelier way will do."""
 
     def working(busy: bool) -> Working:
@@ -127,8 +130,10 @@ def _additive(candidates: Candidates, pilot: Working, work: Work) -> Working:
         return Working.about(design, pilot.counts, pilot.means, candidates.usual_rates)
 
     if not candidates.cycles:
-        return working(False)
-    return max(working(False), working(True), key=lambda way: rough_evidence(way, work))
+        return working(False), 0.0
+    even, busy = working(False), working(True)
+    gain = 2 * (rough_evidence(busy, work) - rough_evidence(even, work))
+    return (busy, gain) if gain > 0 else (even, 0.0)
 
 
 def _families(form: str, pilot: Working) -> Sequence[QuasiPoisson]:

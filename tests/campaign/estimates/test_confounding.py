@@ -53,11 +53,14 @@ def test_a_light_burst_is_cheaper_than_a_heavy_one_and_has_its_own_dates(example
 
 
 def test_channels_with_costs_are_compared_by_cost(example):
-    _, report = example
+    frame, report = example
     difference, costs = row(report, "exposure_comparison", measure="In total"), report.table("cost")
     each = [1000 / costs.where(exposure=name)["cost"][0] for name in ("tv_grp", "radio_grp")]
     assert difference["per"] == "1,000 spent" and difference["difference"] == pytest.approx(each[0] - each[1])
-    assert difference["upper"] - difference["lower"] > 1000 / costs["cost_lower"][-1] - 1000 / costs["cost_upper"][-1]
+    extra = campaign.true_extra(frame)
+    assert holds(difference, 1000 * (extra["tv_grp"].sum() / frame.tv_spend.sum() - extra["radio_grp"].sum() / 100_000))
+    tv, radio = (1000 / costs["cost_lower"] - 1000 / costs["cost_upper"])[-2:]
+    assert abs(tv - radio) < difference["upper"] - difference["lower"] < tv + radio  # at any correlation
 
 
 def test_the_methods_lead_with_what_made_the_headline(example):

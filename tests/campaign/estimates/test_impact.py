@@ -42,9 +42,10 @@ def test_advertising_planned_beyond_the_last_count_is_not_charged_for():
     frame = steady().assign(cost=lambda d: 10 * d.points)
     planned = report_of(frame.assign(calls=frame.calls.mask(frame.index >= 300)), spend={"points": "cost"})
     assert row(planned, "cost")["spend"] == pytest.approx(frame.cost[:300].sum())
-    assert row(planned, "impact")["per_100"] == pytest.approx(
-        row(report_of(frame[:300]), "impact")["per_100"], rel=0.01
-    )
+    impact, unplanned = row(planned, "impact"), row(report_of(frame[:300]), "impact")
+    assert impact["per_100"] == pytest.approx(100 * impact["extra"] / frame.points[:300].sum())
+    # A longer calendar changes the rivals that are tried, which moves the estimate by a little of its interval.
+    assert abs(impact["extra"] - unplanned["extra"]) < 0.1 * (unplanned["upper"] - unplanned["lower"])
 
 
 def test_no_exposure_is_invented_outside_the_media_plan():
