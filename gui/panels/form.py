@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
@@ -102,14 +102,19 @@ class _SectionView(QWidget):
     def covers(self, setting: str) -> bool:
         return any(field.covers(setting) for field in self.section.fields)
 
+    @property
+    def unbuilt(self) -> Sequence[Field]:
+        return self.section.fields[len(self.views) :] if self.is_open else ()
+
+    def build(self, most: int | None = None) -> None:
+        for field in self.unbuilt[:most]:
+            self.views.append(_FieldView(field, self._edit))
+            self._fields.addWidget(self.views[-1])
+
     def refresh(self, context: Context, notes: Sequence[Note]) -> None:
         self.setVisible(bool(self.section.shown(context)))
         if self.is_open is None and self.section.opens(context):
             self.is_open = True
-        if self.is_open and not self.views:
-            self.views = [_FieldView(field, self._edit) for field in self.section.fields]
-            for view in self.views:
-                self._fields.addWidget(view)
         for view in self.views if self.is_open else ():
             view.refresh(context, notes)
         # A folded section says how many of its settings are not the default, so that none acts unseen.
@@ -122,6 +127,7 @@ class _SectionView(QWidget):
 
     def _toggle(self) -> None:
         self.is_open = not self.is_open
+        self.build()
         self.toggled.emit()
 
 
@@ -136,6 +142,8 @@ class SettingsForm(QWidget):
         self._context = Context(Analysis())
         self._notes: Sequence[Note] = ()
         self._sections = [_SectionView(section, self._edit) for section in sections]
+        self._more_fields = QTimer(self, singleShot=True)
+        self._more_fields.timeout.connect(self._build_more)
         layout = downward(self, spacing=0)
         for section in self._sections:
             layout.addWidget(section)
@@ -157,6 +165,7 @@ class SettingsForm(QWidget):
         if section is None:
             return None
         section.is_open = True
+        section.build()
         self._refresh()
         view = next(view for view in section.views if view.field.covers(setting))
         view.editor.setFocus()
@@ -165,7 +174,16 @@ class SettingsForm(QWidget):
     def _refresh(self) -> None:
         for section in self._sections:
             section.refresh(self._context, self._notes)
-        tab_in_layout_order(self)
+        if any(section.unbuilt for section in self._sections):
+            self._more_fields.start()
+        else:
+            tab_in_layout_order(self)
+
+    def _build_more(self) -> None:
+        """A field of each open section in a turn of the event loop, since all at once would hold up the window."""
+        for section in self._sections:
+            section.build(1)
+        self._refresh()
 
     def _edit(self, field: Field, value: Any) -> None:
         analysis = with_value(self._context.analysis, field.path or field.key, value)
