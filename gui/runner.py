@@ -17,7 +17,7 @@ from gui.worker import Worker
 CHANNEL = "run"
 _REWORDING = "reword"
 QUICK_SECONDS = 4.0
-_PAUSE_MS = 40  # So that a burst of clicks makes one run.
+_PAUSE_MS = 40  # After a change that cut a run short, so that a burst of clicks does not start one each.
 
 
 class Runner(QObject):
@@ -35,7 +35,7 @@ class Runner(QObject):
         self._words: Words | None = None  # Those that were last asked for.
         self._watched = False
         self._seconds = 0.0
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(partial(self.run, asked=False))
         document.replaced.connect(self._forget)
         document.changed.connect(self.follow)
@@ -79,6 +79,7 @@ class Runner(QObject):
         if wanted != self._wanted:
             self._wanted, self._tried = wanted, b""
             self.problem = next_to_fill_in(self._document.analysis)
+            self._pause.setInterval(_PAUSE_MS if self.running else 0)
             self._pause.stop()
             self._worker.cancel(CHANNEL)
         if self.worded or self.stale:

@@ -7,7 +7,7 @@ import numpy as np
 from engine.common.arrays import Floats
 from engine.work import Work
 
-_CELLS = 500_000
+_CELLS = 200_000
 
 
 def pieces(length: int, across: int, work: Work) -> Iterator[slice]:

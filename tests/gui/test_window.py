@@ -7,7 +7,7 @@ import threading
 import openpyxl
 import pandas as pd
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -81,6 +81,7 @@ def test_an_example_is_one_click_from_results(user, question):
     assert user.window.document.path is None
 
 
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # Its new signature is not in the oldest Qt allowed.
 def test_a_dropped_file_goes_to_the_wizard_and_never_joins_an_example(user, tmp_path):
     user.click("Did the campaign work? Try a simulated example")
     user.wait()
@@ -88,7 +89,7 @@ def test_a_dropped_file_goes_to_the_wizard_and_never_joins_an_example(user, tmp_
     dragged.setUrls([QUrl.fromLocalFile(str(calls_file(tmp_path)))])
     how = (Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
     with user.answering("wizard"):
-        QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(9, 9), *how))
+        QApplication.sendEvent(user.window, QDragEnterEvent(QPoint(9, 9), *how))
         QApplication.sendEvent(user.window, QDropEvent(QPointF(9, 9), *how))
     wait_until(lambda: user.window.document.analysis.data.files)
     assert [file.path for file in user.window.document.analysis.data.files] == [str(tmp_path / "calls.csv")]
