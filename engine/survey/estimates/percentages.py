@@ -157,10 +157,10 @@ class Percentages(Observed):
         records, factor, free = self.survey.records, self.factors[name], () if name == ALL else (name,)
         found = ByWave.of(self.survey.fitter, screening.constant_model, free, screening.drifting)
         margins = Margins(found.model, found.start, people, found.model.time.at(found.spans.times))
-        each_level = list(margins.by_level(name)) if free else [margins.overall()]
-        gradient = np.vstack([each.gradient for each in each_level])
+        margin = margins.by_level(name if free else None)
+        gradient = margin.gradient.reshape(-1, found.model.size)
         size = records.weight_by_wave[name] @ found.spans.indicators(records.timeline.times)
-        estimate = np.array([each.prevalence for each in each_level]) + (gradient @ found.step).reshape(size.shape)
+        estimate = margin.prevalence + margin.gradient @ found.step
         covariance = product(gradient, found.covariance, gradient.T).reshape(size.shape * 2)
         raw = WaveEstimates(found.spans, estimate, size, covariance, records.measure)
         return Smoothed.of(raw, factor.levels, directs[name], self.survey.settings.reliability, records.timeline)
