@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -79,6 +80,11 @@ class Drawing:
         """Whether the panels go one under another, not side by side."""
         few_and_long = len(self.panels) <= 3 and any(len(trace.rows) > 100 for trace in self.panels[0].traces)
         return self.stacked or few_and_long or bool(self.panels[0].places.categories)
+
+    @cached_property
+    def longest_tick(self) -> int:
+        """In characters, on any panel's scale of estimates."""
+        return max(len(label) for panel in self.panels for label in panel.estimates.ticks(8).labels)
 
     def key(self, band: str, outer_band: str) -> str:
         """What the marks around the estimates mean, given the words for how bands are drawn. No band has none."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import __version__
+from engine.common.stopping import stop_if_asked
 from engine.results.report import Report, Results
 from engine.results.tables import Table
 
@@ -36,6 +37,7 @@ def _report(report: Report) -> dict[str, object]:
 
 
 def _rows(table: Table) -> list[dict[str, object]]:
+    stop_if_asked()
     names = [column.name for column in table.columns]
     return [dict(zip(names, row, strict=True)) for row in zip(*(_cells(table[name]) for name in names), strict=True)]
 

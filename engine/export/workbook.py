@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from engine import __version__
 from engine.export.drawing import Drawing, drawing_of
@@ -28,6 +29,7 @@ from engine.text.phrases import counted
 from engine.work import Work
 
 MOST_PART_CHARTS = 150  # Excel opens slowly with many more.
+MOST_CHARTS = 1000  # Enough for a variable of 200 groups, each of which has three or four.
 
 Sheet = tuple[Table, list[Table]]  # A sheet's table, and the tables that it is made of.
 
@@ -55,7 +57,7 @@ def workbook_bytes(results: Results, work: Work) -> bytes:
 
     main, technical = _sheets(results)
     add_tables(main, _MAIN)
-    figures = (drawing_of(figure, results.report) for figure in _in_reading_order(results.report))
+    figures, left_out = _own_drawings(results.report, work)
     drawings = [drawing for drawing in (*figures, *_part_drawings(results)) if drawing.panels]
     charts = ChartSheet(book, "Charts") if drawings else None
     for sheet in book.workbook:
@@ -65,6 +67,12 @@ def workbook_bytes(results: Results, work: Work) -> bytes:
 
     cells = ChartCells(book, placed)
     if charts:
+        if left_out:
+            charts.line(
+                f"To stay within {MOST_CHARTS:,} charts, this sheet leaves out {counted(left_out, 'figure')} with a "
+                "chart for each of many groups. The numbers are in the tables, and Driftline's window draws them all.",
+                "Footnote",
+            )
         for number, drawing in enumerate(drawings, 1):
             row = charts.add(drawing, cells, work, f"Figure {number}")
             listed_charts.append(ContentsEntry(f"Figure {number}. {drawing.figure.title}", charts.sheet, row))
@@ -114,6 +122,18 @@ def _in_reading_order(report: Report) -> list[Figure]:
     names += [name for topic in report.topics for name in topic.figures if name in figures]
     names += [figure.name for section in SECTION_TITLES for figure in report.figures if figure.section == section]
     return [figures[name] for name in dict.fromkeys(names)]
+
+
+def _own_drawings(report: Report, work: Work) -> tuple[list[Drawing], int]:
+    """Those that there is room for, and how many others there are. The ones with most panels give way."""
+    drawings = []
+    for figure in _in_reading_order(report):
+        work.progress()
+        drawings.append(drawing_of(figure, report))
+    by_size = sorted(drawings, key=lambda drawing: len(drawing.panels))
+    totals = accumulate(len(drawing.panels) for drawing in by_size)
+    left_out = {drawing for drawing, total in zip(by_size, totals, strict=True) if total > MOST_CHARTS}
+    return [drawing for drawing in drawings if drawing not in left_out], len(left_out)
 
 
 def _part_drawings(results: Results) -> Iterator[Drawing]:

@@ -283,3 +283,18 @@ def test_it_can_be_cancelled_among_the_rows():
 
     with pytest.raises(Cancelled):
         workbook_bytes(results(Report((report(periods=4500).table("series"),))), Work(listener))
+
+
+def test_the_figure_with_most_panels_gives_way_when_there_are_too_many_charts(monkeypatch):
+    groups = [{"group": name, "x": np.arange(3.0), "y": np.arange(3.0)} for name in "abcd"]
+    columns = (Column("group", "Group", "text"), Column("x", "X"), Column("y", "Y"))
+    table = Table.of("lines", "Lines", "answers", columns, groups)
+    lines = Layer("line", "lines", "x", "y", series="group")
+    together = Figure("together", "Together", "answers", "", "X", "Y", (lines,))
+    apart = replace(together, name="apart", title="Apart", panels="group")
+    found = results(Report((table,), (apart, together)))
+    assert len(Written(found).book["Charts"]._charts) == 5
+    monkeypatch.setattr("engine.export.workbook.MOST_CHARTS", 4)
+    sheet = Written(found).book["Charts"]
+    assert len(sheet._charts) == 1
+    assert "leaves out 1 figure" in sheet["A1"].value

@@ -7,7 +7,7 @@ import textwrap
 import zipfile
 from collections.abc import Sequence
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from openpyxl import Workbook
 from openpyxl.cell import Cell
@@ -28,6 +28,18 @@ from engine.work import Work
 def cell_text(text: str) -> str:
     """Excel reads _x0041_ as the letter A unless the underscore is escaped, and holds 32,767 characters at most."""
     return re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", printable(text))[:32_767]
+
+
+class _Draft(zipfile.ZipFile):
+    """Not compressed, since it is read at once. Cancel reaches openpyxl between the parts that it writes."""
+
+    def __init__(self, file: io.BytesIO, work: Work) -> None:
+        super().__init__(file, "w")
+        self._work = work
+
+    def writestr(self, *arguments: Any, **options: Any) -> None:
+        self._work.progress()
+        super().writestr(*arguments, **options)
 
 
 class Book:
@@ -90,7 +102,7 @@ class Book:
 
     def to_bytes(self, work: Work) -> bytes:
         draft, finished = io.BytesIO(), io.BytesIO()
-        ExcelWriter(self.workbook, zipfile.ZipFile(draft, "w")).save()  # Not compressed, since it is read at once.
+        ExcelWriter(self.workbook, _Draft(draft, work)).save()
         bodies = {self.workbook[title].path.lstrip("/"): body for title, body in self._bodies.items()}
         total, done = sum(body.length for body in bodies.values()), 0
 

@@ -10,7 +10,7 @@ from engine.export.averaging import thinned
 from engine.export.drawing import Drawing, Panel
 from engine.export.excel.book import Book
 from engine.export.excel.chart_cells import ChartCells
-from engine.export.excel.charts import Frame, chart_of
+from engine.export.excel.charts import Frame, chart_of, key_of
 from engine.export.excel.prose import PAGE_POINTS, ROW_POINTS, ProseSheet
 from engine.work import Work
 
@@ -35,7 +35,8 @@ class ChartSheet(ProseSheet):
             self.line(title, "Heading")
         if heading and drawing.figure.caption:
             self.line(drawing.figure.caption, "Footnote")
-        frames = [Frame(drawing, panel, span * _COLUMN_PIXELS, lone) for panel in panels]
+        key = key_of(drawing)
+        frames = [Frame(drawing, panel, span * _COLUMN_PIXELS, lone, key) for panel in panels]
         tiers = [frames[first : first + across] for first in range(0, len(frames), across)]
         heights = [math.ceil(max(frame.height for frame in tier) / _ROW_PIXELS) for tier in tiers]
         fits_a_page = self.height(first_row, self.row + sum(heights)) <= PAGE_POINTS

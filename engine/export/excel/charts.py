@@ -35,6 +35,7 @@ class Frame:
     panel: Panel
     width: int
     lone: bool
+    key: str  # The same for all of a drawing's panels: see `key_of`.
 
     @cached_property
     def head(self) -> Lines:
@@ -51,8 +52,7 @@ class Frame:
     def foot(self) -> Lines:
         if self.panel.is_strip:
             return []
-        bands = ("thin lines", "thin dashed lines") if all(map(has_bands, self.drawing.panels)) else ("", "")
-        notes = (self.drawing.key(*bands), self.drawing.report.source_line)
+        notes = (self.key, self.drawing.report.source_line)
         return [(self.drawing.figure.x_title, lettering()), *((note, lettering(8.5)) for note in notes)]
 
     @property
@@ -70,8 +70,7 @@ class Frame:
     def left(self) -> float:
         if self.panel.is_forest:
             return min(_CHARACTER * max(map(len, self.panel.places.categories)) + 20, 0.55 * self.width)
-        longest = max(len(label) for panel in self.drawing.panels for label in panel.estimates.ticks(8).labels)
-        return _CHARACTER * max(longest, 5) + 18 + 28 * bool(self.drawing.figure.y_title)
+        return _CHARACTER * max(self.drawing.longest_tick, 5) + 18 + 28 * bool(self.drawing.figure.y_title)
 
     @property
     def right(self) -> float:
@@ -89,6 +88,11 @@ class Frame:
         """Excel wraps a title at about four fifths of the chart's width. LibreOffice gives all of it one size."""
         size = max(((font.sz or 0) / 100 for text, font in lines if text), default=1)
         return sum(1.65 * size * wrapped_lines(text, 0.8 * self.width / (0.62 * size)) for text, _ in lines if text)
+
+
+def key_of(drawing: Drawing) -> str:
+    bands = ("thin lines", "thin dashed lines") if all(map(has_bands, drawing.panels)) else ("", "")
+    return drawing.key(*bands)
 
 
 def chart_of(frame: Frame, cells: ChartCells, height: int) -> ScatterChart:
