@@ -23,12 +23,28 @@ def product(first: Floats, *others: Floats) -> Floats:
 
 
 def _product_of_two(left: Floats, right: Floats) -> Floats:
-    def piece(start: int) -> Floats:
-        stop_if_asked()
-        return left[start : start + step] @ right
-
     step = _PRODUCTS_AT_ONCE // max(right.size, 1) + 1
-    return piece(0) if len(left) <= step else np.vstack([*side_by_side(piece, range(0, len(left), step))])
+    if len(left) <= step:
+        stop_if_asked()
+        return left @ right
+    whole = np.empty((len(left), right.shape[1]), np.result_type(left, right))
+
+    def fill(start: int) -> None:
+        stop_if_asked()
+        np.matmul(left[start : start + step], right, out=whole[start : start + step])
+
+    list(side_by_side(fill, range(0, len(left), step)))
+    return whole
+
+
+def gram(columns: Floats) -> Floats:
+    """X'X, whose symmetry halves the work."""
+    half = columns.shape[1] // 2
+    if columns.size * half <= _PRODUCTS_AT_ONCE:
+        stop_if_asked()
+        return columns.T @ columns
+    shared = product(columns[:, :half].T, columns[:, half:])
+    return np.block([[gram(columns[:, :half]), shared], [shared.T, gram(columns[:, half:])]])
 
 
 def factorise(matrix: Floats, diagonal: Floats | float = 0.0) -> Floats:
@@ -40,7 +56,7 @@ def factorise(matrix: Floats, diagonal: Floats | float = 0.0) -> Floats:
     factor, width = total.T, _MOST_AT_ONCE // 2
     for start in range(0, len(factor), width):
         own, below = slice(start, start + width), slice(start + width, None)
-        factor[start:, own] -= product(factor[start:, :start], factor[own, :start].T)
+        factor[start:, own] -= product(factor[own, :start], factor[start:, :start].T).T
         factor[own, own], factor[own, below] = _factor_of(factor[own, own]), 0
         factor[below, own] = blas.dtrsm(1, factor[own, own], factor[below, own], side=1, lower=True, trans_a=True)
     return factor
@@ -58,6 +74,18 @@ def solve(factor: Floats, right: Floats) -> Floats:
     return lapack.dpotrs(factor, right, lower=True)[0]
 
 
+def divided(factor: Floats, right: Floats, transposed: bool = False) -> Floats:
+    """L^-1 B for a Cholesky factor L, or with L `transposed`. So B' (L L')^-1 B is the `gram` of it."""
+    answer, width = np.array(right, float, order="C"), _MOST_AT_ONCE // 4
+    starts = range(0, len(factor) if answer.size else 0, width)
+    for start in reversed(starts) if transposed else starts:
+        own, done = slice(start, start + width), slice(start + width, None) if transposed else slice(start)
+        if len(known := answer[done]):
+            answer[own] -= product(known.T, factor[done, own] if transposed else factor[own, done].T).T
+        answer[own] = blas.dtrsm(1, factor[own, own], answer[own].T, side=1, lower=True, trans_a=not transposed).T
+    return answer
+
+
 def invert(factor: Floats) -> Floats:
     """Of the matrix that has this Cholesky factor. A large one is done by halves, through its Schur complement."""
     stop_if_asked()
@@ -68,7 +96,7 @@ def invert(factor: Floats) -> Floats:
         return inverse
     half = len(factor) // 2
     first, rest = invert(factor[:half, :half]), invert(factor[half:, half:])
-    explained = product(factor[half:, :half], factor[:half, :half].T, first)
+    explained = divided(factor[:half, :half], factor[half:, :half].T, transposed=True).T
     shared = -product(rest, explained)
     return np.block([[first - product(explained.T, shared), shared.T], [shared, rest]])
 

@@ -49,12 +49,16 @@ class Fit:
     @property
     def edf(self) -> Floats:
         """Each coefficient's effective degrees of freedom."""
-        return 1 - self.solution.inverse.diagonal() * self.solution.diagonal
+        edf = np.ones(len(self.coefficients))
+        if len(bends := self.solution.system.penalty.bends):
+            edf[bends] -= self.solution.of_bends.inverse.diagonal() * self.solution.of_bends.diagonal
+        return edf
 
     @cached_property
     def paths(self) -> list[SmoothingPath]:
-        curves = self.solution.system.penalty.members.T
-        return [SmoothingPath(self.solution, np.flatnonzero(members)) for members in curves]
+        penalty = self.solution.system.penalty
+        curves = penalty.members[penalty.bends].T
+        return [SmoothingPath(self.solution.of_bends, np.flatnonzero(members)) for members in curves]
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -117,15 +121,16 @@ def _deviance_after(solution: Solution, evaluation: Evaluation) -> float:
 
 def _better_smoothing(fit: Fit, lowest: Floats, highest: Floats) -> Solution | None:
     """REML can have several optima, such as a line and a seasonal wave. The paths show the best, using every bend."""
-    solution, paths = fit.solution, fit.paths
+    paths = fit.paths
     gains = [path.gains.max() for path in paths]
     if max(gains, default=0) < _WORTH_ANOTHER_PASS:
         return None
-    curve = int(np.argmax(gains))
+    solution, curve = fit.solution.of_bends, int(np.argmax(gains))
     log_lambda = solution.log_lambda.copy()
     log_lambda[curve] += np.log(paths[curve].multiples[paths[curve].gains.argmax()])
     better = choose_smoothing(Solution(solution.system, np.clip(log_lambda, lowest, highest)), lowest, highest)
-    return better if better.criterion < solution.criterion - _WORTH_ANOTHER_PASS else None
+    is_better = better.criterion < solution.criterion - _WORTH_ANOTHER_PASS
+    return Solution(fit.solution.system, better.log_lambda) if is_better else None
 
 
 def _step_downhill(likelihood: Likelihood, solution: Solution, here: Evaluation) -> tuple[Floats, Evaluation] | None:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from engine.common.arrays import Floats, Integers
-from engine.fitting.matrices import factorise, invert, product
+from engine.fitting.matrices import divided, factorise, gram, invert, product
 from engine.fitting.smoothing import Solution
 
 _GRID = np.linspace(0, 1, 160)
@@ -70,12 +70,16 @@ class Posterior:
 
     @classmethod
     def around(cls, solution: Solution, paths: list[SmoothingPath]) -> "Posterior":
-        penalty = np.zeros_like(solution.inverse)
+        """The `paths` are those of `solution.of_bends`."""
+        penalty, pulls = np.zeros_like(solution.factor), []
         for path in paths:
-            penalty[np.ix_(path.bends, path.bends)] = path.average_penalty()
-        moved = np.vstack([penalty[:0], *(path.pulls() @ solution.inverse[path.bends] for path in paths)])
+            own, rows = solution.system.penalty.bends[path.bends], path.pulls()
+            penalty[np.ix_(own, own)] = path.average_penalty()
+            pulls.append(np.zeros((len(penalty), len(rows))))
+            pulls[-1][own] = rows.T
+        moved = divided(solution.factor, divided(solution.factor, np.hstack([penalty[:, :0], *pulls])), transposed=True)
         inverse = invert(factorise(solution.system.information + penalty))
-        return cls(penalty, inverse, moved.T @ moved, solution.system.dispersion)
+        return cls(penalty, inverse, gram(moved.T), solution.system.dispersion)
 
     @cached_property
     def smoothing_covariance(self) -> Floats:

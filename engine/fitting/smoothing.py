@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.common.arrays import Flags, Floats, Integers
-from engine.fitting.matrices import factorise, invert, product, solve
+from engine.fitting.matrices import divided, factorise, gram, invert, product, solve
 
 _MOST_STEPS = 50
 # In units of twice the log restricted likelihood, where a difference of 1 is one standard error.
@@ -33,6 +33,11 @@ class Penalty:
         """Coefficients by curves: 1 where one belongs to the other."""
         return (self.curve[:, None] == np.arange(self.curve.max(initial=-1) + 1)).astype(float)
 
+    @cached_property
+    def bends(self) -> Integers:
+        """The penalised coefficients."""
+        return np.flatnonzero(self.curve >= 0)
+
     def diagonal(self, log_lambda: Floats) -> Floats:
         return self.roughness * (self.members @ np.exp(log_lambda))
 
@@ -57,19 +62,28 @@ class System:
     def of_bends(self, log_lambda: Floats) -> "System":
         """A far smaller system with nearly the same REML criterion, up to a constant.
 
-        Most bends of a large basis are shrunk to nothing, and are held still. The unpenalised columns are solved for.
+        Most bends of a large basis are shrunk to nothing, and are held still.
         """
-        members, information, free = self.penalty.members, self.information, self.penalty.curve < 0
+        members, bends = self.penalty.members, self.penalty.bends
         position = (members.cumsum(axis=0) * members).sum(axis=1)
-        matters = information.diagonal() > _NEGLIGIBLE_BEND * self.penalty.diagonal(log_lambda)
+        matters = self.information.diagonal() > _NEGLIGIBLE_BEND * self.penalty.diagonal(log_lambda)
         matters |= position <= _BENDS_ALWAYS_KEPT
-        kept = np.flatnonzero(~free & (matters | (matters.mean() > 0.8)))  # To hold a few would save nothing.
-        if not len(kept) or not free.any():
+        # To hold a few would save nothing.
+        return self.of_all_bends if matters.mean() > 0.8 else self._of(bends[matters[bends]])
+
+    @cached_property
+    def of_all_bends(self) -> "System":
+        """It gives the bends the same optimum and covariance, and the same REML criterion up to a constant."""
+        return self._of(self.penalty.bends)
+
+    def _of(self, kept: Integers) -> "System":
+        """Of the bends `kept`, with the unpenalised columns solved for."""
+        information, free = self.information, np.flatnonzero(self.penalty.curve < 0)
+        if not len(kept) or not len(free):
             return self
-        rows = information[kept]
-        explained = product(rows[:, free], invert(factorise(information[free][:, free])))
-        score = self.score[kept] - explained @ self.score[free]
-        left = rows[:, kept] - product(explained, rows[:, free].T)
+        shared = np.column_stack([information[np.ix_(free, kept)], self.score[free]])
+        explained = gram(divided(factorise(information[np.ix_(free, free)]), shared))
+        left, score = information[np.ix_(kept, kept)] - explained[:-1, :-1], self.score[kept] - explained[-1, :-1]
         penalty = Penalty(self.penalty.roughness[kept], self.penalty.curve[kept])
         return System(self.coefficients[kept], score, left, penalty, self.dispersion)
 
@@ -89,6 +103,11 @@ class Solution:
     @cached_property
     def inverse(self) -> Floats:
         return invert(self.factor)
+
+    @cached_property
+    def of_bends(self) -> "Solution":
+        """All that smoothing needs, and far cheaper to invert where there are many unpenalised columns."""
+        return Solution(self.system.of_all_bends, self.log_lambda)
 
     @cached_property
     def criterion(self) -> float:

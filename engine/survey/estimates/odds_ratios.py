@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from engine.common.arrays import Floats
+from engine.common.stopping import stop_if_asked
 from engine.common.stretches import runs
 from engine.fitting.bands import two_sided_p
 from engine.results.intervals import Interval
@@ -55,6 +56,7 @@ def comparisons(inference: Inference, names: tuple[str, ...]) -> Iterator[Compar
         if reference is None:
             yield Comparison(name, 0, None, {"variable": name, "level": PER_UNIT, "reference": None}, inference)
         for level, label in enumerate(levels):
+            stop_if_asked()
             if reference is not None and level != reference:
                 labels: dict[str, str | None] = {"variable": name, "level": label, "reference": levels[reference]}
                 yield Comparison(name, level, reference, labels, inference.about(name, level, reference))

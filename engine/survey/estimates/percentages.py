@@ -7,9 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.common.parallel import side_by_side
 from engine.common.problems import Note
-from engine.fitting.matrices import product
 from engine.recipe.survey import Survey
 from engine.survey.estimates.change_window import change_window
 from engine.survey.estimates.direct import Ages, Direct, estimate_directly, estimate_overall, everyone
@@ -130,7 +128,7 @@ class Percentages(Observed):
         """Side by side, and cached."""
 
         def compute_all(names: list[str]) -> Iterator[T]:
-            for done, each in enumerate(side_by_side(compute, names), 1):
+            for done, each in enumerate(self.survey.fitter.each(compute, names), 1):
                 yield each
                 self.survey.work.progress(done / len(names))
 
@@ -154,16 +152,18 @@ class Percentages(Observed):
 
         Another variable that seems to drift gets a line, or its drift would pass for that of the groups that it marks.
         """
-        records, factor, free = self.survey.records, self.factors[name], () if name == ALL else (name,)
+        records, raw = self.survey.records, self._margins(screening, people, name)
+        return Smoothed.of(raw, self.factors[name].levels, directs[name], self.settings.reliability, records.timeline)
+
+    def _margins(self, screening: Screening, people: Population, name: str) -> WaveEstimates:
+        records, free = self.survey.records, () if name == ALL else (name,)
         found = ByWave.of(self.survey.fitter, screening.constant_model, free, screening.drifting)
         margins = Margins(found.model, found.start, people, found.model.time.at(found.spans.times))
         margin = margins.by_level(name if free else None)
-        gradient = margin.gradient.reshape(-1, found.model.size)
         size = records.weight_by_wave[name] @ found.spans.indicators(records.timeline.times)
         estimate = margin.prevalence + margin.gradient @ found.step
-        covariance = product(gradient, found.covariance, gradient.T).reshape(size.shape * 2)
-        raw = WaveEstimates(found.spans, estimate, size, covariance, records.measure)
-        return Smoothed.of(raw, factor.levels, directs[name], self.survey.settings.reliability, records.timeline)
+        _, covariance = found.covariances(margin.gradient.reshape(size.size, -1))
+        return WaveEstimates(found.spans, estimate, size, covariance.reshape(size.shape * 2), records.measure)
 
     def prevalence(self, smoothed: Smoothed) -> Prevalence:
         name, records, window, neither = smoothed.variable, self.survey.records, self.window[0], np.zeros(1, bool)

@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.common.arrays import Flags, Floats, Integers
-from engine.fitting.matrices import product
+from engine.fitting.matrices import gram, product
 from engine.survey.inputs.grouping import combined_code, summed
 
 _ENTRIES_AT_ONCE, _PARTS_AT_ONCE = 500_000, 10_000
@@ -206,7 +206,7 @@ class DesignTotals:
             first, end = end, end + len(totals)
             of_sums += sums[:, first:end] @ totals
             totals *= np.sqrt(own_factors[first:end, None])
-            covariance = covariance + product(totals.T, totals)
+            covariance = covariance + gram(totals)
         return covariance + product(of_sums.T * factors, of_sums)
 
     def clusters_and_strata(self, domain: Integers, domains: int) -> tuple[Floats, Floats]:

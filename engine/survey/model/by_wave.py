@@ -4,11 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from engine.common.arrays import Floats
 from engine.fitting.jumps import VAGUE_SIZE, SmoothedSeries, error_map, excess_covariance, working_precision
-from engine.fitting.matrices import factorise, invert, product, solve
+from engine.fitting.matrices import divided, factorise, gram, product, solve
 from engine.survey.inputs.spans import Spans
 from engine.survey.model.fitter import Fitter, LogisticFit
 from engine.survey.model.logistic import LogisticModel
@@ -31,8 +30,8 @@ class ByWave:
     spans: Spans
     start: Floats
     step: Floats
-    assumed: Floats  # The covariance for independent respondents,
-    covariance: Floats  # and under the design.
+    factor: Floats  # of the information
+    excess: Floats | None  # What a design adds to the score's covariance.
 
     @classmethod
     def of(cls, fitter: Fitter, pilot: LogisticFit, free: tuple[str, ...], lines: tuple[str, ...] = ()) -> "ByWave":
@@ -53,11 +52,19 @@ class ByWave:
             if (longest := np.abs(step).max()) < _CLOSE_ENOUGH or passes == _MOST_PASSES:
                 break
             point = point + step / max(longest, 1)
-        inverse = covariance = invert(factorise(found.information, _VAGUE))
-        excess = fitter.variance.of_scores(model, point)(model, found.information) - found.information
-        if excess.any():
-            covariance = inverse + product(inverse, excess, inverse)
-        return cls(model, spans, point, inverse @ found.score, inverse, covariance)
+        of_score = fitter.variance.of_scores(model, point)(model, found.information)
+        excess = None if of_score is found.information else of_score - found.information
+        factor = factorise(found.information, _VAGUE)
+        return cls(model, spans, point, solve(factor, found.score), factor, excess)
+
+    def covariances(self, rows: Floats) -> tuple[Floats, Floats]:
+        """Of `rows` times the estimate: for independent respondents, and under the design."""
+        whitened = divided(self.factor, rows.T)
+        assumed = gram(whitened)
+        if self.excess is None:
+            return assumed, assumed
+        influence = divided(self.factor, whitened, transposed=True)
+        return assumed, assumed + product(influence.T, self.excess, influence)
 
     def jumping(self, constant: Floats, timed: Floats) -> tuple[float, Floats, Floats]:
         """For the log odds that come with these features: the chance of a jump and, given one, a mean and covariance.
@@ -66,8 +73,8 @@ class ByWave:
         """
         unit = np.abs(timed).max()  # The prior is for a number's effect per standard deviation.
         rows = self.model.time.at(self.spans.times) @ self.model.contrast(constant, timed) / unit
-        few = sparse.csr_array(rows)  # A span has only a coefficient or two of each predictor.
-        actual, variances = few @ self.covariance @ few.T, (few @ self.assumed * rows).sum(axis=1)
+        assumed, actual = self.covariances(rows)
+        variances = assumed.diagonal()
         precision = working_precision(actual, (variances < 0.01 / _VAGUE) / variances)
         step_size = VAGUE_SIZE if abs(timed[0]) > 0.5 else 1e-6  # Only the trend steps at a change of method.
         values, methods = rows @ (self.start + self.step), self.spans.methods(self.spans.times)

@@ -1,7 +1,8 @@
 """The score test for drift (see engine.fitting.drift), applied to one predictor and to each of its levels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -21,10 +22,13 @@ class Null:
     fitted: LogisticFit
     passed: Pass
     score_covariance: ScoreCovariance
+    inverse: Floats  # of the penalised information
 
     @classmethod
     def of(cls, fitted: LogisticFit, variance: Variance) -> "Null":
-        return cls(fitted, fitted.last_pass(), variance.of_scores(fitted.model, fitted.fit.coefficients))
+        model, passed = fitted.model, fitted.last_pass()
+        inverse = invert(factorise(model.evaluation(passed).information, fitted.fit.solution.diagonal))
+        return cls(fitted, passed, variance.of_scores(model, fitted.fit.coefficients), inverse)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +52,13 @@ class DriftScore:
         new = np.array([at for (name, _, part), at in place.items() if name == probed.form.probe and part != CONSTANT])
         information, order = evaluation.information, np.append(old, new)
         penalty, shared = null.fitted.fit.solution.diagonal, information[np.ix_(new, old)]
-        inverse = invert(factorise(information[np.ix_(old, old)], penalty))
-        rows, assumed = efficient_score(information[np.ix_(new, new)], shared, inverse)
+        rows, assumed = efficient_score(information[np.ix_(new, new)], shared, null.inverse)
         score = rows @ (evaluation.score[order] - np.pad(penalty * coefficients[old], (0, len(new))))
-        excess = null.score_covariance(probed, information) - information
+        actual, of_score = assumed, null.score_covariance(probed, information)
+        if of_score is not information:
+            actual = assumed + product(rows, (of_score - information)[np.ix_(order, order)], rows.T)
         levels = sum(curve.predictor == probed.form.probe for curve in probed.curves)
         sizes = information.diagonal()[new].reshape(levels, -1).sum(axis=1)
-        actual = assumed + product(rows, excess[np.ix_(order, order)], rows.T) if excess.any() else assumed
         judged = probed.records.comparable(str(probed.form.probe))
         return cls(score, assumed, actual, sizes / sizes.sum(), judged | (judged.sum() < 2), df)
 
@@ -66,17 +70,21 @@ class DriftScore:
         """
         shares, cosines = self.shares[self.tested] / self.shares[self.tested].sum(), len(self.score) // len(self.shares)
         whitening = (np.eye(len(shares)) - shares[:, None] * (len(shares) > 1)) / np.sqrt(shares)[:, None]
-        own, rows = np.repeat(self.tested, cosines), np.eye(len(self.score))
+        own = np.repeat(self.tested, cosines)
         explained = self.information[own][:, ~own] @ np.linalg.pinv(self.information[~own][:, ~own], 1e-9)
-        freed = (rows[own] - explained @ rows[~own]).reshape(len(shares), -1)
-        return self._p_value((whitening @ freed).reshape(-1, len(self.score)))
+
+        def compared(scores: Floats) -> Floats:
+            freed = scores[own] - explained @ scores[~own]
+            return (whitening @ freed.reshape(len(shares), -1)).reshape(freed.shape)
+
+        return self._p_value(compared)
 
     def level_p_value(self, level: int, reference: int) -> float:
         """For a change in one level's odds ratio, whatever the other levels do."""
         levels = np.eye(len(self.shares))
         contrast = np.kron(levels[level] - levels[reference], np.eye(len(self.score) // len(levels)))
         estimator = contrast @ self._inverse_information
-        return self._p_value(np.linalg.solve(estimator @ contrast.T, estimator))
+        return self._p_value(partial(np.matmul, np.linalg.solve(estimator @ contrast.T, estimator)))
 
     @cached_property
     def _inverse_information(self) -> Floats:
@@ -84,8 +92,8 @@ class DriftScore:
         ridge = 1e-9 * self.information.diagonal().max() + 1e-12
         return np.linalg.inv(self.information + ridge * np.eye(len(self.score)))
 
-    def _p_value(self, rows: Floats) -> float:
-        covariance = product(rows, self.covariance, rows.T)
-        if np.vdot(product(rows, self.information), rows) < 1e-7:  # The groups never meet at two times.
+    def _p_value(self, mapped: Callable[[Floats], Floats]) -> float:
+        """Of a linear map of the score, which is given as a function since its matrix can be large."""
+        if np.trace(mapped(mapped(self.information).T)) < 1e-7:  # The groups never meet at two times.
             return np.nan
-        return drift_p_value(rows @ self.score, covariance, self.df)
+        return drift_p_value(mapped(self.score), mapped(mapped(self.covariance).T), self.df)

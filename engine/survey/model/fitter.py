@@ -1,12 +1,13 @@
 """Fits survey models to one set of records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from engine.common.arrays import Floats
+from engine.common.parallel import Answer, Item, side_by_side
 from engine.common.problems import InputError
 from engine.fitting.aliasing import aliased_columns
 from engine.fitting.basis import CurveBasis
@@ -26,6 +27,7 @@ MOST_COEFFICIENTS = 3000
 # log odds by about 0.02, where the deviance is as good as quadratic.
 ROUGHLY = 1e-4
 _COMFORTABLE_COEFFICIENTS = 600
+_MOST_FEATURES_SIDE_BY_SIDE = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,10 @@ class Fitter:
             self.variance = TaylorVariance(records)
             self.design_effect = self._design_effect()
             self.records = self.variance.records = records.rescaled(1 / self.design_effect)
+
+    def each(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+        """Side by side, unless models are large. Then each takes much memory, and its products use every core."""
+        return (side_by_side if self.patterns.width <= _MOST_FEATURES_SIDE_BY_SIDE else map)(function, items)
 
     def form(self, varying: tuple[str, ...], basis_size: int | None = None, straight: bool = False) -> ModelForm:
         """A basis that the user did not size suits the number of waves, and is smaller if there are many curves."""

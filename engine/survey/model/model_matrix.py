@@ -60,18 +60,25 @@ class ModelMatrix:
         def put(rows: slice, columns: slice, values: Floats) -> None:
             product[rows, columns], product[columns, rows] = values, values.T
 
-        product[constant, constant] = products.overall[self.constant][:, self.constant]
+        patterns = self.patterns
+        product[constant, constant] = products.overall[np.ix_(self.constant, self.constant)]
         for at, (term, own) in enumerate(self._timed.items()):
-            sums, each = products.by_wave(term.name), np.arange(len(term.used))
-            put(own, constant, against(term, sums[..., self.constant]))
-            for other, columns in islice(self._timed.items(), at):
-                both = against(term, sums[..., other.features, None] * other.basis[:, None, None])
-                put(own, columns, both[:, other.used])
-            # A record has only one of a term's features, so that term's curves never meet each other.
-            squares = term.basis.T * sums[:, each, term.features.start + each].T[:, None] @ term.basis
-            curves = consecutive_slices(term.used.sum(axis=1).tolist(), own.start)
-            for curve, square, used in zip(curves, squares, term.used, strict=True):
-                product[curve, curve] = square[used][:, used]
+            with_features = np.empty((own.stop - own.start, patterns.width))
+            for block, features in enumerate(patterns.block_features):  # Together, their tables could fill the memory.
+                sums = products.by_wave(term.name, block)
+                with_features[:, features] = against(term, sums)
+                for other, columns in islice(self._timed.items(), at):
+                    if patterns.block_of[other.name] == block:
+                        both = sums[..., patterns.within_block(other.name), None] * other.basis[:, None, None]
+                        put(own, columns, against(term, both)[:, other.used])
+                if patterns.block_of[term.name] == block:
+                    # A record has only one of a term's features, so that term's curves never meet each other.
+                    weights = sums[..., patterns.within_block(term.name)].diagonal(axis1=1, axis2=2)
+                    squares = term.basis.T * weights.T[:, None] @ term.basis
+                    curves = consecutive_slices(term.used.sum(axis=1).tolist(), own.start)
+                    for curve, square, used in zip(curves, squares, term.used, strict=True):
+                        product[curve, curve] = square[used][:, used]
+            put(own, constant, with_features.take(self.constant, axis=1))
         return product
 
     def group_totals(self, sums: GroupSums) -> Floats:

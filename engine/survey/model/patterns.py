@@ -147,14 +147,11 @@ class Products:
             product[own, own] = self._of_blocks(block, block, by_wave=False).sum(axis=0)
         return product
 
-    def by_wave(self, name: TermName) -> Floats:
-        """Waves by this term's features by all features."""
-        own, rows = self.patterns.block_of[name], self.patterns.within_block(name)
-        pairs = (
-            self._of_blocks(own, other, True) if own <= other else self._of_blocks(other, own, True).mT
-            for other in range(len(self.patterns.blocks))
-        )
-        return np.concatenate([pair[:, rows] for pair in pairs], axis=2)
+    def by_wave(self, name: TermName, block: int) -> Floats:
+        """Waves by this term's features by that block's."""
+        own = self.patterns.block_of[name]
+        pair = self._of_blocks(own, block, True) if own <= block else self._of_blocks(block, own, True).mT
+        return pair[:, self.patterns.within_block(name)]
 
     def _of_blocks(self, first: int, second: int, by_wave: bool) -> Floats:
         if (first, second) in self._small:

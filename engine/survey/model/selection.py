@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from engine.common.parallel import side_by_side
 from engine.common.problems import InputError
 from engine.survey.model.drift_test import DriftScore, Null
 from engine.survey.model.fitter import ROUGHLY, Fitter, LogisticFit
@@ -33,7 +32,8 @@ class Candidate:
 class Selection:
     varying: tuple[str, ...] = ()
     candidates: list[Candidate] = field(default_factory=list)
-    tests: dict[str, DriftScore] = field(default_factory=dict)  # Each against the model without its own drift.
+    # Each against the model without its own drift. A score is large, so only the varying predictors' are held.
+    tests: dict[str, DriftScore] = field(default_factory=dict)
     p_values: dict[str, float] = field(default_factory=dict)
 
 
@@ -43,6 +43,19 @@ class Screening:
 
     constant_model: LogisticFit
     drifting: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A predictor's test, and the model in which it varies too, if that can be fitted."""
+
+    name: str
+    score: DriftScore
+    fitted: LogisticFit | None
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        return self.score.p_value, self.fitted.aic if self.fitted else np.nan
 
 
 Watcher = Callable[[Selection, float | None], None]
@@ -76,18 +89,17 @@ class DriftTester:
     def _form(self, varying: tuple[str, ...]) -> ModelForm:
         return self.fitter.with_free_trend(self.fitter.form(varying))
 
-    def _candidate(self, null: Null, name: str) -> tuple[DriftScore, LogisticFit | None]:
-        """The test, and the model in which `name` varies too, if that can be fitted."""
+    def _candidate(self, null: Null, name: str) -> Trial:
         score, model = self.test(null, name), self.fitter.model(self._form((*null.fitted.model.form.varying, name)))
         try:
-            return score, self.fitter.fit(model, null.fitted, tolerance=ROUGHLY, at_near=null.passed)
+            return Trial(name, score, self.fitter.fit(model, null.fitted, tolerance=ROUGHLY, at_near=null.passed))
         except InputError:
-            return score, None
+            return Trial(name, score, None)
 
     def screen(self, progress: Callable[[], None]) -> Screening:
         constant, names = self.fitted(()), self.fitter.records.predictors
         if untested := [name for name in names if name not in self._first_p_values]:
-            for _ in side_by_side(partial(self.test, self.null(())), untested):
+            for _ in self.fitter.each(partial(self.test, self.null(())), untested):
                 progress()
         return Screening(constant, tuple(name for name in names if self._first_p_values[name] < SIGNIFICANCE))
 
@@ -97,25 +109,34 @@ class DriftTester:
         start = Candidate(null_name, "Constant effects and a common trend", aic=now.aic, edf=now.edf, chosen=True)
         selection = Selection(candidates=[start])
         while left := [name for name in self.fitter.records.predictors if name not in selection.varying]:
-            first, fits = len(selection.candidates), []
-            answers = side_by_side(partial(self._candidate, self.null(selection.varying, now)), left)
-            for name, (score, fitted) in zip(left, answers, strict=True):
-                selection.tests[name] = score
-                fits.append(fitted)
-                adjusted = float(np.minimum(score.p_value * len(left), 1))
-                names = (f"Model {len(selection.candidates)}", f"{null_name} + {name} varying", null_name)
-                line = Candidate(*names, score.p_value, adjusted)
-                selection.candidates.append(replace(line, aic=fitted.aic, edf=fitted.edf) if fitted else line)
-                watch(selection, None)
-            lines = selection.candidates[first:]
-            clear = [index for index, line in enumerate(lines) if line.adjusted_p < SIGNIFICANCE]
-            if not clear:
+            first = len(selection.candidates)
+            if not (best := self._clearest(selection, left, now, null_name, watch)):
                 break
-            best = min(clear, key=lambda index: (lines[index].p_value, lines[index].aic))
-            selection.candidates[first + best] = replace(lines[best], chosen=True)
-            selection.varying += (left[best],)
-            now, null_name = self.fitted(selection.varying, fits[best] or now), lines[best].model
+            line = selection.candidates[place := first + left.index(best.name)]
+            selection.candidates[place] = replace(line, chosen=True)
+            selection.varying += (best.name,)
+            selection.tests[best.name] = best.score
+            del selection.p_values[best.name]  # It is tested again if another is chosen after it.
+            now, null_name = self.fitted(selection.varying, best.fitted or now), line.model
         return self.finish(selection, list(selection.varying[:-1]), watch)
+
+    def _clearest(
+        self, selection: Selection, left: list[str], now: LogisticFit, null_name: str, watch: Watcher
+    ) -> Trial | None:
+        """Lists a candidate for each predictor `left`, and gives the clearest drift if any is significant."""
+        best: Trial | None = None
+        for trial in self.fitter.each(partial(self._candidate, self.null(selection.varying, now)), left):
+            p_value = selection.p_values[trial.name] = trial.score.p_value
+            names = (f"Model {len(selection.candidates)}", f"{null_name} + {trial.name} varying", null_name)
+            line = Candidate(*names, p_value, float(np.minimum(p_value * len(left), 1)))
+            if trial.fitted:
+                line = replace(line, aic=trial.fitted.aic, edf=trial.fitted.edf)
+            selection.candidates.append(line)
+            if line.adjusted_p < SIGNIFICANCE and (not best or trial.rank < best.rank):
+                best = trial
+            del trial  # A fit can take hundreds of megabytes, which the next one needs.
+            watch(selection, None)
+        return best
 
     def finish(self, selection: Selection, untested: list[str], watch: Watcher) -> Selection:
         """Tests each of `untested` against the model in which the other chosen effects vary."""
@@ -126,9 +147,12 @@ class DriftTester:
             others = tuple(other for other in selection.varying if other != name)
             return self.test(shared if shared and others == selection.varying else self.null(others, whole), name)
 
-        scores = side_by_side(test, untested)
+        scores = self.fitter.each(test, untested)
         for done, (name, score) in enumerate(zip(untested, scores, strict=True), 1):
-            selection.tests[name] = score
+            if name in selection.varying:
+                selection.tests[name] = score
+            else:
+                selection.p_values.setdefault(name, score.p_value)
             watch(selection, done / len(untested))
         selection.p_values = {name: score.p_value for name, score in selection.tests.items()} | selection.p_values
         return selection
