@@ -4,7 +4,9 @@ scipy's routines hold Python's lock, so a large matrix in one of them would free
 Cancel cannot reach into them either. So large matrices are worked on in pieces.
 """
 
+import math
 from functools import reduce
+from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -39,12 +41,20 @@ def _product_of_two(left: Floats, right: Floats) -> Floats:
 
 def gram(columns: Floats) -> Floats:
     """X'X, whose symmetry halves the work."""
-    half = columns.shape[1] // 2
-    if columns.size * half <= _PRODUCTS_AT_ONCE:
+    width = columns.shape[1]
+    if columns.size * width <= 2 * _PRODUCTS_AT_ONCE:
         stop_if_asked()
         return columns.T @ columns
-    shared = product(columns[:, :half].T, columns[:, half:])
-    return np.block([[gram(columns[:, :half]), shared], [shared.T, gram(columns[:, half:])]])
+    whole, step = np.empty((width, width)), math.isqrt(_PRODUCTS_AT_ONCE // len(columns)) + 1
+
+    def fill(tile: tuple[slice, slice]) -> None:
+        stop_if_asked()
+        whole[tile] = columns[:, tile[0]].T @ columns[:, tile[1]]
+        whole[tile[::-1]] = whole[tile].T
+
+    pieces = [slice(start, start + step) for start in range(0, width, step)]
+    list(side_by_side(fill, combinations_with_replacement(pieces, 2)))
+    return whole
 
 
 def factorise(matrix: Floats, diagonal: Floats | float = 0.0) -> Floats:

@@ -22,7 +22,7 @@ from engine.common.arrays import Flags, Floats, Integers
 from engine.fitting.matrices import gram, product
 from engine.survey.inputs.grouping import combined_code, summed
 
-_ENTRIES_AT_ONCE, _PARTS_AT_ONCE = 500_000, 10_000
+_ENTRIES_AT_ONCE, _PARTS_AT_ONCE, _TOTALS_AT_ONCE = 500_000, 10_000, 4_000_000
 
 
 class Batch(NamedTuple):
@@ -190,24 +190,28 @@ class DesignTotals:
         alone, of_sums = np.bincount(domain, self.squares * values**2, domains), sums @ totals
         return np.diag(alone) + (totals.T * self.design.factors @ totals + of_sums.T * factors @ of_sums)
 
-    def batches(self) -> Iterator[Batch]:
-        """The parts, few enough at a time for their totals to be held."""
-        parts = sparse.csr_array(self.parts)
-        batch = parts.indptr[:-1] // _ENTRIES_AT_ONCE + np.arange(parts.shape[0]) // _PARTS_AT_ONCE
+    def batches(self, features: int) -> Iterator[Batch]:
+        """The parts, few enough at a time for their totals of so many `features` to be held."""
+        parts, most = sparse.csr_array(self.parts), min(_PARTS_AT_ONCE, _TOTALS_AT_ONCE // features + 1)
+        batch = parts.indptr[:-1] // _ENTRIES_AT_ONCE + np.arange(parts.shape[0]) // most
         for first, end in pairwise([0, *np.flatnonzero(np.diff(batch)) + 1, len(batch)]):
             own = slice(parts.indptr[first], parts.indptr[end])
             yield Batch(parts.indices[own], parts.data[own], parts.indptr[first : end + 1] - own.start)
 
     def covariance(self, squares: Floats, of_parts: Iterable[Floats]) -> Floats:
-        """Of the weighted total of a vector z, from the sum of self.squares * z z' and each batch's P z."""
+        """Of the weighted total of a vector z, from the sum of self.squares * z z' and each batch's P z.
+
+        It overwrites both.
+        """
         (sums, factors), own_factors, covariance = self.design.centring, self.design.factors, squares
         of_sums, end = np.zeros((len(factors), len(squares))), 0
         for totals in of_parts:
             first, end = end, end + len(totals)
             of_sums += sums[:, first:end] @ totals
             totals *= np.sqrt(own_factors[first:end, None])
-            covariance = covariance + gram(totals)
-        return covariance + product(of_sums.T * factors, of_sums)
+            covariance += gram(totals)
+        covariance += product(of_sums.T * factors, of_sums)
+        return covariance
 
     def clusters_and_strata(self, domain: Integers, domains: int) -> tuple[Floats, Floats]:
         present = self._by_domain(np.ones(len(domain)), domain, domains) > 0

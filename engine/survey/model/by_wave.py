@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from engine.common.arrays import Floats
 from engine.fitting.jumps import VAGUE_SIZE, SmoothedSeries, error_map, excess_covariance, working_precision
@@ -66,6 +68,10 @@ class ByWave:
         influence = divided(self.factor, whitened, transposed=True)
         return assumed, assumed + product(influence.T, self.excess, influence)
 
+    @cached_property
+    def _of_coefficients(self) -> tuple[Floats, Floats]:
+        return self.covariances(np.eye(self.model.size))
+
     def jumping(self, constant: Floats, timed: Floats) -> tuple[float, Floats, Floats]:
         """For the log odds that come with these features: the chance of a jump and, given one, a mean and covariance.
 
@@ -73,7 +79,8 @@ class ByWave:
         """
         unit = np.abs(timed).max()  # The prior is for a number's effect per standard deviation.
         rows = self.model.time.at(self.spans.times) @ self.model.contrast(constant, timed) / unit
-        assumed, actual = self.covariances(rows)
+        few = sparse.csr_array(rows)  # A span has only a coefficient or two of each predictor.
+        assumed, actual = (few @ each @ few.T for each in self._of_coefficients)
         variances = assumed.diagonal()
         precision = working_precision(actual, (variances < 0.01 / _VAGUE) / variances)
         step_size = VAGUE_SIZE if abs(timed[0]) > 0.5 else 1e-6  # Only the trend steps at a change of method.

@@ -64,7 +64,7 @@ class TaylorVariance(Variance):
         assert isinstance(totals, DesignTotals)
         with self._lock:
             if patterns not in self._groups:
-                self._groups[patterns] = [Groups(patterns, batch) for batch in totals.batches()]
+                self._groups[patterns] = [Groups(patterns, batch) for batch in totals.batches(patterns.width)]
         sums = [GroupSums(patterns, groups, residuals) for groups in self._groups[patterns]]
         alone = Products(patterns, totals.squares * residuals**2) if totals.squares.any() else None
 
