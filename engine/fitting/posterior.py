@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from engine.common.arrays import Floats, Integers
-from engine.fitting.matrices import divided, factorise, gram, invert, product
+from engine.fitting.matrices import factorise, gram, invert, product
 from engine.fitting.smoothing import Solution
 
 _GRID = np.linspace(0, 1, 160)
@@ -71,15 +71,15 @@ class Posterior:
     @classmethod
     def around(cls, solution: Solution, paths: list[SmoothingPath]) -> "Posterior":
         """The `paths` are those of `solution.of_bends`."""
-        penalty, pulls = np.zeros_like(solution.factor), []
+        system, penalty = solution.system, np.zeros_like(solution.system.information)
         for path in paths:
-            own, rows = solution.system.penalty.bends[path.bends], path.pulls()
+            own = system.penalty.bends[path.bends]
             penalty[np.ix_(own, own)] = path.average_penalty()
-            pulls.append(np.zeros((len(penalty), len(rows))))
-            pulls[-1][own] = rows.T
-        moved = divided(solution.factor, divided(solution.factor, np.hstack([penalty[:, :0], *pulls])), transposed=True)
-        inverse = invert(factorise(solution.system.information + penalty))
-        return cls(penalty, inverse, gram(moved.T), solution.system.dispersion)
+        of_bends = solution.of_bends.inverse
+        moved = np.vstack([of_bends[:0], *(path.pulls() @ of_bends[path.bends] for path in paths)])
+        if system.elimination:
+            moved = system.elimination.whole_moves(moved.T).T
+        return cls(penalty, invert(factorise(system.information + penalty)), gram(moved), system.dispersion)
 
     @cached_property
     def smoothing_covariance(self) -> Floats:

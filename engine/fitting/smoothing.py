@@ -1,6 +1,6 @@
 """REML smoothing parameters, chosen on the small quadratic system that one pass over the data leaves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -59,33 +59,58 @@ class System:
     penalty: Penalty
     dispersion: float
 
+    @cached_property
+    def elimination(self) -> "Elimination | None":
+        """None unless there are both bends and unpenalised columns."""
+        return Elimination(self) if 0 < len(self.penalty.bends) < len(self.score) else None
+
     def of_bends(self, log_lambda: Floats) -> "System":
         """A far smaller system with nearly the same REML criterion, up to a constant.
 
-        Most bends of a large basis are shrunk to nothing, and are held still.
+        Most bends of a large basis are shrunk to nothing, and are held still. The unpenalised columns are solved for.
         """
-        members, bends = self.penalty.members, self.penalty.bends
+        if not self.elimination:
+            return self
+        members, bends = self.penalty.members, self.elimination.bends
         position = (members.cumsum(axis=0) * members).sum(axis=1)
         matters = self.information.diagonal() > _NEGLIGIBLE_BEND * self.penalty.diagonal(log_lambda)
         matters |= position <= _BENDS_ALWAYS_KEPT
-        # To hold a few would save nothing.
-        return self.of_all_bends if matters.mean() > 0.8 else self._of(bends[matters[bends]])
+        if matters.mean() > 0.8:  # To hold a few would save nothing.
+            return bends
+        return bends.only(np.flatnonzero(matters[self.penalty.bends]))
 
-    @cached_property
-    def of_all_bends(self) -> "System":
-        """It gives the bends the same optimum and covariance, and the same REML criterion up to a constant."""
-        return self._of(self.penalty.bends)
+    def only(self, kept: Integers) -> "System":
+        """With the other coefficients held still."""
+        information, penalty = self.information.take(kept, 0).take(kept, 1), self.penalty
+        penalty = Penalty(penalty.roughness[kept], penalty.curve[kept])
+        return System(self.coefficients[kept], self.score[kept], information, penalty, self.dispersion)
 
-    def _of(self, kept: Integers) -> "System":
-        """Of the bends `kept`, with the unpenalised columns solved for."""
-        information, free = self.information, np.flatnonzero(self.penalty.curve < 0)
-        if not len(kept) or not len(free):
-            return self
-        shared = np.column_stack([information[np.ix_(free, kept)], self.score[free]])
-        explained = gram(divided(factorise(information[np.ix_(free, free)]), shared))
-        left, score = information[np.ix_(kept, kept)] - explained[:-1, :-1], self.score[kept] - explained[-1, :-1]
-        penalty = Penalty(self.penalty.roughness[kept], self.penalty.curve[kept])
-        return System(self.coefficients[kept], score, left, penalty, self.dispersion)
+
+class Elimination:
+    """A system's unpenalised columns, solved for once whatever the smoothing.
+
+    What is left, `bends`, has their optimum and covariance, and the same REML criterion up to a constant.
+    """
+
+    def __init__(self, system: System) -> None:
+        self._is_free, own = system.penalty.curve < 0, system.penalty.bends
+        information, free = system.information, np.flatnonzero(self._is_free)
+        self._factor = factorise(information[np.ix_(free, free)])
+        shared = divided(self._factor, np.column_stack([information[free][:, own], system.score[free]]))
+        self._shared, self._score = shared[:, :-1], shared[:, -1:]
+        held = system.only(own)
+        left = np.subtract(held.information, gram(self._shared), out=held.information)
+        self.bends = replace(held, score=held.score - self._score[:, 0] @ self._shared, information=left)
+
+    def whole_step(self, of_bends: Floats) -> Floats:
+        return self.whole_moves(of_bends[:, None], self._score)[:, 0]
+
+    def whole_moves(self, of_bends: Floats, score: Floats | float = 0.0) -> Floats:
+        """Each column is a move of the bends, which the unpenalised coefficients follow."""
+        moves = np.empty((len(self._is_free), of_bends.shape[1]))
+        moves[self._is_free] = divided(self._factor, score - product(self._shared, of_bends), transposed=True)
+        moves[~self._is_free] = of_bends
+        return moves
 
 
 class Solution:
@@ -94,20 +119,28 @@ class Solution:
     def __init__(self, system: System, log_lambda: Floats) -> None:
         self.system, self.log_lambda = system, log_lambda
         self.diagonal = system.penalty.diagonal(log_lambda)
-        self.factor = factorise(system.information, self.diagonal)
         gradient = system.score - self.diagonal * system.coefficients
-        self.step = solve(self.factor, gradient)
+        self._of_bends: Solution | None = None
+        if system.elimination:
+            self._of_bends = Solution(system.elimination.bends, log_lambda)
+            self.step: Floats = system.elimination.whole_step(self._of_bends.step)
+        else:
+            self.step = solve(self.factor, gradient)
         self.coefficients = system.coefficients + self.step
         self.fall = float(self.step @ gradient)  # in the penalised deviance
+
+    @property
+    def of_bends(self) -> "Solution":
+        """All that smoothing needs, and far cheaper to invert where there are many unpenalised columns."""
+        return self._of_bends or self
+
+    @cached_property
+    def factor(self) -> Floats:
+        return factorise(self.system.information, self.diagonal)
 
     @cached_property
     def inverse(self) -> Floats:
         return invert(self.factor)
-
-    @cached_property
-    def of_bends(self) -> "Solution":
-        """All that smoothing needs, and far cheaper to invert where there are many unpenalised columns."""
-        return Solution(self.system.of_all_bends, self.log_lambda)
 
     @cached_property
     def criterion(self) -> float:
