@@ -56,9 +56,7 @@ class Fit:
 
     @cached_property
     def paths(self) -> list[SmoothingPath]:
-        penalty = self.solution.system.penalty
-        curves = penalty.members[penalty.bends].T
-        return [SmoothingPath(self.solution.of_bends, np.flatnonzero(members)) for members in curves]
+        return [SmoothingPath(self.solution, curve) for curve in range(len(self.log_lambda))]
 
     @cached_property
     def posterior(self) -> Posterior:

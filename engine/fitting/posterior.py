@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from engine.common.arrays import Floats, Integers
+from engine.common.arrays import Floats
 from engine.fitting.matrices import factorise, gram, invert, product
 from engine.fitting.smoothing import Solution
 
@@ -21,10 +21,12 @@ _GRID = np.linspace(0, 1, 160)
 class SmoothingPath:
     """One curve as its lambda is multiplied by each of `multiples`, in coordinates where its bends are independent."""
 
-    def __init__(self, solution: Solution, bends: Integers) -> None:
-        self.bends = bends
+    def __init__(self, solution: Solution, curve: int) -> None:
+        penalty = solution.system.penalty
+        self.among_bends = own = np.flatnonzero(penalty.curve[penalty.bends] == curve)
+        self.bends = bends = penalty.bends[own]
         root = np.sqrt(solution.diagonal[bends])
-        variances, directions = np.linalg.eigh(solution.inverse[np.ix_(bends, bends)] * root * root[:, None])
+        variances, directions = np.linalg.eigh(solution.of_bends.inverse[np.ix_(own, own)] * root * root[:, None])
         self.rotation = directions * root[:, None]
         self.information = np.maximum(1 / np.maximum(variances, 1e-16) - 1, 0)  # relative to the present penalty
         self.score = solution.coefficients[bends] @ self.rotation * (self.information + 1)
@@ -70,13 +72,11 @@ class Posterior:
 
     @classmethod
     def around(cls, solution: Solution, paths: list[SmoothingPath]) -> "Posterior":
-        """The `paths` are those of `solution.of_bends`."""
         system, penalty = solution.system, np.zeros_like(solution.system.information)
         for path in paths:
-            own = system.penalty.bends[path.bends]
-            penalty[np.ix_(own, own)] = path.average_penalty()
+            penalty[np.ix_(path.bends, path.bends)] = path.average_penalty()
         of_bends = solution.of_bends.inverse
-        moved = np.vstack([of_bends[:0], *(path.pulls() @ of_bends[path.bends] for path in paths)])
+        moved = np.vstack([of_bends[:0], *(path.pulls() @ of_bends[path.among_bends] for path in paths)])
         if system.elimination:
             moved = system.elimination.whole_moves(moved.T).T
         return cls(penalty, invert(factorise(system.information + penalty)), gram(moved), system.dispersion)
