@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 from engine.fitting.drift import chi_square_mixture_tail
 
@@ -9,7 +9,8 @@ from engine.fitting.drift import chi_square_mixture_tail
 @pytest.mark.parametrize("df", [8, 40, 1e8])
 @pytest.mark.parametrize("p_value", [0.99, 0.5, 0.05, 1e-3, 1e-12])
 def test_equal_weights_give_the_f_distribution(rank, df, p_value):
-    statistic = 7 * rank * stats.f.isf(p_value, rank, df)
+    # The oldest scipy allowed has no usable f.isf this far out.
+    statistic = 7 * rank * optimize.brentq(lambda ratio: stats.f.sf(ratio, rank, df) - p_value, 0, 1e5)
     found = chi_square_mixture_tail(statistic, np.full(rank, 7.0), df)
     assert found == pytest.approx(p_value, rel=0.07 if p_value > 0.01 else 0.2, abs=0)
 

@@ -7,6 +7,8 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMenu, QMessageBox, QWidget, QWizard
 
+from gui.panels.form import SettingsForm
+
 
 def wait_until(condition, seconds=30):
     """In a real event loop, since QTest.qWait would starve the worker of Python's lock."""
@@ -35,8 +37,14 @@ class User:
     def __init__(self, window):
         self.window = window
 
+    def _laid_out(self):
+        """Settings appear over a few turns of the event loop, far quicker than anyone could reach for them."""
+        timers = (timer for form in self.window.findChildren(SettingsForm) for timer in form.findChildren(QTimer))
+        return not any(timer.isActive() and not timer.interval() for timer in timers)
+
     def control(self, name):
         QApplication.processEvents()
+        wait_until(self._laid_out)
         shown = [each for each in self.window.findChildren(QWidget) if each.isVisible()]
         found = [each for each in shown if each.accessibleName() == name]
         assert found, f"no {name!r} among {sorted({each.accessibleName() for each in shown})}"
@@ -71,7 +79,7 @@ class User:
         self.action(text).trigger()
 
     def wait(self):
-        wait_until(lambda: not self.window.worker.busy and not self.window.runner.running)
+        wait_until(lambda: not self.window.worker.busy and not self.window.runner.running and self._laid_out())
 
     def results(self):
         self.wait()
