@@ -17,7 +17,7 @@ from gui.widgets.layouts import across, downward
 from gui.widgets.tab_order import controls_in_layout_order, tab_in_layout_order
 
 _MOST_ROWS = 15  # Until all are asked for, since hundreds of rows would be slow to build and to scroll past.
-_ROWS_AT_ONCE = 4  # More would hold up the window, so the rest follow in later turns of the event loop.
+_ROWS_AT_ONCE = 2  # More would hold up the window, so the rest follow in later turns of the event loop.
 _ARROWS = (Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
