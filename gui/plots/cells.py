@@ -142,14 +142,15 @@ def _paint_reference_label(painter: QPainter, cell: Cell, view: View, look: Plot
         box = QRectF(min(level - width / 2, area.right() - width), top, width, LINE)
         write(painter, box, Align.AlignLeft, cell.reference_label)
     elif not view.is_forest and area.top() <= level <= area.bottom():
-        _write_over_marks(painter, QPointF(area.left() + 4, level - LINE / 2), cell.reference_label, look)
+        box = _box_at(painter, QPointF(area.left() + 4, level - LINE / 2), cell.reference_label)
+        _write_over_marks(painter, box, cell.reference_label, look)
 
 
 def _paint_end_labels(painter: QPainter, cell: Cell, view: View, look: PlotStyle) -> None:
     """In the margin, moved apart where they would overlap. A line that ends early is labelled where it ends."""
     area, metrics = cell.area, QFontMetricsF(font(bold=True))
     painter.setFont(font(bold=True))
-    ends, levels = [], []
+    ends, levels, taken = [], [], list[QRectF]()
     for trace in cell.panel.named:
         along, heights = view.along(trace.places), view.heights(trace.estimates)
         seen = np.flatnonzero((along >= area.left() - 1) & (along <= area.right() + 1) & np.isfinite(heights))
@@ -159,7 +160,11 @@ def _paint_end_labels(painter: QPainter, cell: Cell, view: View, look: PlotStyle
         text = end_label(trace) if seen[-1] == trace.last else trace.label
         if end.x() + metrics.horizontalAdvance(text) + BESIDE < area.right():  # A long pointer would pass for data.
             painter.setPen(look.text_colour(trace))
-            _write_over_marks(painter, end + QPointF(8, 0 if trace.is_line else 12), text, look)
+            box = _box_at(painter, end + QPointF(8, 0 if trace.is_line else 12), text)
+            while any(map(box.intersects, taken)):
+                box.translate(0, 2 if end.y() < area.center().y() else -2)
+            taken.append(box)
+            _write_over_marks(painter, box, text, look)
         else:
             ends.append((trace, end, text))
             levels.append(label_level(heights[seen].clip(area.top(), area.bottom())))
@@ -177,8 +182,11 @@ def _paint_end_labels(painter: QPainter, cell: Cell, view: View, look: PlotStyle
         write(painter, box, Align.AlignLeft, text, LABEL_LINES)
 
 
-def _write_over_marks(painter: QPainter, left: QPointF, text: str, look: PlotStyle) -> None:
-    box = QRectF(left.x(), left.y() - 7, QFontMetricsF(painter.font()).horizontalAdvance(text), 14)
+def _box_at(painter: QPainter, left: QPointF, text: str) -> QRectF:
+    return QRectF(left.x(), left.y() - 7, QFontMetricsF(painter.font()).horizontalAdvance(text), 14)
+
+
+def _write_over_marks(painter: QPainter, box: QRectF, text: str, look: PlotStyle) -> None:
     painter.fillRect(box, tinted(look.paper, 0.7))
     write(painter, box, Align.AlignLeft, text)
 
