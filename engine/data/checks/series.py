@@ -1,5 +1,6 @@
 """Mistyped dates, half-years taken for months, and running totals."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,7 +19,11 @@ from engine.timing.date_parts import MONTHS
 
 _FAR_DAYS, _FAR_STEPS = 60, 20
 _FEW_DAYS, _FEW_ROWS = 3, 0.01
-_FEWEST_RISES = 10
+_FEWEST_RISES, _FEWEST_RISES_WITH_RESETS = 10, 8
+_SHORTEST_CLIMB, _LIKE_A_RISE = 3, 2
+_TO_DATE = re.compile(
+    r"(?<![a-z])(?:f?[yqmw]td|cum(?:ul(?:ative)?)?|to[-_ ]date|running[_ ]total)(?![a-z])", re.IGNORECASE
+)
 _RISES_PER_FALL = 9  # A total for the year to date, by month, rises 11 times for each fall.
 # By the months in which a year's periods start: what they were taken for, and what they may be.
 _BUNCHED = {
@@ -76,15 +81,34 @@ def bunched_time_doubts(dataset: Dataset, time: Time, setting: str) -> Iterator[
 
 
 def running_total_doubts(name: str, times: Dates | Floats, amounts: Floats, setting: str = "") -> Iterator[Note]:
-    """An amount that hardly ever falls, so that one which starts again each month or year is caught too."""
+    """An amount that hardly ever falls, or only where it starts again, as each quarter or year."""
     known = ~np.isnan(amounts) & ~np.isnan(times)
-    changes = np.diff(np.bincount(Variable(times[known]).distinct[0], amounts[known]))
-    rises, falls = int((changes > 0).sum()), int((changes < 0).sum())
+    series = np.bincount(Variable(times[known]).distinct[0], amounts[known]).astype(float)
+    rises, falls = int((np.diff(series) > 0).sum()), int((np.diff(series) < 0).sum())
     if rises >= max(_FEWEST_RISES * (2 if falls else 1), _RISES_PER_FALL * falls):
-        yield doubt(
-            "running_total",
-            name,
-            f'"{name}" {"hardly ever" if falls else "never"} falls, so it may be a running total, which would count '
-            "the same things many times. If it is, use each period's own figure instead.",
-            setting,
-        )
+        sign = f"{'hardly ever' if falls else 'never'} falls"
+    elif rises > falls and _TO_DATE.search(name):
+        sign = "is headed as a total to date, and mostly rises"
+    elif rises >= _FEWEST_RISES_WITH_RESETS and _starts_again(series):
+        sign = "climbs step by step and then starts again"
+    else:
+        return
+    yield doubt(
+        "running_total",
+        name,
+        f'"{name}" {sign}, so it may be a running total, which would count the same things many times. If it is, use '
+        "each period's own figure instead.",
+        setting,
+    )
+
+
+def _starts_again(series: Floats) -> bool:
+    """Whether it falls only at even intervals, and then to about the size of one of its rises."""
+    changes = np.diff(series)
+    starts = np.flatnonzero(changes < 0) + 1
+    lengths = np.diff([0, *starts, len(series)])
+    whole = lengths[1:-1] if len(lengths) > 2 else lengths.max(keepdims=True)
+    slack = whole.max() // 5  # Months differ in their days and weeks.
+    if not len(starts) or whole.min() < max(_SHORTEST_CLIMB, whole.max() - slack, lengths.max() - slack):
+        return False
+    return bool(1 / _LIKE_A_RISE < np.median(series[starts]) / np.median(changes[changes > 0]) < _LIKE_A_RISE)
