@@ -4,11 +4,13 @@ import re
 
 from engine.recipe.base import Level
 from engine.text.names import category_key
+from engine.text.vocabulary import is_non_answer
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]\d+)?")
 _BELOW = re.compile(r"(<|≤|under\b|below\b|less than\b|up to\b)\s*")
 _ABOVE = re.compile(r"(>=?|≥|over\b|above\b|more than\b)\s*")
 _PLACE_FILLER = re.compile(r"\b(?:dma|market)\b|[\W_]")
+_NO_ANSWER_CODE = re.compile(r"-\d+|[789]+")
 _DIGITS = re.compile(r"((?:^-)?\d+(?:\.\d+)?)")
 
 
@@ -32,6 +34,11 @@ def place_key(name: str) -> str:
     """Equal for two files' names for one market, as "St. Louis DMA" and "ST LOUIS" are."""
     key = level_key(name)
     return key if level_number(key) is not None else _PLACE_FILLER.sub("", key) or key
+
+
+def may_be_no_answer(level: str) -> bool:
+    """As "Refused", 9 or -8 may. Beside a yes, such a value never passes for no unasked."""
+    return is_non_answer(level) or bool(_NO_ANSWER_CODE.fullmatch(level_key(level)))
 
 
 def natural_order(label: str) -> tuple[list[str | float], int]:

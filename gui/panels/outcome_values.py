@@ -2,10 +2,9 @@
 
 from msgspec.structs import replace
 
-from engine.data.levels import level_text
+from engine.data.levels import level_text, may_be_no_answer
 from engine.recipe.analysis import Outcome
 from engine.recipe.survey import Answer
-from engine.text.vocabulary import is_non_answer
 from gui.panels.editors.base import Editor
 from gui.panels.editors.choice import Choice
 from gui.panels.levels import spelled
@@ -35,7 +34,7 @@ class OutcomeValues(Editor):
 
     def refresh(self) -> None:
         levels, answers = self.context.levels(self.value.column), self._answers()
-        in_table = bool(len(levels) > 2 or any(map(is_non_answer, levels)) or (levels and self.value.answers))
+        in_table = bool(len(levels) > 2 or any(map(may_be_no_answer, levels)) or (levels and self.value.answers))
         self._event.show_value(self.value.event, self.context)
         self._event.setVisible(not in_table)
         self.table.setVisible(in_table)

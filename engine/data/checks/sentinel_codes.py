@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.common.arrays import Floats
+from engine.common.arrays import Floats, Integers
 from engine.common.problems import Note, doubt
 from engine.data.dataset import Dataset
 from engine.data.levels import level_text
@@ -13,6 +13,7 @@ from engine.text.phrases import listed
 from engine.text.vocabulary import is_non_answer
 
 _MISSING_CODE = re.compile(r"-\d|-?(7+|9+|9+[78]|8888+)(\.9+)?|-88+|9+00")
+_ONE_DIGIT = re.compile(r"-?(\d)\1+")
 _ZERO_CODES = (88, 888)
 _APART = 0.15  # Of the other values' range.
 _HEAP = 3  # Respondents.
@@ -31,6 +32,24 @@ def zero_codes(values: Floats) -> list[float]:
     return [code for code in codes if code in _ZERO_CODES and 0 not in values and _stands_apart(code, ordinary)]
 
 
+def far_codes(values: Floats, counts: Integers, respondents: bool) -> list[float]:
+    """Values far beyond all the rest that several rows share, as 555 for "never". Real extremes scatter, or are round.
+
+    In a series a plan may repeat any figure, so there it must also be written like a code.
+    """
+    found: list[float] = []
+    for side in (slice(None), slice(None, None, -1)) if len(values) > _ENDS + 1 else ():
+        ordered, sizes = values[side], counts[side]
+        for cut in range(len(values) - 1, max(len(values) - _ENDS, _ENDS) - 1, -1):
+            beyond, edge = ordered[cut:], ordered[cut - 1]
+            alike = all(_ONE_DIGIT.fullmatch(level_text(float(value))) for value in beyond)
+            far = abs(beyond[0] - edge) > (1 if alike else 2) * max(abs(edge - ordered[0]), abs(edge))
+            odd = alike or (respondents and not (beyond % 1).any() and (beyond % 10).all() and sizes[cut:].min() > 1)
+            if far and odd and sizes[cut:].max() >= (_HEAP if respondents else 2):
+                found += beyond.tolist()
+    return sorted(set(found))
+
+
 def code_doubts(dataset: Dataset, name: str, setting: str, respondents: bool) -> Iterator[Note]:
     """Only for values that could hardly be real. With `respondents`, each row is one person's answer."""
     variable = dataset.variable(name)
@@ -38,11 +57,12 @@ def code_doubts(dataset: Dataset, name: str, setting: str, respondents: bool) ->
         return
     numbers = np.asarray(variable.values)[dataset.keep & ~variable.missing]
     labelled = [float(code) for code, label in variable.labels.items() if is_non_answer(label)]
-    if not len(numbers) or not (labelled or _is_code(numbers.min()) or _is_code(numbers.max())):
+    ends = (numbers.min(), numbers.max()) if len(numbers) else ()
+    if not (labelled or any(_is_code(end) or (end % 10 and np.count_nonzero(numbers == end) > 1) for end in ends)):
         return
     values, counts = np.unique(numbers, return_counts=True)
     ordinary = _split(values)[1]
-    found = [code for code in labelled if code in values]
+    found = [*(code for code in labelled if code in values), *far_codes(values, counts, respondents)]
     for code in (*missing_codes(values), *zero_codes(values)):
         if _is_beyond_chance(code, ordinary) or (respondents and counts[values == code].sum() >= _HEAP):
             found.append(code)

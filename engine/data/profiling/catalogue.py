@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError
-from engine.data.checks.sentinel_codes import missing_codes, zero_codes
+from engine.data.checks.sentinel_codes import far_codes, missing_codes, zero_codes
 from engine.data.dataset import Dataset
 from engine.data.levels import level_number, level_text
 from engine.data.loading import prepare
@@ -110,7 +110,7 @@ def summarise(dataset: Dataset, name: str) -> ColumnSummary:
         mean=float(np.average(values, weights=counts)),
         whole=whole,
         categorical=bool(summary.levels) and (len(summary.codes) == summary.distinct or (are_codes(values))),
-        likely_missing=_non_answers(summary.levels or extremes, values),
+        likely_missing=_non_answers(summary.levels or extremes, values, far_codes(values, counts, respondents=False)),
         likely_zero=tuple(map(level_text, zero_codes(values))) if summary.levels else (),
     )
 
@@ -142,9 +142,11 @@ def _with_levels(summary: ColumnSummary, dataset: Dataset, variable: Variable) -
     return replace(summary, levels=found, distinct=len(found), codes=codes)
 
 
-def _non_answers(counts: Mapping[str, int], values: Floats | None = None) -> dict[str, int]:
+def _non_answers(
+    counts: Mapping[str, int], values: Floats | None = None, far: Collection[float] = ()
+) -> dict[str, int]:
     """Labels such as "Refused", and codes such as 7, 99 or -9 that stand apart from the other values."""
     if values is None:
         values = np.unique([number for text in counts if (number := level_number(text)) is not None])
-    codes = set(map(level_text, missing_codes(values)))
+    codes = set(map(level_text, (*missing_codes(values), *far)))
     return {text: count for text, count in counts.items() if text in codes or is_non_answer(text)}

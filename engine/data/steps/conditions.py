@@ -8,12 +8,11 @@ import numpy as np
 from engine.common.arrays import Flags
 from engine.common.problems import InputError, doubt
 from engine.data.dataset import Dataset
-from engine.data.levels import level_number
+from engine.data.levels import level_number, may_be_no_answer
 from engine.data.variable import Variable, text_values
 from engine.recipe.step_wording import describe_conditions
 from engine.recipe.steps import Condition, ConditionStep, DefineOutcome, Filter, OneOf, Threshold
 from engine.text.phrases import quoted
-from engine.text.vocabulary import is_non_answer
 from engine.timing.calendar import read_moment
 
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
@@ -62,7 +61,7 @@ def _refuse_unsettled(dataset: Dataset, condition: OneOf, advice: str) -> None:
     variable = dataset.variable(condition.column)
     left = ~variable.is_among((*condition.values, *condition.unknown)) & (variable.counts(dataset.keep) > 0)
     values = [variable.labelled_texts[place] for place in np.flatnonzero(left)]
-    if len(values) > 1 or any(map(is_non_answer, values)):
+    if len(values) > 1 or any(map(may_be_no_answer, values)):
         message = f'"{condition.column}" has {quoted(values, 12)}, which may mean No or Unknown. {advice}'
         raise InputError("unsettled_values", f'{message} In the analysis file, list them in "others" or "unknown".')
 

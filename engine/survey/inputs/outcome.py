@@ -7,14 +7,13 @@ import numpy as np
 from engine.common.arrays import Flags, Floats, count_codes
 from engine.common.problems import InputError, Note
 from engine.data.dataset import Dataset
-from engine.data.levels import level_key
+from engine.data.levels import level_key, may_be_no_answer
 from engine.data.variable import by_code
 from engine.recipe.analysis import Outcome
 from engine.recipe.survey import Survey
 from engine.survey.inputs.measure import Mean, Measure, Responses, Share
 from engine.survey.inputs.predictors import finite_numbers
 from engine.text.phrases import counted, listed, quoted
-from engine.text.vocabulary import is_non_answer
 
 _MOST_CODES = 12
 
@@ -91,14 +90,19 @@ def settle_answers(dataset: Dataset, outcome: Outcome, setting: str) -> tuple[li
     answers[dataset.find_level(name, outcome.event, setting)] = "yes"
     counts = dict(zip(levels, count_codes(categories.codes[dataset.keep], len(levels)), strict=True))
     unsettled = [level for level in levels if counts[level] and not answers[level]]
-    if len(unsettled) == 1 and not outcome.answers and not is_non_answer(unsettled[0]):
+    if len(unsettled) == 1 and not outcome.answers and not may_be_no_answer(unsettled[0]):
         answers[unsettled.pop()] = "no"
     if unsettled:
         values = listed((f'"{level}" ({counted(counts[level], "row")})' for level in unsettled), 12)
+        blanks = int(np.count_nonzero(dataset.keep & (categories.codes < 0)))
+        ticks = (
+            f" It is blank in {counted(blanks, 'row')}. If a blank means no, first label the blank cells, with Label "
+            "or merge codes on the Prepare page."
+        )
         raise InputError(
             "unsettled_values",
             f'"{name}" has {values}. Say whether each counts as yes, no or missing: on the Model page, or under '
-            '"answers" in the analysis file.',
+            f'"answers" in the analysis file.{ticks if blanks and len(unsettled) == 1 else ""}',
             setting,
         )
     yes, no = ([level for level in levels if answers[level] == answer] for answer in ("yes", "no"))
