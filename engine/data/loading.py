@@ -1,23 +1,25 @@
 """From a recipe to the prepared records: reads the columns that are needed, stacks the files and replays the steps."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from engine.common.problems import InputError, Note, concerning
-from engine.data.checks.double_counting import labelled_total_doubts, refuse_mixed_units
+from engine.data.checks.double_counting import refuse_mixed_units
+from engine.data.checks.log_rows import Cells
 from engine.data.checks.sentinel_codes import code_doubts
-from engine.data.combining.files import read_files
+from engine.data.combining.files import read_files, read_log
 from engine.data.dataset import Dataset
+from engine.data.steps.added_rows import added_row_doubts
 from engine.data.steps.aggregation import sum_periods
-from engine.data.steps.call_log import count_rows
+from engine.data.steps.call_log import count_rows, one_row_a_call
 from engine.data.steps.conditions import apply_filter, define_outcome
 from engine.data.steps.dated_rows import DatedRows
 from engine.data.steps.deriving import compute, cross
-from engine.data.steps.duplicate_dates import repeat_doubts, resolve_doubled
+from engine.data.steps.duplicate_dates import resolve_doubled
 from engine.data.steps.joining import join
 from engine.data.steps.recoding import cut_into_bands, mark_missing, order_levels, recode
 from engine.data.summary import MOST_LEVELS
@@ -74,12 +76,16 @@ def prepare(
     """Not cached. With `columns` None it gives all of them, from each file's first rows alone if `sample`."""
     with work.stage("prepare", "Preparing the data"):
         needed, live = trace(data.steps, columns)
-        dataset = read_files(data, needed, work, sample and needed is None)
+        sampled = sample and needed is None
+        first = next((step for step in data.steps if isinstance(step, steps.SeriesStep)), None)
+        is_log = isinstance(first, steps.CountRows) and not sampled
+        dataset, cells = read_log(data, needed, work) if is_log else (read_files(data, needed, work, sampled), None)
         for number, step in enumerate(data.steps):
             if number in live:
                 work.progress(number / len(data.steps))
                 runs_on = planned and not any(isinstance(later, steps.CountRows) for later in data.steps[number:])
-                dataset = _apply(dataset, step, data.before(number), f"data.steps.{number}", work, runs_on)
+                own = cells if step is first else None
+                dataset = _apply(dataset, step, data.before(number), f"data.steps.{number}", work, runs_on, own)
         contents = (data, dataset.sources, sample, len(dataset))  # No column depends on which others were wanted.
         key = hashlib.sha256(msgspec.json.encode(contents)).hexdigest()
         return replace(dataset, key=key, notes=tuple({note.message: note for note in dataset.notes}.values()))
@@ -103,8 +109,10 @@ def trace(recipe: Sequence[Step], columns: Collection[str] | None) -> tuple[list
     return needed, live
 
 
-def _apply(dataset: Dataset, step: Step, data: Data, setting: str, work: Work, planned: bool) -> Dataset:
-    """`data` has the steps before this one."""
+def _apply(
+    dataset: Dataset, step: Step, data: Data, setting: str, work: Work, planned: bool, cells: Cells | None
+) -> Dataset:
+    """`data` has the steps before this one. `cells` are the files' own, if this step counts their rows."""
     with concerning(setting):
         if isinstance(step, Join):
             source = without_totals(prepare(step.source, step.source_inputs(), work))
@@ -116,36 +124,35 @@ def _apply(dataset: Dataset, step: Step, data: Data, setting: str, work: Work, p
             dataset = without_totals(dataset) if isinstance(step, steps.SeriesStep) else dataset
             if isinstance(step, steps.ResolveDoubled) and step.action == "sum":
                 refuse_mixed_units(_labels(data, work), dataset, step.by, "Keep the rows of one of them first.")
-            result = _ACTIONS[type(step)](dataset, step)
+            if isinstance(step, steps.CountRows) and cells is not None:
+                result = count_rows(one_row_a_call(dataset, step, cells), step)
+            else:
+                result = _ACTIONS[type(step)](dataset, step)
             # A code that a filter leaves out does no harm.
             checked = result if isinstance(step, steps.Filter) else dataset
             respondents = isinstance(step, steps.Bands | steps.ConditionStep)
             for name in filter(dataset.spelling, step.amounts()):
                 result = result.noting(*code_doubts(checked, name, setting, respondents))
         if not (result.sampled or any(note.code == "total_rows" and note.confirmation for note in result.notes)):
-            result = result.noting(*_doubts_by_label(step, data, work))
+            added_up = source if isinstance(step, Join) else dataset
+            result = result.noting(*_added_row_doubts(step, data, added_up, work))
     return replace(result, notes=tuple(n if n in dataset.notes else replace(n, setting=setting) for n in result.notes))
 
 
-def _doubts_by_label(step: Step, data: Data, work: Work) -> Iterator[Note]:
-    """Among the rows that a step adds up: totals and repeats that show only by labels which no step names."""
-    if isinstance(step, Join) and step.add_rows and not step.skip_totals:
-        data, time, by, sums = step.source, step.source_time, step.source_keys(), step.sums
+def _added_row_doubts(step: Step, data: Data, dataset: Dataset, work: Work) -> list[Note]:
+    """`dataset` has the rows that the step adds up, if it does."""
+    if isinstance(step, Join) and step.add_rows:
+        data, time, by = step.source, step.source_time, step.source_keys()
     elif isinstance(step, steps.ResolveDoubled) and step.amounts():
-        time, by, sums = step.time, step.by, step.sums
+        time, by = step.time, step.by
     else:
-        return
+        return []
     try:
-        dataset, labels = with_unused_labels(data, [*time_columns(time), *by, *sums], work)
-        if dataset is None:
-            return
-        series = DatedRows.of(without_totals(dataset), time, by)
+        labelled, labels = with_unused_labels(data, [*time_columns(time), *by, *step.sums], work)
+        series = DatedRows.of(dataset if labelled is None else without_totals(labelled), time, by)
     except InputError:  # A fault in a column that is not in use must not stop a run.
-        return
-    for name in sums:
-        yield from labelled_total_doubts(series.dataset, series.rows, series.slots(), name, labels)
-    if isinstance(step, steps.ResolveDoubled):
-        yield from repeat_doubts(series, labels)
+        series, labels = DatedRows.of(dataset, time, by), []
+    return list(added_row_doubts(series, step, labels))
 
 
 def with_unused_labels(data: Data, used: Sequence[str], work: Work) -> tuple[Dataset | None, list[str]]:

@@ -49,7 +49,8 @@ def describe_step(step: Step) -> str:
         case ResolveDoubled():
             return f"Where a date is doubled{_within(step.by)}, {DOUBLED_ACTIONS[step.action]}"
         case CountRows():
-            return f'Count the rows by {_period(step)}{_within(step.by)}, as "{step.into}"'
+            rows = "each call once" if step.skip_repeats else "the rows"
+            return f'Count {rows} by {_period(step)}{_within(step.by)}, as "{step.into}"'
         case SumPeriods():
             return f"Total {quoted((*step.sums, *step.averages))} by {_period(step)}{_within(step.by)}"
         case Join():

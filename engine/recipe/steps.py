@@ -197,11 +197,15 @@ class PeriodStep(SeriesStep, frozen=True):
 
 
 class CountRows(PeriodStep, frozen=True, tag="count"):
-    """`clock` is a column of times of day. `empty` says what a day with no rows at all means."""
+    """`clock` is a column of times of day. `empty` says what a day with no rows at all means.
+
+    With `skip_repeats`, rows that repeat a call are left out, and otherwise asked about.
+    """
 
     into: str = "calls"
     clock: str | None = None
     empty: Literal["auto", "zero", "gap"] = "auto"
+    skip_repeats: bool = False
 
     def inputs(self) -> tuple[str, ...]:
         return (*super().inputs(), *filter(None, [self.clock]))

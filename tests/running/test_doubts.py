@@ -10,7 +10,18 @@ from engine.data.loading import load_dataset
 from engine.recipe.analysis import Analysis, Outcome, Repeat
 from engine.recipe.counts import Counts
 from engine.recipe.data import Data, DataFile
-from engine.recipe.steps import Bands, CountRows, DefineOutcome, Filter, OneOf, ResolveDoubled, SumPeriods, Threshold
+from engine.recipe.steps import (
+    BLANK,
+    Bands,
+    CountRows,
+    DefineOutcome,
+    Filter,
+    OneOf,
+    Recode,
+    ResolveDoubled,
+    SumPeriods,
+    Threshold,
+)
 from engine.recipe.survey import AgeStandard, Factor, Survey
 from engine.running.doubts import role_notes
 from engine.running.run import run
@@ -66,6 +77,61 @@ def test_one_code_in_a_series_is_named(analysis_of, column, code, steps):
     frame = series()
     frame.loc[20, column] = code
     assert "in row 22 of" in doubts(analysis_of(frame, steps=steps, counts=CALLS))["suspect_codes"]
+
+
+@pytest.mark.parametrize(("months", "every", "name"), [(18, 12, "calls"), (15, 3, "calls"), (7, 3, "Calls QTD")])
+def test_a_short_running_total_that_starts_again(analysis_of, months, every, name):
+    frame = series(days=months).assign(date=pd.date_range("2020-07-01", periods=months, freq="MS"))
+    assert not doubts(analysis_of(frame, counts=Counts("calls", "date")))
+    frame[name] = frame.pop("calls").groupby(frame.index // every).cumsum()
+    assert "running_total" in doubts(analysis_of(frame, counts=Counts(name, "date")))
+
+
+def test_a_season_that_climbs_is_no_running_total(analysis_of):
+    frame = series(days=40).assign(calls=lambda d: 10 * d.calls + 400 * (d.index % 4 + 2))
+    assert not doubts(analysis_of(frame, counts=Counts("calls", "date")))
+
+
+@pytest.mark.parametrize(("codes", "stops"), [([555], True), ([555, 666], True), ([995], True), ([200], False)])
+def test_a_shared_value_far_beyond_the_rest_unless_it_is_round(analysis_of, codes, stops):
+    frame = people().assign(cigarettes=lambda d: (d.age - 17).mask(d.index < 12, np.resize(codes, len(d))))
+    assert bool(doubts(analysis_of(frame, survey=Survey("cigarettes", None, "year", measure="mean")))) == stops
+
+
+def test_a_code_beside_ticks_and_blanks_is_not_taken_for_no(analysis_of):
+    ticked = analysis_of(people(answers=("1", "", "", "9")), survey=Survey("smoker", 1, "year"))
+    assert stop(ticked).code == "unsettled_values"
+    assert "If a blank means no" in stop(ticked).message
+    labelled = replace(ticked.data, steps=(Recode("smoker", labels={"1": "1", BLANK: "0", "9": None}),))
+    assert run(replace(ticked, data=labelled), Work()).report.findings
+
+
+def counted_people():
+    cells = pd.MultiIndex.from_product([range(2015, 2021), [1, 2]], names=["year", "sex"]).to_frame(index=False)
+    rng = np.random.default_rng(0)
+    return cells.assign(smokers=rng.poisson(180, 12), n=rng.poisson(900, 12))
+
+
+@pytest.mark.parametrize(
+    ("more", "code"),
+    [
+        (
+            lambda d: (
+                d.groupby("year", as_index=False)
+                .sum()
+                .assign(sex=9, n=lambda e: e.n + e.year % 5 + 8)
+                .eval("smokers = smokers + 2")
+            ),
+            "total_rows",
+        ),
+        (lambda d: d.groupby("sex", as_index=False).sum().assign(year="2015-2020"), "pooled_times"),
+        (lambda d: d, "doubled_labels"),
+    ],
+)
+def test_rows_of_a_table_of_counts_that_hold_the_same_people_again(analysis_of, more, code):
+    frame, survey = counted_people(), Survey("smokers", None, "year", totals="n")
+    assert run(analysis_of(frame, survey=survey), Work()).report.findings
+    assert stop(analysis_of(pd.concat([frame, more(frame)]), survey=survey)).code == code
 
 
 def test_spikes_heavy_tails_sparse_counts_and_growth_are_not_doubted(analysis_of):

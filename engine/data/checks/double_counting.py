@@ -7,6 +7,7 @@ import numpy as np
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError, Note, doubt
 from engine.data.checks.subtotals import EVIDENCE, ROUNDING, evidence, subtotals
+from engine.data.checks.summary_rows import followers, sums_over_time
 from engine.data.dataset import Dataset
 from engine.data.variable import Variable
 from engine.reading.formats.cells import RawColumn
@@ -72,11 +73,13 @@ def _total_rows(cells: Integers, amounts: Sequence[Floats], levels: Integers | N
         cells, levels = np.divmod(pairs, size)
         amounts = [np.bincount(parts, np.nan_to_num(each)).astype(float) for each in amounts]
     totals = totals_and_parts(cells, amounts)[0]
-    return (totals if totals.any() else subtotals(cells, amounts, levels))[parts]
+    for search in (subtotals, followers):
+        totals = totals if totals.any() else search(cells, amounts, levels)
+    return totals[parts]
 
 
 def labelled_total_doubts(
-    dataset: Dataset, rows: Integers, cells: Integers, name: str, labels: Sequence[str]
+    dataset: Dataset, rows: Integers, cells: Integers, name: str, labels: Sequence[str], advice: str = ""
 ) -> Iterator[Note]:
     """The columns `labels` tell apart the rows of a cell, so their order and their files no longer matter."""
     amounts, order = dataset.numbers(name, "")[rows], np.lexsort([dataset.codes(label)[rows] for label in labels])
@@ -89,7 +92,7 @@ def labelled_total_doubts(
         records = Records(["", *labels, name], columns, ["date", *["word"] * len(words), "number"], Dialect([]))
         for each in find_totals(records, np.ones(len(rows), bool), {}):
             totals |= each.rows & each.certain & bool(each.column)
-    return _doubts(dataset, rows[totals], name)
+    return _doubts(dataset, rows[totals], name, advice)
 
 
 def _as_cells(variable: Variable, rows: Integers) -> RawColumn:
@@ -102,10 +105,19 @@ def _doubts(dataset: Dataset, totals: Integers, name: str, advice: str = "", set
         yield doubt(
             "total_rows",
             name,
-            f'In "{name}", {dataset.describe_rows(totals)} equal the sum of other rows for the same time, '
-            f"which would then count more than once. {advice}",
+            f'In "{name}", {dataset.describe_rows(totals)} equal the sum of other rows for the same time, or '
+            f"closely follow their sum or average. Those would then count more than once. {advice}",
             setting,
         )
+
+
+def running_sum_doubts(
+    dataset: Dataset, rows: Integers, slots: Integers, groups: Integers, name: str, advice: str
+) -> Iterator[Note]:
+    if len(rows) and (found := sums_over_time(slots, groups, dataset.numbers(name, "")[rows])).any():
+        where = dataset.describe_rows(rows[found])
+        message = f'"{name}" has the sum of many dates in {where}, which would be added to one date. {advice}'
+        yield doubt("summary_rows", name, message)
 
 
 def refuse_mixed_units(labels: Dataset, kept: Dataset, apart: Collection[str], advice: str) -> None:

@@ -28,17 +28,37 @@ def evidence(sums: Floats, fits: Flags) -> float:
     return len(sizes) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance)) if share > chance else 0
 
 
+def in_units(amounts: Floats) -> Floats:
+    """As multiples of the largest figure that divides them all, since round numbers coincide often. Missing is 0."""
+    whole = np.rint(np.nan_to_num(amounts, posinf=0, neginf=0).clip(-1e14, 1e14) * _PLACES).astype(np.int64)
+    return whole / (np.gcd.reduce(whole.ravel()) or 1)
+
+
+def is_smooth(series: Floats) -> bool:
+    """As a population or a quota is. A count's second differences have six times its mean as their variance."""
+    return len(series) > 2 and bool(np.mean(np.diff(series, 2) ** 2) < series.mean())
+
+
 def subtotals(cells: Integers, amounts: Sequence[Floats], levels: Integers | None = None) -> Flags:
     """The rows that add up some others of their cell, such as a date. No cell has two rows of one of the `levels`."""
     found = np.zeros(len(cells), bool)
-    for rows, series in _layouts(cells, levels):
-        if found.any() or not 2 < (count := series.max() + 1) <= _MOST_SERIES:
-            continue
-        times = np.unique(cells[rows], return_inverse=True)[1]
-        tables = np.zeros((len(amounts), times.max() + 1, count))
-        tables[:, times, series] = np.nan_to_num([each[rows] for each in amounts])
-        found[rows] = (_by_regression(tables) if tables.shape[1] >= count else _by_search(tables))[times, series]
+    for rows, times, series, tables in series_tables(cells, amounts, levels):
+        found[rows] = (_by_regression if tables.shape[1] >= tables.shape[2] else _by_search)(tables)[times, series]
+        if found.any():
+            break
     return found
+
+
+def series_tables(
+    cells: Integers, amounts: Sequence[Floats], levels: Integers | None
+) -> Iterator[tuple[Integers, Integers, Integers, Floats]]:
+    """Some rows, each one's time and series, and their figures as amounts by times by series."""
+    for rows, series in _layouts(cells, levels):
+        if 2 < (count := series.max() + 1) <= _MOST_SERIES:
+            times = np.unique(cells[rows], return_inverse=True)[1]
+            tables = np.zeros((len(amounts), times.max() + 1, count))
+            tables[:, times, series] = np.nan_to_num([each[rows] for each in amounts])
+            yield rows, times, series, tables
 
 
 def _layouts(cells: Integers, levels: Integers | None) -> Iterator[tuple[Integers, Integers]]:
@@ -74,8 +94,7 @@ def _by_regression(tables: Floats) -> Flags:
 
 def _by_search(tables: Floats) -> Flags:
     """With fewer times than series, many weightings fit. So sets of parts are sought whose sum is always exact."""
-    found, table = np.zeros(tables[0].shape, bool), np.rint(tables[0] * _PLACES).astype(np.int64)
-    table //= np.gcd.reduce(table.ravel()) or 1  # Round numbers coincide often.
+    found, table = np.zeros(tables[0].shape, bool), in_units(tables[0]).astype(np.int64)
     sets = _SmallSets(table)
     for series, own in enumerate(table.T):
         smaller = np.flatnonzero((table <= own[:, None]).all(0) & table.any(0) & (table != own[:, None]).any(0))

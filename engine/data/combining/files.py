@@ -52,6 +52,22 @@ class _FileTable:
 
 def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: bool = False) -> Dataset:
     """With `columns` None, every column is read, and one that some files lack is simply missing in their rows."""
+    dataset, parts = _read_files(data, columns, work, sample, compared=False)
+    return dataset if dataset.sampled else _without_copies(dataset, parts)[0]
+
+
+def read_log(data: Data, columns: Collection[str] | None, work: Work) -> tuple[Dataset, dict[str, RawColumn]]:
+    """As `read_files`, and the cells of the first columns that all the files share, whether in use or not."""
+    dataset, parts = _read_files(data, columns, work, sample=False, compared=True)
+    dataset, rows = _without_copies(dataset, parts)
+    names = {name_key(name): name for name in dataset.header}
+    cells = {names[key]: RawColumn.joined([part.first_columns[key] for part in parts]) for key in _shared_keys(parts)}
+    return dataset, cells if rows is None else {name: each.take(rows) for name, each in cells.items()}
+
+
+def _read_files(
+    data: Data, columns: Collection[str] | None, work: Work, sample: bool, compared: bool
+) -> tuple[Dataset, list[_FileTable]]:
     if not data.files:
         raise InputError("no_files", "There is no data file yet. Add one on the Data page.", "data.files")
     parts: list[_FileTable] = []
@@ -59,7 +75,7 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
 
     def read(file: DataFile, setting: str) -> _FileTable:
         with work.stage("read", f"Reading {file.title()}"):
-            return _read_part(file, setting, data, columns, work, sample)
+            return _read_part(file, setting, data, columns, work, sample, compared)
 
     for number, entry in enumerate(data.files):
         setting = f"data.files.{number}"
@@ -94,7 +110,7 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
     )
     if columns is not None:
         dataset = replace(dataset, withheld=stray_texts(dataset))
-    return dataset if dataset.sampled else _without_copies(dataset, parts)
+    return dataset, parts
 
 
 def forget_changed_files(data: Data, work: Work) -> None:
@@ -140,13 +156,13 @@ def _require(file: DataFile) -> None:
 
 
 def _read_part(
-    file: DataFile, setting: str, data: Data, columns: Collection[str] | None, work: Work, sample: bool
+    file: DataFile, setting: str, data: Data, columns: Collection[str] | None, work: Work, sample: bool, compared: bool
 ) -> _FileTable:
     across, wanted = data.across, None
     if columns is not None and not across:
         keys = set(map(name_key, columns))
         wanted = [*columns, *(own for own, shared in file.rename.items() if name_key(shared) in keys)]
-    stacked = (len(data.files) > 1 or file.read_new_sheets) and not across
+    stacked = (compared or len(data.files) > 1 or file.read_new_sheets) and not across
     table = read_table(Path(file.path), file.reading, wanted, work, sample, stacked)
     if table.sha256:
         _checksums(work)[file.path] = table.sha256
@@ -253,24 +269,30 @@ def _condensed(parts: Sequence[_FileTable]) -> Iterator[Note]:
             yield replace(first, message=f"{first.message} Likewise in {len(others):,} more files or sheets.")
 
 
+def _shared_keys(parts: Sequence[_FileTable]) -> list[str]:
+    return [key for key in parts[0].first_columns if all(key in part.first_columns for part in parts)]
+
+
 def _overlaps(dataset: Dataset, parts: Sequence[_FileTable]) -> list[Overlap]:
     dated, bounds = any(part.file.year for part in parts), np.cumsum([0, *(len(part.row_numbers) for part in parts)])
     used = {name_key(name): each for name, each in dataset.variables.items() if not (dated and name == YEAR_COLUMN)}
     if np.count_nonzero(np.diff(bounds)) < 2 or not used:
         return []
-    shared = [key for key in parts[0].first_columns if all(key in part.first_columns for part in parts)]
     columns = {
         key: Compared.of_variable(place, used[key], bounds)
         if key in used
         else Compared.of_cells(place, [part.first_columns[key] for part in parts])
-        for place, key in enumerate(dict.fromkeys([*shared, *used]))
+        for place, key in enumerate(dict.fromkeys([*_shared_keys(parts), *used]))
     }
     unused = [each for key, each in columns.items() if key not in used]
     return overlaps([columns[key] for key in used], unused, time_codes([*used.values()]), bounds)
 
 
-def _without_copies(dataset: Dataset, parts: Sequence[_FileTable]) -> Dataset:
-    """Rows that an earlier file has too are left out where the user has said so, and otherwise asked about."""
+def _without_copies(dataset: Dataset, parts: Sequence[_FileTable]) -> tuple[Dataset, Integers | None]:
+    """Rows that an earlier file has too are left out where the user has said so, and otherwise asked about.
+
+    With the places of the rows that stay, unless all do.
+    """
     copies = np.zeros(len(dataset), bool)
     for earlier, later, rows, by_chance in _overlaps(dataset, parts):
         first, second = "the other files" if earlier is None else parts[earlier].file.title(), parts[later].file.title()
@@ -290,7 +312,7 @@ def _without_copies(dataset: Dataset, parts: Sequence[_FileTable]) -> Dataset:
         subject = f"{first} and {second}".replace('"', "")
         dataset = dataset.noting(doubt("overlap", subject, message, parts[later].setting))
     if not copies.any():
-        return dataset
+        return dataset, None
     rows = np.flatnonzero(~copies)
     totals = tuple(each.among(rows) for each in dataset.totals)
-    return replace(dataset.of_rows(rows, "Also in an earlier file"), totals=totals)
+    return replace(dataset.of_rows(rows, "Also in an earlier file"), totals=totals), rows

@@ -9,11 +9,13 @@ import re
 import numpy as np
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
-from engine.common.problems import InputError, Note
+from engine.common.problems import InputError, Note, doubt
+from engine.data.checks.log_rows import Cells, headings_and_footers, repeated_calls
 from engine.data.dataset import Dataset
 from engine.data.steps.aggregation import TOO_MANY_TO_MISS, partial_notes
 from engine.data.steps.dated_rows import DatedRows
 from engine.data.variable import Variable
+from engine.recipe.base import time_columns
 from engine.recipe.steps import PARTIAL_COLUMN, CountRows
 from engine.text.phrases import counted
 from engine.timing.calendar import DAYS, Calendar, listed_dates, weekdays
@@ -25,6 +27,34 @@ _HOLIDAY_DAYS = 4  # Within a week or month, a silence no longer than Easter is 
 _NEGLIGIBLE_SHARE = 0.01
 _DAY_SECONDS = 86_400
 _CLOCK = re.compile(r"(?:\S+ (?=\d+:))?(\d\d?)(?:[:.h](\d\d))?(?::\d\d(?:\.\d+)?)? ?(?:([ap])\.?m\.?)?", re.IGNORECASE)
+
+
+def one_row_a_call(dataset: Dataset, step: CountRows, cells: Cells) -> Dataset:
+    """Without the log's headings and footers. Rows that repeat a call are left out too, or else asked about."""
+    times = dataset.dates(step.time, "")
+    cells = {name: each for name, each in cells.items() if name not in map(dataset.spelling, time_columns(step.time))}
+    if (others := headings_and_footers(times, cells) & dataset.keep).any():
+        message = (
+            f"Taken as headings or footers, since they have a date but little else: {dataset.describe_rows(others)}."
+        )
+        dataset = dataset.restricted(~others, "Dated headings and footers").noting(Note("log_headings", message))
+    rows = np.flatnonzero(dataset.keep & ~np.isnat(times))
+    # The question on rows that two files share has its own remedy, and one answer should do.
+    if not len(rows) or (not step.skip_repeats and any(note.code == "overlap" for note in dataset.notes)):
+        return dataset
+    repeats, column = repeated_calls(times[rows], rows, cells)
+    if not repeats.any():
+        return dataset
+    sign = f'have the same "{column}" as a row at about the same time' if column else "are copies of other rows"
+    found = f"{counted(repeats.sum(), 'row')} of the log {sign}: {dataset.describe_rows(rows[repeats])}."
+    if step.skip_repeats:
+        once = np.ones(len(dataset), bool)
+        once[rows[repeats]] = False
+        return dataset.restricted(once, "Repeats of a call").noting(
+            Note("repeated_calls", f"{found} They are left out.")
+        )
+    advice = "To count each call once, edit this step on the Prepare page, and leave out the rows that repeat a call."
+    return dataset.noting(doubt("repeated_calls", column or "whole rows", f"{found} Each would count again. {advice}"))
 
 
 def count_rows(dataset: Dataset, step: CountRows) -> Dataset:

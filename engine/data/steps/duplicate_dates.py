@@ -1,6 +1,6 @@
 """Resolves dates that a series holds more than once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +17,6 @@ from engine.text.names import name_key
 from engine.text.phrases import counted, listed, quoted
 
 _REASONS = {"sum": "Doubled dates, added up", "last": "Doubled dates, the last kept", "drop": "Doubled dates, dropped"}
-_FEW_REPEATS = 0.4  # Of the rows. More are the way that the file is laid out.
 _MANY_DATES, _MANY_OF_ALL = 4, 0.1
 
 
@@ -54,21 +53,6 @@ def resolve_doubled(dataset: Dataset, step: ResolveDoubled) -> Dataset:
     return replace(result, variables=variables, notes=(*earlier, *notes))
 
 
-def repeat_doubts(series: DatedRows, labels: Sequence[str]) -> Iterator[Note]:
-    """Sites that are added up have one row for each date. A few with two may be a week that was exported again."""
-    slots, sites = series.slots(), series.dataset.cells(labels)[series.rows]
-    cells = Variable(slots * (sites.max() + 1) + sites).distinct[0]
-    repeated = np.bincount(cells)[cells] > 1
-    if 0 < repeated.mean() <= _FEW_REPEATS and cells.max() > 1.5 * slots.max():
-        yield doubt(
-            "doubled_labels",
-            listed(labels),
-            f"The same date and {quoted(labels)} come twice in {series.dataset.describe_rows(series.rows[repeated])}, "
-            "and both rows would be added in. If the later rows are corrections, first resolve doubled dates within "
-            f"each {quoted(labels)}, and keep the last row.",
-        )
-
-
 def _group_doubts(series: DatedRows, step: ResolveDoubled, slots: Integers, last: Integers) -> Iterator[Note]:
     """Corrections come one or two at a time. Date after date with rows that differ is a second market or site."""
     differ = np.any([_disagree(series, name, slots, last) for name in series.dataset.variables], axis=0)
@@ -79,7 +63,8 @@ def _group_doubts(series: DatedRows, step: ResolveDoubled, slots: Integers, last
             listed(step.inputs()),
             f"{counted(differ.sum(), 'date')} have several rows that differ, as markets or sites would. To "
             f"{DOUBLED_ACTIONS[step.action]} would pass off a part as the whole. If they are groups, edit this step to "
-            "work within each group, and choose that column as the Markets on the Model page. Or add the rows up.",
+            "work within each group, and choose that column as the Markets on the Model page. Or add the rows up. "
+            "If the later rows are revised figures, the data are right.",
         )
 
 

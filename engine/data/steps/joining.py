@@ -173,7 +173,7 @@ def _counted_once(
     once[chosen] = ~parts
     message = f"The totals in {source.dataset.describe_rows(rows[totals])} are not added to the rows that they sum."
     notes = [Note("total_rows", message)] if totals.any() else []
-    advice = "If they are subtotals, leave them out with a filter on the joined file."
+    advice = "To keep them apart, tick the column that names them under “A column for each” in the join."
     return once, [*notes, *total_doubts(source.dataset, source.rows[once], slots[once], [column], advice)]
 
 

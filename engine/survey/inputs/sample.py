@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.common.arrays import Flags, Floats, Integers, code_type
 from engine.common.problems import InputError, Note
+from engine.data.checks.summary_rows import pooled_time_doubts
 from engine.data.dataset import Dataset
 from engine.recipe.base import time_columns
 from engine.recipe.survey import Survey
@@ -134,7 +135,7 @@ def read_sample(dataset: Dataset, settings: Survey) -> Sample:
     timeline, wave = Timeline.of(own)
     labels = nhanes.RELEASES.values() if in_releases else dataset.time_labels(settings.time).items()
     timeline = replace(timeline, labels=tuple(labels))
-    notes = outcomes.notes
+    notes = (*outcomes.notes, *pooled_time_doubts(dataset, settings.time, usable))
     if settings.replicates:
         design, doubts = read_replicates(dataset, settings.replicates, design, source, usable)
         notes += doubts

@@ -15,7 +15,7 @@ from gui.panels.context import Context, fixed, is_category, is_date, is_number
 from gui.panels.editors.choice import Choice, Ticks, column_choice
 from gui.panels.editors.compound import Converted
 from gui.panels.editors.rows import column_list
-from gui.panels.editors.simple import Text
+from gui.panels.editors.simple import Check, Text
 from gui.panels.shared import time_editor
 from gui.preparing import jobs
 from gui.preparing.dialogs.base import Line, require
@@ -84,6 +84,7 @@ class CountDialog(_SeriesDialog[CountRows]):
             "A log has no rows both when nobody called and when it was off. By default, an empty day on which about "
             "15 or more calls were due is a gap, and any other is a zero."
         )
+        repeats = "As when rows were pasted twice, or each leg of a transferred call has a row with the same ID."
         clock = column_choice(is_date, "In the date column")
         return [
             self.time_line(),
@@ -91,6 +92,7 @@ class CountDialog(_SeriesDialog[CountRows]):
             Line("clock", "Time of day", "A column such as 14:30.", clock, lambda: self.draft.period == "hour"),
             self.group_line(),
             Line("empty", "A day with no rows is", empty, Choice(fixed(_EMPTY_DAYS))),
+            Line("skip_repeats", "Rows that repeat a call", repeats, Check("Leave them out")),
             Line("into", "Name the count", "The name of the new column of counts.", Text("calls")),
         ]
 

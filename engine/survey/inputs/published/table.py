@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.common.problems import InputError, Note
+from engine.data.checks.summary_rows import pooled_time_doubts
 from engine.data.dataset import Dataset
 from engine.fitting.bands import critical_value
 from engine.recipe.base import time_columns
@@ -80,7 +81,7 @@ class PublishedTable:
         found = [_one_row_each(each, wave, timeline, numbers, settings) for each in found]
         sieve.require(_rows_of(found, dataset), "The same as another row", ROWS_TO_USE)
         _refuse_size(found, timeline)
-        notes += numbers.check(sieve.kept)
+        notes += (*numbers.check(sieve.kept), *pooled_time_doubts(dataset, settings.time, sieve.kept))
         if not settings.published.has_errors:
             found, too_short = _long_enough(found)
             sieve.require(_rows_of(found, dataset), f"In a series of under {FEWEST_TIMES} times", ERRORS)
