@@ -21,24 +21,25 @@ _IN_A_STEP = "Leave them out with a filter on the Prepare page, above this step.
 
 def added_row_doubts(series: DatedRows, step: Join | ResolveDoubled, labels: Sequence[str]) -> Iterator[Note]:
     dataset, rows, slots = series.dataset, series.rows, series.slots()
-    if not step.sums or len(rows) == slots.max() + 1:
+    sums = [name for name in step.sums if dataset.spelling(name)]  # One that nothing uses may not have been read.
+    if not sums or len(rows) == slots.max() + 1:
         return
     is_join = isinstance(step, Join)
     advice = _IN_A_JOIN if is_join else _IN_A_STEP
     yield from summary_label_doubts(dataset, rows, slots, labels, advice)
-    for name in step.sums:
+    for name in sums:
         yield from running_sum_doubts(dataset, rows, slots, series.groups, name, advice)
         if labels and not (isinstance(step, Join) and step.skip_totals):
             yield from labelled_total_doubts(dataset, rows, slots, name, labels, advice * is_join)
     cells = combined(slots, dataset.cells(labels)[rows]) if labels else slots
     if not is_join:
-        yield from _repeat_doubts(series, slots, cells, labels, step.sums)
-    elif (pasted := _pasted_rows(series, cells, step.sums)).any():  # Spots at one price agree, so only copies tell.
+        yield from _repeat_doubts(series, slots, cells, labels, sums)
+    elif (pasted := _pasted_rows(series, cells, sums)).any():  # Spots at one price agree, so only copies tell.
         message = (
             f"Date after date, each row comes twice, as in {dataset.describe_rows(rows[pasted])}, and both would be "
             "added in. If they are copies, remove them, and choose Replace on the Data page."
         )
-        yield doubt("doubled_labels", listed(step.sums), message)
+        yield doubt("doubled_labels", listed(sums), message)
 
 
 def _repeat_doubts(
