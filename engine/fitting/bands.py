@@ -39,7 +39,9 @@ def simultaneous_critical_value(
     rows: Floats, covariance: Floats, confidence: float, seed: int, df: float = np.inf
 ) -> float:
     """How many standard errors hold all of `rows @ coefficients` at once. Pass only the curve's own coefficients."""
-    spread = rows[:: 1 + len(rows) // _MOST_POINTS] @ covariance_root(covariance)
+    # A variance that is only rounding error has correlations that differ by processor, and so would the draws.
+    real = covariance.diagonal() > 1e-22 * covariance.diagonal().max(initial=0)
+    spread = rows[:: 1 + len(rows) // _MOST_POINTS] @ covariance_root(covariance * np.outer(real, real))
     spread /= np.maximum(np.linalg.norm(spread, axis=1, keepdims=True), 1e-300)
     errors = spread.astype(np.float32) @ _standard_draws(len(covariance), seed, df)
     largest = np.abs(errors, out=errors).max(axis=0, initial=0)
