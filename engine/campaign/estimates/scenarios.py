@@ -89,20 +89,21 @@ def _changed_columns(design: Design, scenario: Scenario) -> tuple[Integers, Floa
 
 
 def _log_ratios(direct: Floats, carry: Floats, previous: Floats) -> tuple[Floats, Floats, Floats]:
-    """log(with / without), by Newton's method on the whole series; the fall in log(1 + lag); the recursion's slopes."""
+    """log(with / without), by Newton's method on the whole series, and its slopes in the carry-over and in its lag."""
     ratios = np.zeros(len(direct))
     for _ in range(_MOST_STEPS):
         share = np.exp(-lagged(ratios, 1))
         remaining = 1 + share * previous
         # Thinning is random, and the mean of (1 + lag) ** carry falls short of its value at the mean lag.
-        chance = (1 - carry) / 2 * share * (1 - share) * previous / remaining**2
-        lost_lag = np.log1p(previous) - np.log(remaining) + chance
+        shortfall = share * (1 - share) * previous / remaining**2 / 2
+        lost_lag = np.log1p(previous) - np.log(remaining) + (1 - carry) * shortfall
         slopes = carry * share * previous / remaining
         step = np.nan_to_num(carried(slopes, direct + carry * lost_lag - ratios))
         ratios = (ratios + step).clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO)
         if np.abs(step).max() < 1e-8:
             break
-    return ratios, lost_lag, slopes
+    bend = share * previous * (2 * share + remaining - 2) / remaining**3 / 2  # the shortfall's own slope
+    return ratios, lost_lag - carry * shortfall, slopes + carry * (1 - carry) * bend
 
 
 def sustained_carry_over(model: Model) -> Floats:

@@ -88,7 +88,7 @@ def test_a_scenarios_gradient_matches_finite_differences(form, scale):
         (gradient,) = effect_of(model, scenario).gradients(lambda rows, each: (each * np.ones(len(rows)) @ rows)[None])
         for step in 1e-6 * np.random.default_rng(0).standard_normal((3, len(gradient))):
             up, down = (effect_of(replace(model, coefficients=model.coefficients + s), scenario) for s in (step, -step))
-            assert (up.extra - down.extra).sum() / 2 == pytest.approx(gradient @ step, rel=0.02)
+            assert (up.extra - down.extra).sum() / 2 == pytest.approx(gradient @ step, rel=1e-4)
 
 
 def test_a_thinned_lag_gives_the_exact_expected_counts_without_the_exposure():
