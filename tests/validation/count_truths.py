@@ -193,6 +193,17 @@ def new_year(random, effect=EFFECT, weeks=False):
     return Truth(frame, effect, truth.total)
 
 
+def yearly_surge(random, effect=EFFECT, day=None, years=2):
+    """Each year a flight runs from about the day on which calls surge. That day is a random one unless it is given."""
+    dates = pd.date_range("2021-01-04", periods=364 * years)
+    dates, day = (dates + pd.Timedelta(weeks=26), day) if day else (dates, random.integers(45, 300))
+    since = (dates.day_of_year.to_numpy() - day + 182) % 365 - 182
+    points, delay = scattered(random, dates, 1 + years), random.integers(-4, 8)
+    points[(since >= delay) & (since < delay + 30)] = 55
+    level = 1 + (since >= 0) * random.uniform(0.4, 1) * np.exp(-since.clip(0) / random.uniform(8, 25))
+    return without_echo(random, dates, points, level, echoed(0.4, 0.6 * effect * points), effect)
+
+
 def diminishing(random, other=False):
     """1 - exp(-dose), which is not the curve that is fitted. The `other` channel does not saturate."""
     dates = daily(546)
@@ -258,6 +269,7 @@ NO_EFFECT = {
     "No effect": partial(papers_model, effect=0.0),
     "No effect, hidden AR(0.6) noise": partial(hidden, persistence=0.6, effect=0.0),
     "No effect, flights at New Year": partial(new_year, effect=0.0),
+    "No effect, flights on a yearly surge": partial(yearly_surge, effect=0.0),
     "No effect, a lone burst on a seasonal peak": partial(seasonal_peak, lone=True, effect=0.0),
     "No effect, flights timed to demand": partial(timed_to_demand, effect=0.0),
     "No effect, a policy in a wandering trend": partial(policy, change=np.zeros_like, wander=0.01),
@@ -276,9 +288,15 @@ RIVAL_TRUTHS = {
     "Flights timed to demand": timed_to_demand,
     "Flights timed to rises of any size": unevenly_timed,
     "Flights timed to quiet spells": partial(unevenly_timed, sizes=(-0.4, 0)),
+    "Flights timed to a doubling": partial(unevenly_timed, sizes=(1, 1)),
+    "A tenth more demand around every flight": partial(unevenly_timed, sizes=(0.1, 0.1)),
+    "A tenth less demand around every flight": partial(unevenly_timed, sizes=(-0.1, -0.1)),
     "Effect in proportion, quiet weekends": proportional,
     "New Year, 19 months of days": new_year,
     "New Year, three years of weeks": partial(new_year, weeks=True),
+    "New Year, from 27 December": partial(yearly_surge, day=361),
+    "A surge under a flight each year": yearly_surge,
+    "A surge under one flight of three": partial(yearly_surge, years=1),
     "Diminishing returns": diminishing,
     "Two channels, one saturating": partial(diminishing, other=True),
     "Delayed response, unequal bursts": delayed,

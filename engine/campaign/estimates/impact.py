@@ -19,7 +19,7 @@ from engine.fitting.bands import standard_errors
 from engine.results.intervals import Interval
 from engine.work import Work
 
-Confounder = Literal["new_year", "season", "demand", "baseline"]
+Confounder = Literal["new_year", "season", "surge", "demand", "baseline"]
 
 _ABSURD_MULTIPLE = 1000  # of all the counts
 _TELLING_SHARE = 1 / 3  # of an impact's variance

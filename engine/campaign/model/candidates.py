@@ -13,16 +13,17 @@ import numpy as np
 from engine.campaign.inputs.series import Series
 from engine.campaign.model.confounders import (
     baseline,
-    calendar_terms,
     curve_priors,
     cycle_drift,
     demand_terms,
     or_negligible,
+    season_terms,
 )
 from engine.campaign.model.design import Design, Part, Specification, Term, cycle_indicators
 from engine.campaign.model.families import Additive, QuasiPoisson
 from engine.campaign.model.priors import absent, independent
 from engine.campaign.model.responses import policy_shapes, response_terms
+from engine.campaign.model.surges import surge_terms
 from engine.common.arrays import Flags, Floats
 
 _VAGUE = 2.0  # a standard deviation, on the log scale, that the data always outweigh
@@ -37,7 +38,8 @@ class Candidates:
         self.cycles = [values for _, values in cycle_indicators(series, specification.cycles, rows)]
         self.background = [*self._adjustments(), baseline(series, specification, rows)]
         self.background += [
-            *calendar_terms(series),
+            *season_terms(series),
+            *surge_terms(series),
             *demand_terms(series),
             *cycle_drift(series, specification, rows),
         ]

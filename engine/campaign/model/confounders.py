@@ -1,4 +1,4 @@
-"""What could pass for a campaign: the trend, the season, the turn of the year, and demand that rose around it.
+"""What could pass for a campaign: the trend, the season, and demand that moved around it.
 
 Each is a term with rival priors, most of them including its absence. Columns are in shares of the level.
 """
@@ -15,16 +15,15 @@ from engine.campaign.model.design import Specification, Term
 from engine.campaign.model.priors import Prior, absent, independent
 from engine.common.arrays import Flags, Floats
 from engine.fitting.averaging import Choice
-from engine.timing.calendar import DAYS, Calendar
 
 _BEND_SIZES = (0.015, 0.05, 0.15, 0.5, 1.5, 5)  # the standard deviation of a curve's smoothest bend
 _SEASON_SIZES = (0.025, 0.07, 0.2)  # of the first harmonic; the k-th has 1 / k or 1 / k^2 of it
 _HARMONICS = 12
 _DAILY_HARMONICS, _DRIFT_SPLINES = 3, 10
-_SURGE_DAYS = (7, 28)
 _RISE_DAYS = (6, 12)
 # The chance, mean and standard deviation of each kind of rise. Flights are more often timed to peaks than troughs.
-_SHARED_RISES, _LONE_RISE, _EVERY_RISE = ((0.18, 0.25, 0.08), (0.12, 0.0, 0.5)), (0.12, 0.4, 0.2), (0.03, 0.0, 0.15)
+_SHARED_RISES = (0.11, 0.25, 0.08), (0.04, -0.25, 0.08), (0.05, 0.0, 0.5)
+_LONE_RISE, _EVERY_RISE = (0.12, 0.4, 0.2), (0.03, 0.0, 0.15)
 _NEGLIGIBLE_SIZE, _NEGLIGIBLE_ODDS = 0.02, 0.05
 _MOST_RISES = 12
 
@@ -57,7 +56,7 @@ def cycle_drift(series: Series, specification: Specification, rows: Flags) -> It
     yield Term("Daily pattern", "cycle", (waves[:, :, None] * drifts[:, None]).reshape(len(series), -1), priors=priors)
 
 
-def calendar_terms(series: Series) -> Iterator[Term]:
+def season_terms(series: Series) -> Iterator[Term]:
     """Whatever the recipe's cycles: a real season that was left out would pass for a wandering trend."""
     calendar = series.calendar
     if not calendar.per_year >= 4:  # Numbered periods have no year.
@@ -71,28 +70,13 @@ def calendar_terms(series: Series) -> Iterator[Term]:
     ]
     waves = np.column_stack([np.sin(angles), np.cos(angles)])
     yield Term("Season", "season", waves, priors=[absent(0.3, waves.shape[1]), *priors])
-    if (turn := _turn_of_the_year(calendar)[series.positions]).max() > 0.2:
-        priors = independent("present", 0.6, np.ones(turn.shape[1]), (0.15, 0.5))
-        yield Term("New Year", "new_year", turn, priors=[absent(0.4, turn.shape[1]), *priors])
-
-
-def _turn_of_the_year(calendar: Calendar) -> Floats:
-    """Periods by columns: the days from 24 December to 1 January, and surges that fade from 2 January."""
-    edges = DAYS.number(calendar.edges)
-    days = np.arange(edges[0], edges[-1] + 1).astype("datetime64[D]")
-    since = (days - days.astype("datetime64[Y]")).astype(int) - 1
-    until = (days.astype("datetime64[Y]") + np.timedelta64(1, "Y") - days).astype(int)
-    daily = np.column_stack(
-        [(since < 0) | (until <= 8), *((since >= 0) * np.exp(-since / fade) for fade in _SURGE_DAYS)]
-    )
-    firsts = edges[:-1] - edges[0]
-    return np.add.reduceat(daily[: max(edges[-1] - edges[0], firsts[-1] + 1)], firsts) / np.diff(edges).clip(1)[:, None]
 
 
 def demand_terms(series: Series) -> Iterator[Term]:
     """Flights are often timed to when people would call anyway. Calls that rise before a flight starts betray it.
 
     The rise is the time on air, smoothed both ways: one for each exposure, or one around each burst, or only one.
+    A negative rise is a quiet spell.
     """
     calendar, exposures = series.calendar, [each for each in series.exposures.values() if each.comes_in_bursts]
     if not exposures:
@@ -107,9 +91,11 @@ def demand_terms(series: Series) -> Iterator[Term]:
     rises = np.column_stack(
         [*(_smoothed(on_air, width) for width in widths), _smoothed(pieces, float(np.mean(widths)))]
     )
-    *shared, own = np.split(np.eye(rises.shape[1]), len(exposures) * np.arange(1, len(widths) + 1), axis=1)
+    quick, slow, own = np.split(np.eye(rises.shape[1]), [len(exposures), 2 * len(exposures)], axis=1)
+    # A rise has a pace of its own. Held to one on a grid, what is left of a large rise would pass for the flight.
+    shared = np.hstack([quick, (quick - slow) / 2])
     priors = [
-        *_rises([(root, column) for root in shared for column in root.T], *_SHARED_RISES),
+        *_rises([(shared, column) for column in quick.T], *_SHARED_RISES),
         *_rises([(column[:, None], column) for column in own.T], _LONE_RISE),
         *_rises([(own, own.sum(axis=1))], _EVERY_RISE),
     ]

@@ -18,7 +18,7 @@ from engine.recipe.counts import PolicyEffect
 from engine.timing.calendar import WEEKDAYS
 
 Form = Literal["additive", "multiplicative", "zero_inflated"]
-Part = Literal["baseline", "cycle", "season", "new_year", "demand", "carry_over", "control", "exposure"]
+Part = Literal["baseline", "cycle", "season", "new_year", "surge", "demand", "carry_over", "control", "exposure"]
 
 _MOST_WEAR_OUT_SPLINES = 10
 

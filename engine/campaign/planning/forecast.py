@@ -135,7 +135,7 @@ def predict(series: Series, origin: int, rows: Integers, settings: Counts, work:
 
 def _as_seen(term: Term, known: Flags) -> Term:
     """A rise in demand around one flight alone explains the past, and says nothing of a flight that is yet to run."""
-    if term.part != "demand":
+    if term.part not in ("demand", "surge"):
         return term
     return replace(term, values=term.values * (term.values[known].max(axis=0) > term.values.max(axis=0) / 2))
 

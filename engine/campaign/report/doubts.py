@@ -31,8 +31,12 @@ CONFOUNDERS: dict[Confounder, ConfounderWords] = {
         "the usual rise at New Year", "A January without it, or more bursts at other times of year, would settle it."
     ),
     "season": ConfounderWords("the season", "More years, with bursts in different months, would settle it."),
+    "surge": ConfounderWords(
+        "a surge that came on the same dates anyway",
+        "More bursts at other times of year, or an area without it, would settle it.",
+    ),
     "demand": ConfounderWords(
-        "demand that rose around it anyway",
+        "demand that rose or fell around it anyway",
         "More bursts, at times that have nothing to do with demand, or an area without it, would settle it.",
     ),
     "baseline": ConfounderWords(
@@ -47,9 +51,11 @@ _CHOICES: dict[tuple[Part, Shape], str] = {
     ("season", "present"): "A season",
     ("new_year", "absent"): "Nothing special at New Year",
     ("new_year", "present"): "A change at New Year",
-    ("demand", "absent"): "No rise in demand around bursts",
-    ("demand", "present"): "Demand rose around bursts",
-    ("exposure", "negligible"): "That rise was all, or nearly all",
+    ("surge", "absent"): "No surge on the main bursts' dates",
+    ("surge", "present"): "A surge on those dates anyway",
+    ("demand", "absent"): "No change in demand around bursts",
+    ("demand", "present"): "Demand rose or fell around bursts",
+    ("exposure", "negligible"): "That change was all, or nearly all",
     ("exposure", "straight"): "Steady returns",
     ("exposure", "saturating"): "Diminishing returns",
     ("exposure", "s_shaped"): "Light doses do little",

@@ -24,7 +24,8 @@ _AVERAGED: dict[Part, str] = {
     "baseline": "the smoothness of the baseline",
     "season": "an annual season",
     "new_year": "a dip and surge at the turn of the year",
-    "demand": "demand that rose around the flights",
+    "surge": "a surge on the dates of the main flights",
+    "demand": "demand that rose or fell around the flights",
 }
 _POLICIES = {
     "auto": "a change of level, of slope or of both",

@@ -75,7 +75,7 @@ def test_a_lone_burst_with_no_effect_on_a_peak_is_seldom_called_significant():
         frame = truths.seasonal_peak(np.random.default_rng(seed), lone=True, effect=0).frame
         report = report_of(frame)
         clear += row(report, "impact")["lower"] > 0
-        explained += "demand that rose around it anyway. More bursts" in " ".join(report.findings)
+        explained += "demand that rose or fell around it anyway. More bursts" in " ".join(report.findings)
     assert clear <= 2 and explained >= 7
 
 
@@ -91,7 +91,7 @@ def test_the_answer_is_given_under_each_rival_that_the_data_leave_open():
     report = report_of(truths.timed_to_demand(np.random.default_rng(0)).frame)
     rose, did_not = (
         row(report, "sensitivity", choice=each)
-        for each in ("Demand rose around bursts", "No rise in demand around bursts")
+        for each in ("Demand rose or fell around bursts", "No change in demand around bursts")
     )
     assert rose["chance"] + did_not["chance"] == pytest.approx(1) and rose["extra"] < did_not["extra"]
     averaged = rose["chance"] * rose["extra"] + did_not["chance"] * did_not["extra"]
