@@ -19,6 +19,7 @@ from engine.campaign.estimates.sums import sums_of
 from engine.campaign.estimates.wear_out import wear_out_tests
 from engine.campaign.inputs.building import place_series
 from engine.campaign.report.model_tables import effects_table
+from engine.common.parallel import one_at_a_time
 from engine.data.dataset import Dataset
 from engine.recipe.counts import Counts
 from engine.work import Work
@@ -35,6 +36,7 @@ def simulated(line, number, replicates):
     return truth, Counts("calls", "date", exposures, bootstrap=replicates, seed=number, **truth.settings)
 
 
+@one_at_a_time()
 def outcomes(line, replicates, number):
     (truth, settings), work = simulated(line, number, replicates), Work()
     series = place_series(Dataset.from_frame(truth.frame), settings).series
