@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from engine.common.problems import InputError, Note, concerning
+from engine.data.checks.copies import Cells
 from engine.data.checks.double_counting import refuse_mixed_units
-from engine.data.checks.log_rows import Cells
 from engine.data.checks.sentinel_codes import code_doubts
-from engine.data.combining.files import read_files, read_log
+from engine.data.combining.files import read_files, read_with_cells
 from engine.data.dataset import Dataset
 from engine.data.steps.added_rows import added_row_doubts
 from engine.data.steps.aggregation import sum_periods
@@ -79,7 +79,9 @@ def prepare(
         sampled = sample and needed is None
         first = next((step for step in data.steps if isinstance(step, steps.SeriesStep)), None)
         is_log = isinstance(first, steps.CountRows) and not sampled
-        dataset, cells = read_log(data, needed, work) if is_log else (read_files(data, needed, work, sampled), None)
+        dataset, cells = (
+            read_with_cells(data, needed, work) if is_log else (read_files(data, needed, work, sampled), None)
+        )
         for number, step in enumerate(data.steps):
             if number in live:
                 work.progress(number / len(data.steps))

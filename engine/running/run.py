@@ -8,6 +8,7 @@ from threadpoolctl import ThreadpoolController
 
 from engine.common.problems import InputError, Note
 from engine.data.checks.stray_text import has_contact_details, without_contact_details
+from engine.data.copied_records import copied_record_doubts
 from engine.data.counted_surveys import hidden_subtotal_doubts
 from engine.data.dataset import Dataset
 from engine.data.loading import header_of, load_dataset, load_plan
@@ -34,6 +35,7 @@ def run(analysis: Analysis, work: Work) -> Results:
         dataset = without_totals(dataset, apart)
     notes = tuple(dict.fromkeys((*dataset.notes, *role_notes(analysis, dataset))))
     notes += hidden_subtotal_doubts(analysis, dataset, notes, work)
+    notes += copied_record_doubts(analysis, dataset, work)
     stop_on_doubts(notes, analysis)
     dataset = without_contact_details(dataset, analysis.survey.factors if analysis.survey else ())
     if analysis.survey:

@@ -106,6 +106,15 @@ def test_a_code_beside_ticks_and_blanks_is_not_taken_for_no(analysis_of):
     assert run(replace(ticked, data=labelled), Work()).report.findings
 
 
+@pytest.mark.parametrize(("weight", "again"), [(None, slice(None)), ("weight", slice(200, 400))])
+def test_respondents_pasted_twice_but_not_couples_who_answer_alike(analysis_of, weight, again):
+    frame = people().sort_values("year").assign(id=np.arange(900) + 100, weight=np.linspace(1, 3, 900).round(4))
+    survey = replace(SMOKING, weight=weight)
+    assert stop(analysis_of(pd.concat([frame, frame[again]]), survey=survey)).code == "copied_records"
+    partners = frame[again].assign(id=lambda d: d.id + 5000)
+    assert run(analysis_of(pd.concat([frame, partners]), survey=survey), Work()).report.findings
+
+
 def counted_people():
     cells = pd.MultiIndex.from_product([range(2015, 2021), [1, 2]], names=["year", "sex"]).to_frame(index=False)
     rng = np.random.default_rng(0)

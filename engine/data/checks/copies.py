@@ -1,12 +1,19 @@
 """Rows that one table holds twice, as when an export is pasted below itself, or a revised one is stacked on it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtr, erf, gammaincc
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.data.checks.subtotals import in_units, is_smooth
+from engine.reading.formats.cells import DATE, MARK, RawColumn
+from engine.reading.values.dialect import read_numbers
 
+Cells = Mapping[str, RawColumn]  # By heading, with a cell for each row.
+
+_PROBES = 2000
 _SURE_BITS = 14
 _NEARLY_ALL = 0.9
 _LEAST_COUNT = 5  # Smaller figures are often equal, and need not be counts of anything that varies.
@@ -18,6 +25,35 @@ _MANY_PAIRS, _WIDEST_RATIO = 10, 1.5
 def combined(cells: Integers, codes: Integers) -> Integers:
     """A number from 0 for each pair, in order of first appearance."""
     return pd.factorize(cells.astype(np.int64) * (int(codes.max(initial=0)) + 2) + codes + 1)[0]
+
+
+def telling_columns(rows: Integers, cells: Cells) -> dict[str, Integers | None]:
+    """The codes of each column that tells `rows` apart, with -1 for a blank. None for an ID that only ever rises."""
+    found: dict[str, Integers | None] = {}
+    for name, column in cells.items():
+        first = RawColumn.of(column.at(rows[:_PROBES]))
+        if column.are_times or np.mean(first.kinds == DATE) > 0.5:
+            continue
+        if (np.diff(first.with_stored(read_numbers(first.texts, "."))) > 0).all():
+            numbers = column.with_stored(read_numbers(column.texts, "."))
+            if (np.diff(numbers[rows]) > 0).all():
+                if numbers[0] > 1:  # From 1, it may be an export's own numbering, which says nothing of a row.
+                    found[name] = None
+                continue
+        found[name] = np.where(column.kinds_at(rows) <= MARK, -1, column.levels[rows])
+    return found
+
+
+def whole_rows(times: Integers, columns: Mapping[str, Integers | None]) -> Integers | None:
+    """A number from 0 for each different row. None if no two are equal."""
+    known = [codes for codes in columns.values() if codes is not None]
+    if len(known) < len(columns):
+        return None
+    patterns: Integers = pd.factorize(times)[0]
+    for codes in known:
+        if (patterns := combined(patterns, codes)).max() + 1 == len(times):
+            return None
+    return patterns
 
 
 def exact_copies(patterns: Integers, times: Integers, shortest: int) -> Flags:

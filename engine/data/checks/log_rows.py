@@ -1,18 +1,13 @@
 """Rows of a log that are no call, or not a new one. They show only in the columns that a count does not use."""
 
 import re
-from collections.abc import Iterator, Mapping
 
 import numpy as np
-import pandas as pd
 
 from engine.common.arrays import Dates, Flags, Integers
-from engine.data.checks.copies import combined, exact_copies
+from engine.data.checks.copies import Cells, exact_copies, telling_columns, whole_rows
 from engine.reading.formats.cells import DATE, MARK, WORD, RawColumn
-from engine.reading.values.dialect import read_numbers
 from engine.timing.calendar import DAYS
-
-Cells = Mapping[str, RawColumn]  # By heading, with a cell for each row.
 
 _DAY_SECONDS = 86_400
 _PROBES, _MOST_EDGES = 2000, 30_000
@@ -78,33 +73,16 @@ def _lacking(cells: RawColumn, rows: Integers, is_inner: Flags) -> tuple[Flags |
 def repeated_calls(times: Dates, rows: Integers, cells: Cells) -> tuple[Flags, str | None]:
     """Which of the `rows` repeat an earlier one, and the column of call IDs that shows it, unless whole rows do."""
     found, seconds = np.zeros(len(rows), bool), times.astype(np.int64)
-    every = dict(_codes(rows, cells))
-    columns = {name: codes for name, codes in every.items() if codes is not None}
-    if len(columns) == len(every):
-        patterns: Integers = pd.factorize(seconds)[0]
-        for codes in columns.values():
-            patterns = combined(patterns, codes) if patterns.max() + 1 < len(rows) else patterns
+    columns = telling_columns(rows, cells)
+    if (patterns := whole_rows(seconds, columns)) is not None:
         found = exact_copies(patterns, seconds, shortest=3)
     for name, codes in columns.items():
         # A number made from the time, such as the second that a call ended, is shared by calls that are close.
-        if not _A_TIME.search(name) and (legs := _later_legs(np.where(found, -1, codes), times)).any():
+        if codes is None or _A_TIME.search(name):
+            continue
+        if (legs := _later_legs(np.where(found, -1, codes), times)).any():
             return found | legs, name
     return found, None
-
-
-def _codes(rows: Integers, cells: Cells) -> Iterator[tuple[str, Integers | None]]:
-    """Each column that tells calls apart, with -1 for a blank. None for an ID that never repeats."""
-    for name, column in cells.items():
-        first = RawColumn.of(column.at(rows[:_PROBES]))
-        if column.are_times or np.mean(first.kinds == DATE) > 0.5:
-            continue
-        if (np.diff(first.with_stored(read_numbers(first.texts, "."))) > 0).all():
-            numbers = column.with_stored(read_numbers(column.texts, "."))
-            if (np.diff(numbers[rows]) > 0).all():
-                if numbers[0] > 1:  # From 1, it may be an export's own numbering, which says nothing of a row.
-                    yield name, None
-                continue
-        yield name, np.where(column.kinds_at(rows) <= MARK, -1, column.levels[rows])
 
 
 def _later_legs(codes: Integers, times: Dates) -> Flags:

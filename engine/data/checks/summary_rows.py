@@ -120,9 +120,11 @@ def summary_label_doubts(
                 continue
             twice = variable.rows_with(suspects)[rows] & np.isin(cells, cells[variable.rows_with(beside)[rows]])
             if twice.any():
-                values = quoted(variable.labelled_texts[at] for at in np.unique(variable.distinct[0][rows[twice]]))
+                # Only the telling words are quoted, since a confirmed doubt goes into exports.
+                label = variable.labelled_texts[variable.distinct[0][rows[twice.argmax()]]]
+                words = found[0] if (found := _NO_PART.search(label)) else label.split()[0]
                 message = (
-                    f'The rows where "{name}" is {values} would be added to the other rows for the same time, and '
+                    f'The rows where "{name}" says "{words}" would be added to the other rows for the same time, and '
                     f"seem to cover the same things again. {advice}"
                 )
                 yield doubt("summary_rows", name, message)

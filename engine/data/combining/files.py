@@ -56,7 +56,7 @@ def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: 
     return dataset if dataset.sampled else _without_copies(dataset, parts)[0]
 
 
-def read_log(data: Data, columns: Collection[str] | None, work: Work) -> tuple[Dataset, dict[str, RawColumn]]:
+def read_with_cells(data: Data, columns: Collection[str] | None, work: Work) -> tuple[Dataset, dict[str, RawColumn]]:
     """As `read_files`, and the cells of the first columns that all the files share, whether in use or not."""
     dataset, parts = _read_files(data, columns, work, sample=False, compared=True)
     dataset, rows = _without_copies(dataset, parts)

@@ -10,7 +10,8 @@ import numpy as np
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError, Note, doubt
-from engine.data.checks.log_rows import Cells, headings_and_footers, repeated_calls
+from engine.data.checks.copies import Cells
+from engine.data.checks.log_rows import headings_and_footers, repeated_calls
 from engine.data.dataset import Dataset
 from engine.data.steps.aggregation import TOO_MANY_TO_MISS, partial_notes
 from engine.data.steps.dated_rows import DatedRows

@@ -133,7 +133,7 @@ def test_a_row_that_adds_up_the_dates_so_far(tmp_path, first):
 def test_rows_that_say_they_are_part_of_others(tmp_path):
     frame = sites(30, 3)
     within = summed(frame, "of which: Spanish").assign(n=np.random.default_rng(1).poisson(20, 30))
-    assert "of which: Spanish" in said(added(tmp_path, pd.concat([frame, within])), "summary_rows")
+    assert '"site" says "of which"' in said(added(tmp_path, pd.concat([frame, within])), "summary_rows")
     others = Filter((OneOf("site", tuple(frame["site"].unique())),))
     assert not doubts(added(tmp_path, pd.concat([frame, within]), steps=[others]))
 

@@ -98,6 +98,17 @@ def test_a_log_is_counted_and_its_days_totalled(user, prepare, tmp_path):
     assert cells(user.control("Values"))[0][:2] == ["14", "4"]
 
 
+def test_a_log_that_was_pasted_twice_is_counted_once(user, prepare, tmp_path):
+    calls = np.repeat(days("2024-01-01", 14), 4)
+    prepare(csv(tmp_path / "log.csv", when=[*calls, *calls], id=[*range(100, 156)] * 2))
+    dialog = step_from_menu(user, "Count a call log")
+    assert "56 rows of the log are copies" in dialog.says()
+    dialog.click("Rows that repeat a call")
+    dialog.confirm()
+    select(user.control("Columns"), "calls")
+    assert cells(user.control("Values"))[0][:2] == ["4", "14"]
+
+
 def test_doubled_dates_are_added_up(user, prepare, tmp_path):
     prepare(csv(tmp_path / "a.csv", date=days("2024-01-01", 2) * 2, calls=[10, 20, 30, 40]))
     dialog = step_from_menu(user, "Resolve doubled dates")
