@@ -45,7 +45,7 @@ class Reader(ABC):
 
     def release(self) -> None:
         """Frees the cells, and keeps the columns that were made of them. Any other is read from the file again."""
-        self._judged = {}
+        self._judged = {name: cells for name, cells in self._judged.items() if cells.carried}
 
     def _cells(self, names: Sequence[str], work: Work) -> Iterator[tuple[str, RawColumn]]:
         further, rows = self._further([name for name in names if name not in self._judged], work), self.table.rows

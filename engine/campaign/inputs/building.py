@@ -1,5 +1,6 @@
 """From prepared records to a series: checks the columns, and applies the recipe's closed days and events."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from engine.campaign.inputs.holidays import public_holidays
 from engine.campaign.inputs.row_periods import place_rows
 from engine.campaign.inputs.series import Exposure, Series, interpolated, spanned
 from engine.common.arrays import Flags, Floats, Integers
-from engine.common.problems import InputError, Note
+from engine.common.problems import InputError, Note, doubt
 from engine.data.dataset import Dataset
 from engine.recipe.counts import Counts, Event, Span
 from engine.text.phrases import counted, listed
@@ -86,8 +87,18 @@ def place_series(dataset: Dataset, settings: Counts, until: int | None = None) -
         ("Excluded", int((present & excluded & ~closed).sum())),
         ("No count", int((present & np.isnan(counts) & ~excluded & ~closed).sum())),
     )
-    notes += _idle_spans(calendar, settings)
+    notes += [*_idle_spans(calendar, settings), *_thousands_doubt(counts, settings.count)]
     return Placed(series, dropped, int((silent & (counts == 0)).sum()), tuple(notes))
+
+
+def _thousands_doubt(counts: Floats, name: str) -> Iterator[Note]:
+    """Reading cannot tell 1.508 from 1,508 where every number is like it, but a count has no fractions."""
+    thousands = 1000 * counts[~np.isnan(counts)]
+    whole = np.rint(thousands)
+    if np.allclose(thousands, whole, 0, 1e-6) and (whole % 10).any() and 1000 <= whole.min() <= whole.max() < 10**6:
+        cause = f'Every count in "{name}" has three decimals, so the point may mark thousands.'
+        advice = "If it does, choose the comma as the decimal mark in the import wizard."
+        yield doubt("thousands", name, f"{cause} {advice}", "counts.count")
 
 
 def _refuse_idle_policies(series: Series, settings: Counts) -> None:

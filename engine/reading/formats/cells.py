@@ -91,6 +91,7 @@ class RawColumn:
     codes: Integers
     numbers: Floats | None = None
     are_times: bool = False  # The numbers are seconds since 1970.
+    carried: bool = field(default=False, kw_only=True)  # Blanks were given the label above, so it cannot be reread.
     labels: Mapping[Any, str] = field(default_factory=dict)  # What the file says that its codes stand for,
     missing: tuple[str, ...] = ()  # and those that it declares missing, which are blank here.
 

@@ -21,6 +21,7 @@ from engine.text.vocabulary import SUMMARY_WORD
 from engine.work import Work
 
 SECTION = "Section title"
+LABEL_COLUMNS = 4
 _MOST_MEASURES = 8
 _MOST_SPARSE_CELLS = 2
 
@@ -36,7 +37,7 @@ class Records:
     def __init__(
         self, names: Sequence[str], columns: Sequence[RawColumn], usual: Sequence[str], dialect: Dialect
     ) -> None:
-        self.names, self.columns, self.usual, self.dialect = names, columns, np.array(usual), dialect
+        self.names, self.columns, self.usual, self.dialect = names, list(columns), np.array(usual), dialect
         self.kinds, self.size = np.array([column.kinds for column in columns]), len(columns[0].codes)
         self.valued = np.isin(self.usual, ("number", "year", "date"))
         self.labels: list[int] = np.flatnonzero(self.usual != "number").tolist()

@@ -16,7 +16,8 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 REMARK_OPENING = (
-    r"^\s*(?:(?:foot)?notes?(?: ?\d+)?:|(?:data )?sources?:|#(?: |$)|\*+ ?\w{2,} |©|```|sep=$|end of (?:\w+ )?\w+\W*$)"
+    r"^\s*(?:(?:foot)?notes?(?: ?\d+)?:|(?:data )?sources?:|#(?: |$)|\*+ ?\w{2,} |©|```|sep=$"
+    r"|end of (?:\w+ )?(?:report|file|data|table|list|export|output|results?|(?:work)?sheet)\W*$)"
 )
 _WEEK = re.compile(r"w(?:ee)?k\b", re.IGNORECASE)
 _PART_OF_YEAR = re.compile(r"(?:q|quarter|w|wk|week) ?\d", re.IGNORECASE)

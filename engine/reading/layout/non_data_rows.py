@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.common.arrays import Flags, Floats, Integers
 from engine.reading.formats.cells import DATE, MARK, WORD
-from engine.reading.layout.body import Body, are_large
+from engine.reading.layout.body import LABEL_COLUMNS, Body, are_large
 from engine.reading.layout.header_detection import REMARK_OPENING
 from engine.text.vocabulary import SUMMARY_WORD, TOTAL_WORDS
 
@@ -18,7 +18,6 @@ REASONS = ("", "blank row", "total row", "note or title row", "repeated header r
 _ONLY_TOTAL = rf"^\PL*(?:{TOTAL_WORDS})\PL*(?:[\[(].*)?$"
 _SUBTOTAL = r"\S (?:sub-?)?totals?\s*$|^\s*(?:sub-?total|total:)"
 _LIKE_A_SENTENCE = r":|.{30}"
-_LABEL_COLUMNS = 4
 _LEAST_BITS = 5  # Smaller sums are often met by chance.
 
 
@@ -65,12 +64,12 @@ def _mark_remarks(body: Body, reasons: NDArray[np.int8]) -> None:
 
 def _mark_totals(body: Body, reasons: NDArray[np.int8]) -> None:
     """Rows that say so where no category could be, and kinds of odd row that add up their neighbours."""
-    labels = body.labels[: 2 * _LABEL_COLUMNS]
+    labels = body.labels[: 2 * LABEL_COLUMNS]
     odd = np.array([body.kinds[at] < (DATE if body.valued[at] else WORD) for at in labels], bool).reshape(-1, body.size)
     odd &= (body.usual[labels] != "blank")[:, None]
     sorts = sum((flags * np.int16(128 >> place) for place, flags in enumerate(odd)), np.zeros(body.size, np.int16))
     records = np.flatnonzero(reasons == DATA)
-    for at in range(min(_LABEL_COLUMNS, len(body.columns)) if len(records) else 0):
+    for at in range(min(LABEL_COLUMNS, len(body.columns)) if len(records) else 0):
         if not len(rows := np.flatnonzero(body.words_matching(at, SUMMARY_WORD) & (reasons == DATA))):
             continue
         others = body.kinds[[other for other in body.labels if other != at]][:, rows]
@@ -147,7 +146,7 @@ def _mark_footer(body: Body, reasons: NDArray[np.int8]) -> None:
     kinds = body.kinds[:, rows]
     misplaced, values = (kinds[body.valued] == WORD).any(0), kinds >= DATE
     sentence = np.any([body.words_matching(at, _LIKE_A_SENTENCE)[rows] for at in range(len(body.columns))], 0)
-    values[body.key] &= ~sentence  # A footnote's number.
+    values[body.key] &= ~(sentence | misplaced)  # A footnote's number.
     lacking = ~values.any(0) & (misplaced | (body.filled[rows] < body.width) | (sentence & body.valued.any()))
     like_notes = np.isin(kinds, (WORD, MARK)).any(0) & (lacking | (body.valued[body.key] & (kinds[body.key] == WORD)))
     records = reasons == DATA

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +10,14 @@ from msgspec.structs import replace as changed
 from numpy.typing import NDArray
 
 from engine.common.arrays import Integers
-from engine.common.problems import Ambiguity, InputError, Note
+from engine.common.problems import Ambiguity, InputError, Note, doubt
 from engine.reading.formats.cells import BLANK, RawColumn, filled, kind_of, text_of
 from engine.reading.formats.contents import no_rows
 from engine.reading.formats.grid import ROWS_BENEATH, CellGrid
 from engine.reading.formats.limits import refuse_over
+from engine.reading.layout.block_labels import fill_block_labels
 from engine.reading.layout.body import Body
-from engine.reading.layout.header_detection import reads_both_ways
+from engine.reading.layout.header_detection import REMARK_OPENING, reads_both_ways
 from engine.reading.layout.non_data_rows import BLANK_ROW, DATA, REASONS, REMARK, TOTAL, classify_rows
 from engine.reading.layout.ragged import check_row_lengths
 from engine.reading.layout.table_detection import Band, FoundTable, keys_of, main_tables
@@ -105,7 +106,7 @@ class Tables:
             raise InputError(
                 "several_tables",
                 f"It holds {len(tables)} tables, starting on {rows_phrase([table.top for table in tables])}. "
-                'Choose one in the import wizard, or give its "header" or "table" number in the analysis file.',
+                'Choose one or stack them in the import wizard, or give a "header" or "table" number in the analysis file.',
             )
         if (reading.table or 1) > len(tables):
             raise InputError(
@@ -156,6 +157,7 @@ class Tables:
             message = f"{counted(len(places), reason)} left out: {rows_phrase(places)}."
             among_data = reason == REASONS[REMARK] and places[0] < rows[-1]
             notes.append(Note("rows_left_out", message, severity="warning" if among_data else "info"))
+        notes += [*_titled_rest(body, reasons[:stop]), *fill_block_labels(body, data)]
         totals = () if every_row else find_totals(body.with_sections(reasons != DATA), data, reading.totals)
         notes += (each.note() for each in totals)
         complete, rows = self.grid.complete and len(rows) <= (most_rows or len(rows)), rows[:most_rows]
@@ -184,6 +186,16 @@ def _early_stop(body: Body, reading: Reading, reasons: NDArray[np.int8]) -> tupl
         elif reasons[start] == TOTAL and 2 * sum(sums) >= len(body.measures) > 0:
             stops.append((blank, "where its rows add up to the total above them"))
     return min(stops)
+
+
+def _titled_rest(body: Body, reasons: NDArray[np.int8]) -> Iterator[Note]:
+    """Where sections have titles, the first has one too. A later title alone may head targets, or another measure."""
+    starts = np.flatnonzero((reasons[1:-1] == REMARK) & (reasons[:-2] != DATA) & (reasons[2:] == DATA)) + 1
+    if len(starts) and REMARK not in reasons[: np.argmax(reasons == DATA)]:
+        for row in starts[~body.words_matching(0, REMARK_OPENING)[starts]][:1] + body.table.first:
+            cause = f"Row {row + 1} is a title after a gap, so the rows beneath it may be another table."
+            advice = "To leave them out, set Table ends to the first blank row in the import wizard."
+            yield doubt("titled_rows", next(iter(body.table.columns)), f"{cause} {advice}")
 
 
 def _header_notes(table: FoundTable) -> list[Note]:

@@ -1,0 +1,34 @@
+"""Labels that are written once for a block of rows, as a pivot table writes its dates and a yearbook its years."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.common.arrays import Flags
+from engine.common.problems import Note
+from engine.reading.formats.cells import BLANK
+from engine.reading.layout.body import LABEL_COLUMNS, Body
+
+
+def fill_block_labels(body: Body, data: Flags) -> Iterator[Note]:
+    """Gives each to the rows beneath it. Blanks among records are missing values, and form no such blocks."""
+    for at in (at for at in body.labels if at < min(LABEL_COLUMNS, len(body.columns) - 1)):
+        written = (body.kinds[at] != BLANK)[data]
+        if not written[0] or written.mean() > 0.75:
+            continue
+        rows, blocks = np.flatnonzero(data), np.cumsum(written)
+        # A label changes wherever one to its left does, and is not written twice running, except on a new page.
+        outer, heads = body.groups([*range(at)], rows), body.groups([*range(at + 1)], rows[written])
+        if np.diff(outer)[~written[1:]].any() or np.count_nonzero(np.diff(heads) == 0) > len(heads) / 4:
+            continue
+        # Words may mark events, unless the rows have no other name: the same labels then come once in every block.
+        inner = body.groups([at + 1, *(later for later in body.labels if later > at)], rows)
+        pairs = len(np.unique(blocks * len(rows) + inner))
+        if body.valued[at] or (inner.max() < 0.75 * len(rows) and pairs > 0.9 * len(rows)):
+            cells, source = body.columns[at], np.arange(body.size)
+            source[rows] = rows[written][blocks - 1]
+            numbers = None if cells.numbers is None else cells.numbers[source]
+            body.columns[at] = replace(cells, codes=cells.codes[source], numbers=numbers, carried=True)
+            body.kinds[at] = body.kinds[at, source]
+            yield Note("carried_down", f'A blank in "{body.names[at]}" is read as the label above it.')
