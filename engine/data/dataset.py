@@ -2,7 +2,7 @@
 
 import difflib
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,10 +24,12 @@ from engine.results.report import Source
 from engine.text.names import category_key, name_key
 from engine.text.numbers import parse_numbers
 from engine.text.phrases import counted, listed, quoted, withholding
-from engine.text.vocabulary import says_ending
-from engine.timing.date_parts import period_starts
+from engine.text.vocabulary import mentions_financial_year, says_financial, says_mmwr
+from engine.timing.date_parts import dates_from_numbers, month_number, period_starts
 from engine.timing.financial_years import financial_years, runs_as_financial
-from engine.timing.times import as_dates, financial_starts, is_financial, part_numbers, read_times
+from engine.timing.times import as_dates, financial_starts, first_months, is_financial, part_numbers, read_times
+from engine.timing.value_labels import time_texts
+from engine.timing.week_ends import ends_as_written, ends_by_weekday
 
 ROWS_READ = "Rows read"
 
@@ -52,6 +54,8 @@ class Dataset:
     withheld: Mapping[str, str] = field(default_factory=dict)  # Stray cells' text, and what to say instead.
     totals: tuple[Totals, ...] = ()  # See totals.py.
     time_clues: Mapping[str, ColumnReading] = field(default_factory=dict)  # By the name_key of a column.
+    captions: Mapping[str, str] = field(default_factory=dict)  # Likewise: its name in the file, and its label.
+    titles: tuple[str, ...] = ()  # And footnotes.
     period_names: Mapping[float, str] = field(default_factory=dict)  # See period_names.py.
     with_plan: "Dataset | None" = None  # For a forecast: the same, run on through what joined files have planned.
     _remembered: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
@@ -167,22 +171,35 @@ class Dataset:
             return times
         name = time if isinstance(time, str) else time.year
         with concerning(setting):
-            dates = as_dates(self._time_table(name, False), self.variable(name).texts, name, self._clues(name))
+            numbers = self._time_table(name, False)
+            dates = as_dates(numbers, self._time_texts(name), self._heading(name), self._clues(name))
         advice = "Choose a column of dates, or a year column with a month, quarter or week column."
         return self._remember(("dates", name), lambda: self.converted(name, dates, "a date", advice, setting))
 
     def dated_by_end(self, time: Time) -> bool:
         """Whether each date is the last day of its week, and not the first."""
-        ends = self._clues(time).ends if isinstance(time, str) else False
-        return says_ending(str(time)) if ends is None else ends
+        if not isinstance(time, str):
+            return False
+        variable, ends = self.variable(time), self._clues(time).ends
+        heading = self.captions.get(name_key(time), time)
+        written = ends_as_written(heading, () if variable.kind == "date" else self._time_texts(time))
+        if written is False and variable.kind != "date":
+            return False
+        if (ends := written if ends is None else ends) is not None:
+            return ends
+        times = self.times(time, "", strict=False)
+        if times.dtype.kind != "M":  # Excel's serial numbers, or else no dates at all.
+            times = dates_from_numbers(variable.distinct[1] if variable.kind == "number" else times)
+        with concerning("data"):
+            return ends_by_weekday(times, time, self.titles)
 
     def time_labels(self, time: Time) -> dict[float, str]:
         """The user's own words for times that are used as numbers, such as "2011-12" for 2011.5."""
         name = time if isinstance(time, str) else time.year
-        if self.kind(name) != "text" or self.times(time, "", strict=False).dtype.kind == "M":
+        if not self._is_worded(name) or self.times(time, "", strict=False).dtype.kind == "M":
             return dict(self.period_names)
         times = self._time_table(name, False).tolist()
-        return {time: text for time, text in zip(times, self.variable(name).texts, strict=True) if time == time}
+        return {time: text for time, text in zip(times, self._time_texts(name), strict=True) if time == time}
 
     def refuse_suppressed(self, name: str, setting: str) -> None:
         suppressed = self.variable(name, setting).suppressed
@@ -248,7 +265,7 @@ class Dataset:
         variable = self.variable(name, setting)
         codes, failed = variable.distinct[0], np.asarray(pd.isna(table))
         if failed.any() and (rows := variable.rows_with(failed) & self.keep).any():
-            cells = [variable.texts[code] for code in np.unique(codes[rows])]
+            cells = [variable.labelled_texts[code] for code in np.unique(codes[rows])]
             raise InputError(
                 "bad_cells",
                 f'"{name}" has {counted(rows.sum(), "cell")} that cannot be read as {wanted}: {quoted(cells)}, '
@@ -259,16 +276,35 @@ class Dataset:
     def _clues(self, name: str) -> ColumnReading:
         """A financial year's first month is given once, for any column."""
         own = self.time_clues.get(name_key(name), ColumnReading())
-        months = [each.year_start for each in (own, *self.time_clues.values()) if each.year_start]
-        if months and self.kind(name) != "date" and is_financial(self.variable(name).texts, name, own):
-            return msgspec.structs.replace(own, year_start=months[0])
+        given = next((each for each in (own, *self.time_clues.values()) if each.year_start), own)
+        if given is not own and self.kind(name) != "date" and is_financial(self._time_texts(name), self._heading(name)):
+            named_by = "start" if "start" in (own.year_named_by, given.year_named_by) else "end"
+            return msgspec.structs.replace(own, year_start=given.year_start, year_named_by=named_by)
         return own
+
+    def _heading(self, name: str) -> str:
+        """With the file's own words, if only they tell what kind of year it holds."""
+        caption = self.captions.get(name_key(name), "").removeprefix(name).strip()
+        tells = says_mmwr(caption) or (mentions_financial_year(caption) and not says_financial(name))
+        return f"{name} ({caption})" if tells else name
+
+    def _time_texts(self, name: str, part: str = "year") -> Sequence[str]:
+        """For each distinct value: its label, if the labels tell the time and the codes do not."""
+        variable = self.variable(name)
+        return self._remember(("texts", name, part), lambda: time_texts(variable.texts, variable.labelled_texts, part))
+
+    def _is_worded(self, name: str) -> bool:
+        variable = self.variable(name)
+        return variable.kind == "text" or (bool(variable.labels) and self._time_texts(name) is not variable.texts)
 
     def _time_table(self, name: str, strict: bool) -> NDArray[Any]:
         """For each distinct value."""
-        variable = self.variable(name)
-        values = variable.texts if variable.kind == "text" else variable.distinct[1]
-        return read_times(values, name, self._clues(name), strict)
+        variable, heading, clues = self.variable(name), self._heading(name), self._clues(name)
+        if self._is_worded(name):
+            table = read_times(self._time_texts(name), heading, clues, strict)
+            if variable.kind == "text" or clues.type != "number" or not pd.isna(table).all():
+                return table
+        return read_times(variable.distinct[1], heading, clues, strict)
 
     def _from_column(self, name: str, setting: str, strict: bool) -> NDArray[Any]:
         variable = self.variable(name, setting)
@@ -276,7 +312,19 @@ class Dataset:
             table = None if variable.kind == "date" else self._time_table(name, strict)
         if table is None or table is variable.distinct[1]:
             return np.asarray(variable.values)
+        if len(table) and pd.isna(table).all() and all(map(month_number, variable.labelled_texts)):
+            raise InputError(
+                "no_year",
+                f'"{name}" holds months without their years. As the time, choose the column of years, and then '
+                f'"{name}" under Month is in.',
+                setting,
+            )
         advice = "Correct those cells, or leave out their rows with a filter on the Prepare page."
+        if variable.labels and self._is_worded(name):
+            advice = (
+                "Its value labels give the time. Give each code its year or date on the Prepare page, or mark it as "
+                "missing. If the codes themselves are evenly spaced times, choose the type Number in the import wizard."
+            )
         return self.converted(name, table, "a date or a year", advice, setting)
 
     def _from_parts(self, time: TimeParts, setting: str, strict: bool) -> NDArray[Any]:
@@ -286,19 +334,29 @@ class Dataset:
         if len(parts) > 1:
             raise InputError("time_parts", "Give the year with only one part of it, such as the month.", setting)
         ((part, name),) = parts
-        year, clues = self.variable(time.year, setting), self._clues(time.year)
-        tables = [part_numbers(year.texts, "year"), part_numbers(self.variable(name, setting).texts, part)]
-        pairs = year.distinct[0], self.variable(name).distinct[0]
-        financial = is_financial(year.texts, time.year, clues)
-        financial = financial or (part == "month" and runs_as_financial(*map(by_code, tables, pairs, [np.nan] * 2)))
-        tables[0] = financial_years(year.texts, clues) if financial else tables[0]
+        year, own, clues = self.variable(time.year, setting), self.variable(name, setting), self._clues(time.year)
+        names, written = (self._heading(time.year), self._heading(name)), self._time_texts(time.year)
+        months = first_months(own.labelled_texts, part)
+        if months:
+            part, names = "month", (names[0], "")
+        elif part == "week" and any(map(says_mmwr, names)):
+            part = "epi_week"
+        tables = [part_numbers(written, "year"), part_numbers(months or self._time_texts(name, part), part)]
+        pairs = year.distinct[0], own.distinct[0]
+        financial = is_financial(written, names[0], clues) or says_financial(names[1])
+        if part == "month":
+            financial = financial or runs_as_financial(*map(by_code, tables, pairs, [np.nan] * 2))
+        elif not part.endswith("week"):  # The order of their rows cannot show it.
+            financial = financial or any(map(mentions_financial_year, self.titles))
+        if not clues.year_start and says_financial(names[1]):  # The wizard asks this of the part's column too.
+            clues = self._clues(name)
+        tables[0] = financial_years(written, clues) if financial else tables[0]
         for each_part, each_name, table in zip(("year", part), (time.year, name), tables, strict=True):
             advice = "Choose another column, or mark those codes as missing on the Prepare page."
             self._refuse_bad_cells(each_name, table, f"a {each_part.removeprefix('epi_')}", advice, setting)
         # One date for each pair of distinct values. Code -1 picks the added NaN.
         years, numbers = np.meshgrid(*(np.append(table, np.nan) for table in tables), indexing="ij")
         with concerning(setting):
-            names = time.year, name
             starts = (
                 financial_starts(years, numbers, part, names, clues)
                 if financial

@@ -1,13 +1,12 @@
 """Reads a file for the import wizard: its cells as they lie, and the table that the current choices make of them."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from engine.common.problems import Ambiguity, InputError, Note, concerning
+from engine.common.problems import InputError, Note, concerning
 from engine.reading.formats.cells import text_of
 from engine.reading.formats.contents import archive_members
 from engine.reading.formats.delimited import TextGrid
@@ -22,15 +21,11 @@ from engine.reading.values.categories import are_codes
 from engine.recipe.reading import Reading
 from engine.text.numbers import spell_number
 from engine.text.phrases import listed
-from engine.text.vocabulary import says_financial
 from engine.timing.date_parts import spell_dates
-from engine.timing.financial_years import financial_years, first_month
-from engine.timing.times import read_times
+from engine.timing.questions import across_question, as_time
 from engine.work import Work
 
 _MOST_BYTES_IN_FULL = 40_000_000
-_TIME_NAME = re.compile(r"(?i)year|yr|month|quarter|period|date|wave|^[ym]+$")
-_MOST_TIMES = 2000
 _SHOWN_ROWS, _SHOWN_CELLS = 200, 50_000
 
 
@@ -133,7 +128,8 @@ def _rows(grid: CellGrid, table: FoundTable | None, read: SourceTable | None, wo
 
 def _show_columns(shown: Preview, table: SourceTable, columns: dict[str, TypedColumn], work: Work) -> None:
     count = max(5, min(_SHOWN_ROWS, _SHOWN_CELLS // len(columns)))
-    shown.columns = tuple(_column(name, column, count, work) for name, column in columns.items())
+    asked = across_question({name: column.clues for name, column in columns.items()}, table.titles)
+    shown.columns = tuple(_column(*each, count, table, asked.get(each[0]), work) for each in columns.items())
     shown.row_numbers = tuple((table.rows[:count] + 1).tolist())
     shown.row_count, shown.complete, shown.notes = len(table.rows), table.complete, table.notes
     shown.doubtful_totals = tuple((each.labels[0], each.note()) for each in table.totals if not each.certain)
@@ -143,7 +139,7 @@ def _brief(number: float) -> str:
     return spell_number(number if number.is_integer() else float(f"{number:.9g}"))
 
 
-def _column(name: str, column: TypedColumn, count: int, work: Work) -> ShownColumn:
+def _column(name: str, column: TypedColumn, count: int, of: SourceTable, asked: Note | None, work: Work) -> ShownColumn:
     work.progress()
     values, labels = column.values[:count], column.labels
     codes = False
@@ -159,20 +155,6 @@ def _column(name: str, column: TypedColumn, count: int, work: Work) -> ShownColu
         distinct = pd.unique(column.values[~np.isnan(column.values)])
         repeated = column.marks is None and 2 * len(distinct) <= len(column.values)
         codes = (repeated and are_codes(distinct)) or (bool(labels) and all(value in labels for value in distinct))
-    missing, problem = int(pd.isna(column.values).sum()), column.problem or _doubt_as_time(name, column)
-    ends = bool(column.clues.ends)
+    question, ends = as_time(name, column.values, column.clues, of.titles)
+    missing, problem = int(pd.isna(column.values).sum()), column.problem or question or asked
     return ShownColumn(name, column.type, codes, missing, tuple(texts), tuple(column.notes), problem, ends)
-
-
-def _doubt_as_time(name: str, column: TypedColumn) -> Note | None:
-    """What a run would ask, if its time were this column."""
-    if column.type == "date" or not (_TIME_NAME.search(name) or says_financial(name)):
-        return None
-    values = pd.Series(column.values).dropna().unique()[:_MOST_TIMES]
-    try:
-        if says_financial(name) and not np.isnan(financial_years([*map(text_of, values)], column.clues)).all():
-            first_month(name, column.clues)
-        read_times(np.asarray(values) if column.type == "number" else list(values), name, column.clues, strict=False)
-    except InputError as error:
-        return error.note if isinstance(error, Ambiguity) else None
-    return None

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from engine.common.problems import Note
-from engine.reading.formats.cells import RawColumn, as_cell, text_of
+from engine.reading.formats.cells import RawColumn, as_cell, cell_at, text_of
 from engine.reading.formats.contents import no_rows
 from engine.reading.formats.grid import FIRST_ROWS, JUDGED_COLUMNS, CellGrid
 from engine.reading.layout.body import Records
 from engine.reading.layout.header_detection import usual_kinds
+from engine.reading.layout.table_detection import FoundTable
 from engine.reading.layout.table_layout import Tables
 from engine.reading.layout.total_levels import find_totals
 from engine.reading.source import SourceTable, TypedColumn
@@ -23,13 +24,14 @@ from engine.recipe.reading import ColumnReading, Reading
 from engine.text.names import matching_names
 from engine.text.shapes import Texts
 from engine.timing.date_parts import whole_within
+from engine.timing.week_ends import with_ends
 from engine.work import Work
 
 if TYPE_CHECKING:
     from engine.reading.formats.parquet import ParquetFile
     from engine.reading.formats.sas_spss_stata import PackageFile
 
-_FEW_CODES, _LARGEST_CODE = 50, 10**9
+_FEW_CODES, _LARGEST_CODE, _TITLE_ROWS = 50, 10**9, 6
 
 
 class Reader(ABC):
@@ -66,7 +68,11 @@ class Reader(ABC):
             choices |= dict.fromkeys(matching_names(self.table.header, [given]), choice)
         unread = [name for name in names if name not in self._columns or self._columns[name][0] != choices[name]]
         for name, cells in self._cells(unread, work):
-            self._columns[name] = choices[name], type_column(name, cells, rows, choices[name], self.dialect)
+            choice = choices[name]
+            column = type_column(name, _labelled(cells) if choice.date_format else cells, rows, choice, self.dialect)
+            dated = cells.texts.examples if column.type == "date" else None
+            column.clues = with_ends(column.clues, name, self.table.captions.get(name, ""), dated)
+            self._columns[name] = choice, column
         columns = {name: self._columns[name][1] for name in names}
         notes = (note for column in columns.values() for note in (column.problem, *column.notes) if note)
         return replace(self.table, columns=columns, notes=(*self.table.notes, *notes))
@@ -75,7 +81,7 @@ class Reader(ABC):
 class GridReader(Reader):
     def __init__(self, grid: CellGrid, reading: Reading, most_rows: int | None, notes: list[Note], work: Work) -> None:
         table, body = Tables(grid, work).layout(reading, most_rows)
-        table = replace(table, notes=(*table.notes, *notes))
+        table = replace(table, notes=(*table.notes, *notes), captions=_captions(body.table), titles=_titles(body.table))
         super().__init__(table, body.dialect, dict(zip(body.names, body.columns, strict=True)), body.table.first)
         self._grid, self._places = grid, {name: body.table.left + at for name, at in body.table.columns.items()}
 
@@ -102,12 +108,22 @@ class PackageReader(Reader):
         records = Records(judged, columns, usual, Dialect([], reading.decimal))
         totals = () if reading.end == "last_row" else find_totals(records, np.ones(len(rows), bool), reading.totals)
         notes, complete = tuple(each.note() for each in totals), len(rows) != file.most_rows
-        table = SourceTable(file.header, rows, notes, totals, complete)
+        table = SourceTable(file.header, rows, notes, totals, complete, captions=file.captions)
         super().__init__(table, records.dialect, kept)
         self._file = file
 
     def _further(self, names: Sequence[str], work: Work) -> Iterator[RawColumn]:
         return self._file.columns(names, work)
+
+
+def _captions(table: FoundTable) -> dict[str, str]:
+    rows = [row for at, row in enumerate(table.heading, table.top) if table.name_row not in (at, None)]
+    return {name: " ".join(text_of(cell_at(row, place)) for row in rows) for name, place in table.columns.items()}
+
+
+def _titles(table: FoundTable) -> tuple[str, ...]:
+    rows = ((at, set(row) - {""}) for at, row in table.rows.items() if table.top - _TITLE_ROWS <= at < table.stop)
+    return tuple(text_of(cell) for at, cells in rows if len(cells) <= 1 + (at < table.top) for cell in cells)
 
 
 def _compact(cells: RawColumn) -> RawColumn:

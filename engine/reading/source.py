@@ -75,6 +75,8 @@ class SourceTable:
     columns: Mapping[str, TypedColumn] = field(default_factory=dict)
     first_columns: Mapping[str, RawColumn] = field(default_factory=dict)  # To compare with other files' rows.
     sha256: str = ""  # Empty for a sample.
+    captions: Mapping[str, str] = field(default_factory=dict)  # By column: its label, or the rest of its header.
+    titles: tuple[str, ...] = ()  # And footnotes.
 
 
 def rows_phrase(places: Sequence[int] | Integers) -> str:

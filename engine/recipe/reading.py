@@ -28,9 +28,10 @@ TableEnd = Literal["totals_and_notes", "blank_row", "last_row"]
 class ColumnReading(Record, frozen=True):
     type: ColumnType | None = None
     date_format: DateFormat | None = None
-    ends: bool | None = None  # Each date is the last day of its week. None goes by the heading.
+    ends: bool | None = None  # Each date is the last day of its week. None goes by the file.
     year_start: Annotated[int, Meta(ge=1, le=12)] | None = None  # The first month of a financial year.
     year_named_by: Literal["end", "start"] = "end"  # Whether 2014/15 is called 2015 or 2014.
+    day_is_year: bool | None = None  # A spreadsheet has turned the month "Jan-20" into 20 January.
 
 
 class Reading(Record, frozen=True):

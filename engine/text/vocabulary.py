@@ -36,7 +36,23 @@ _ENDING = re.compile(
     r"|^w[_ ]?e(?:[_ ]?date)?$|^we \w*\W*\d",  # A bare "WE" only by itself, or before a date.
     re.IGNORECASE,
 )
-_FINANCIAL = re.compile(r"fiscal|financial|(?<![a-z])[sf]?fy(?![a-z])|(?:school|academic|tax)[_ ]?year", re.IGNORECASE)
+# From here to _FINANCIAL, the patterns are matched on a text's `_words`.
+_WEEK_ENDING = re.compile(
+    r"\b(?:(?:w(?:ee)?ks?|7 days|seven days) (?:end(?:s|ed|ing)?|thru|through|to(?! (?:week|date)))|w e|weekending)\b"
+    r"|^(?:period )?end(?:ing|ed| date)$"
+)
+_END = re.compile(
+    r"\b(?:(?:w(?:ee)?k|period|date)?end(?:s|ed|ing|e)?(?:date|dt)?|thru|through|until|till|closing|eow|bis|hasta"
+    r"|(?:last|final) (?:day|date)|(?:close|stop|finish) date|(?:fecha|date|de) fin|(?:date|w(?:ee)?k)to|todate)\b"
+    r"|\bto(?: date| dt| \w+day)?$|^we\b"
+)
+_START = re.compile(r"start|begin|commenc|\b(?:beg|first da(?:y|te)|w [cbs]|wc|w(?:ee)?k of)\b|^from\b|\bfrom$")
+_WEEKDAY_RANGE = re.compile(r"\b(?:mon|sun|sat)\w* (?:to|thru|through|until) (?:fri|sat|sun)\w*")
+_OWN_YEAR = (
+    r"(?:fin|fisc|fis|f|school|sch|academic|acad|tax|prog|program|programme|grant|budget|contract|funding|award|plan"
+    r"|project|business|accounting|acct) ?(?:year|yr)|[sf]?fy(?:ear|r)?"
+)
+_FINANCIAL = re.compile(rf"fiscal|financial|\b(?:{_OWN_YEAR}|(?:fin|fisc) ?(?:quarter|qtr|month|period)|fq(?:tr)?)s?\b")
 _PARTS_OF_YEAR = {  # The longest first, since "Quarter (3 months)" names a quarter.
     "half": r"(?<!be)half|halves|semest|(?:six|6)[-_ ]?month",
     "third": "third|cuatrimest|quadrimest|tertial",
@@ -88,6 +104,27 @@ def says_ending(heading: str) -> bool:
     return bool(_ENDING.search(heading))
 
 
+def _words(heading: str) -> str:
+    """As "wk end dt" from "WkEndDt" or "WK_END_DT"."""
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", heading))).lower()
+
+
+def end_named(heading: str) -> bool | None:
+    """Of a column of dates: whether its own heading names an end or a start. None for neither, or both."""
+    words = _WEEKDAY_RANGE.sub("", _words(heading))
+    end, start = bool(_END.search(words)), bool(_START.search(words))
+    return says_ending(heading) or (None if end == start else end)
+
+
+def mentions_week_ending(text: str) -> bool:
+    """In a sentence, where "ending" alone may mean anything."""
+    return bool(_WEEK_ENDING.search(_words(text)))
+
+
+def says_date(heading: str) -> bool:
+    return bool(re.search(r"(?<!\bto )\b(?:date|dato|datum|fecha|datetime|timestamp)\b", _words(heading)))
+
+
 def part_of_year_named(heading: str) -> str | None:
     """A "term" or a "trimester" has no one length, so it names none."""
     return next((part for part, words in _PARTS_OF_YEAR.items() if re.search(words, heading, re.IGNORECASE)), None)
@@ -95,4 +132,14 @@ def part_of_year_named(heading: str) -> str | None:
 
 def says_financial(heading: str) -> bool:
     """Of years that need not start in January."""
-    return bool(_FINANCIAL.search(heading))
+    return bool(_FINANCIAL.search(_words(heading)))
+
+
+def mentions_financial_year(text: str) -> bool:
+    """In a sentence, where "financial" alone may mean anything."""
+    return bool(re.search(rf"\b(?:{_OWN_YEAR}|(?:fiscal|financial) (?:year|yr|quarter|period))s?\b", _words(text)))
+
+
+def says_mmwr(heading: str) -> bool:
+    """Its weeks start on Sunday. Other "epidemiological" weeks may be ISO's."""
+    return bool(re.search(r"mmwr|\bcdc", _words(heading)))

@@ -36,6 +36,7 @@ _SELF_EVIDENT = (
     f"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}{_CLOCK}",
     f"{_DAY}{_ORDINAL}[-/ ]?(?:of )?{_NAME}[-/ ,]*{_ANY_YEAR}{_CLOCK}",
     f"{_NAME}[-/ ]?{_DAY}{_ORDINAL}[-/ ,]+{_ANY_YEAR}{_CLOCK}",
+    f"{_NAME} {_DAY}{_CLOCK} {_YEAR}",
     f"{_YEAR}[-/ ]?{_NAME}(?:[-/ ]{_DAY}{_CLOCK})?",
     f"{_NAME}[-/ ,]*{_YEAR}",
     f"{_NAME}(?:-| ?'){_SHORT_YEAR}",
@@ -46,7 +47,7 @@ _SELF_EVIDENT = (
     f"{_YEAR}[-/ ,]*{_WEEK}(?:-(?P<weekday>9))?",
     f"{_WEEK}[-/ ,]+{_YEAR}",
 )
-_NUMBERED_WEEK = (f"{_YEAR}[-/ ]?(?P<week>99?)",)
+_NUMBERED_WEEK = (f"{_YEAR}[-/ ]?(?P<week>99?)", rf"{_YEAR}\.(?P<week>99)")
 _NUMBERED_PART = (f"{_ANY_YEAR}[-/:., ]?[hst]?(?P<part>99?)", f"[hst]?(?P<part>99?)[-/., ]{_YEAR}")
 _BY_FORMAT: dict[DateFormat | None, tuple[str, ...]] = {
     "day_first": (f"{_DAY}{_GAP}{_MONTH}{_GAP}{_ANY_YEAR}{_CLOCK}",),

@@ -5,22 +5,27 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from engine.common.arrays import Dates
+from engine.common.arrays import Dates, Integers
 from engine.common.problems import Ambiguity, InputError
-from engine.recipe.reading import DateFormat
+from engine.recipe.reading import ColumnReading, DateFormat
 from engine.text.names import name_key
 from engine.text.phrases import listed
 from engine.text.shapes import Texts
 from engine.text.vocabulary import part_of_year_named
-from engine.timing.date_parts import NO_DATE, month_number, spell_dates
+from engine.timing.date_parts import NO_DATE, calendar_dates, month_number, spell_dates
 from engine.timing.date_shapes import FIRST_HOUR_EAST, has_date_shape, read_dates
-from engine.timing.years import are_spans
+from engine.timing.financial_years import counted_from_year_start
+from engine.timing.years import are_spans, span_of
+
+_FileOrder = Callable[[], DateFormat | None]
 
 _MONTH_AND_NUMBER = re.compile(r"([a-z]{3,9})-(0[1-9]|[12]\d|3[01])", re.IGNORECASE)
 _YEAR_DOT_MONTH = re.compile(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])")
 _YEAR_AND_FEW = re.compile(r"(\d{4})([-/]0?|[- ]?T)([1-4])|(0?|T)([1-4])[-/ ](\d{4})")
+_YEAR_AND_MANY = re.compile(r"\d{4}[-/]([0-4]?\d|5[0-3])")
 _BY_PART: dict[str | None, DateFormat] = {"quarter": "year_quarter", "third": "year_third", "half": "year_half"}
 _MOST_PERIODS = 400
+_MOST_YEARS_AS_DAYS = 24  # More would look like whole months of days.
 _IN_UTC = re.compile(r"(?:\dz|utc|gmt|\+00:?(?:00)?)$", re.IGNORECASE)
 _IN_A_FILE = 'or give the column a "date_format" in the analysis file.'
 _SHORT_YEAR = re.compile(r"(?<!\d)\d\d[-/.]\d\d[-/.]\d\d(?!\d)")
@@ -43,6 +48,41 @@ def _extent(dates: Dates) -> int:
     return int(np.ptp(dates[~np.isnat(dates)].view(np.int64)))
 
 
+def _days_of_month(dates: Dates) -> Integers:
+    known = dates[~np.isnat(dates)]
+    return (known.astype("datetime64[D]") - known.astype("datetime64[M]")).astype(int) + 1
+
+
+def _hold_years_as_days(dates: Dates) -> bool:
+    """One year's dates, bunched on a few days of each month. With those days as years, they would be a steady run."""
+    for some in (dates[:: len(dates) // _MOST_PERIODS + 1], dates):  # A glance rules out most long files.
+        known = some[~np.isnat(some)]
+        if not len(known) or np.ptp(known.astype("datetime64[Y]")) or (known != known.astype("datetime64[D]")).any():
+            return False
+        if np.ptp(days := _days_of_month(known)) > _MOST_YEARS_AS_DAYS:
+            return False
+    steps = np.diff(np.unique(12 * days + known.astype("datetime64[M]").astype(int) % 12))
+    return bool(len(steps) > 3 and steps.min() <= 3 and 12 <= steps.sum() <= 1.1 * len(steps) * steps.min())
+
+
+def mend_years_as_days(dates: Dates, name: str, clues: ColumnReading) -> Dates:
+    """A spreadsheet takes "Jan-20" for 20 January of the year in which it is opened."""
+    if clues.day_is_year is False or not _hold_years_as_days(dates):
+        return dates
+    known = dates[~np.isnat(dates)]
+    months = calendar_dates(2000 + _days_of_month(known), known.astype("datetime64[M]").astype(int) % 12 + 1, 1)
+    if clues.day_is_year is None:
+        raise Ambiguity(
+            "years_as_days",
+            f'The dates in "{name}" fall in one year, on the same few days of each month. A spreadsheet may '
+            f"have turned months into days: {_in_words(known[0])} could be {_in_words(months[0])[2:]}.",
+            'Say which in the import wizard, or give the column "day_is_year": true or false in the analysis file.',
+        )
+    mended = dates.copy()
+    mended[~np.isnat(dates)] = months
+    return mended
+
+
 def possible_readings(texts: Texts, name: str) -> dict[DateFormat | None, Dates]:
     """The formats that read the most cells. Under None, if the order of day and month never comes into it."""
     if are_spans(_first_few(texts)):
@@ -60,7 +100,9 @@ def possible_readings(texts: Texts, name: str) -> dict[DateFormat | None, Dates]
     best = [order for order in orders if counts[order] == max(counts.values()) > 0]
     # Nearly any 31/01/20 could be 2031-01-20, but that reading scatters a month of days over thirty years.
     if best[1:] and best[-1] == "year_first" and _extent(tried["year_first"]) >= _extent(tried[best[0]]):
-        best.pop()
+        usual, firsts = tried[best[0]], _days_of_month(tried["year_first"]) == 1
+        if not (_hold_years_as_days(usual) or (firsts.all() and len(np.unique(usual)) > 2)):
+            best.pop()
     readings: dict[DateFormat | None, Dates] = {}
     for order in best:
         readings[order] = evident.copy()
@@ -74,12 +116,11 @@ def _unevenness(dates: Dates) -> float:
     return float(gaps.max() / gaps.min()) if len(gaps) else 1
 
 
-def settle_dates(
-    texts: Texts, name: str, file_order: Callable[[], DateFormat | None] = lambda: None
-) -> tuple[Dates, DateFormat | None]:
+def settle_dates(texts: Texts, name: str, file_order: _FileOrder = lambda: None) -> tuple[Dates, DateFormat | None]:
     """The dates, and the order of day and month if they needed one. `file_order` is what other columns show."""
     if numbered := _numbered_parts(_first_few(texts), name):
         return read_dates(texts, numbered), numbered
+    _refuse_unnamed_weeks(_first_few(texts), name)
     readings = possible_readings(texts, name)
     _refuse_days_without_years(_first_few(texts), name)
     (order, first), *others = readings.items()
@@ -93,11 +134,33 @@ def settle_dates(
                 "ambiguous_date",
                 f'The dates in "{name}" are ambiguous: "{texts.at([at])[0]}" could be {_in_words(first[at])} or '
                 f"{_in_words(other[at])}.",
-                f"Choose whether the day or the month comes first in the import wizard, {_IN_A_FILE}",
+                f"Choose whether the day, the month or the year comes first in the import wizard, {_IN_A_FILE}",
             )
     if any(map(_IN_UTC.search, texts.examples)):
         _refuse_shifted_midnights(first[~np.isnat(first)], name)
     return first, None if others else order
+
+
+def column_dates(
+    texts: Texts, name: str, clues: ColumnReading, file_order: _FileOrder
+) -> tuple[Dates, DateFormat | None]:
+    """As `settle_dates`, for a file's column, whose format the user may have chosen."""
+    if (order := clues.date_format) == "year_month":
+        _refuse_lost_october(texts, name)
+    dates, order = (
+        (read_dates(texts, order, digits_only=True), order) if order else settle_dates(texts, name, file_order)
+    )
+    if order in ("day_first", "month_first"):
+        _refuse_half_swapped(texts, dates, name)
+    return counted_from_year_start(mend_years_as_days(dates, name, clues), texts.examples, name, clues), order
+
+
+def months_after_short_years(texts: Sequence[str]) -> Dates | None:
+    """From "20-Jan", if there are enough of them to show that they are not days."""
+    if not all(re.fullmatch(r"\d\d-[A-Za-z]{3}", text) for text in texts):
+        return None
+    days = read_dates(Texts([f"{text}-2000" for text in texts]), None)
+    return mend_years_as_days(days, "", ColumnReading(day_is_year=True)) if _hold_years_as_days(days) else None
 
 
 def _numbered_parts(texts: Sequence[str], name: str) -> DateFormat | None:
@@ -114,6 +177,13 @@ def _numbered_parts(texts: Sequence[str], name: str) -> DateFormat | None:
     if len(found) == 1 or (padded and 1 in (len(years), len(numbers))):
         return None
     raise doubtful_time(name, listed(dated[:2]), "could count months, quarters, thirds or halves of a year")
+
+
+def _refuse_unnamed_weeks(texts: Sequence[str], name: str) -> None:
+    found = [_YEAR_AND_MANY.fullmatch(text) for text in texts if any(map(str.isdecimal, text))]
+    late = [each[0] for each in found if each and int(each[1]) > 13 and np.isnan(span_of(each[0])[0])]
+    if all(found) and len(late) > 1 and not _week_format(name):
+        raise doubtful_time(name, listed(late[:2]), "go past 12, so they could count the weeks of a year")
 
 
 def doubtful_time(name: str, examples: str, doubt: str) -> Ambiguity:
@@ -146,7 +216,7 @@ def are_years_and_months(texts: Texts) -> bool:
     return all(map(_YEAR_DOT_MONTH.fullmatch, written)) and {"10", "11", "12"} <= endings and len(endings) > 5
 
 
-def refuse_lost_october(texts: Texts, name: str) -> None:
+def _refuse_lost_october(texts: Texts, name: str) -> None:
     endings = {text[4:] for text in _first_few(texts)}
     if {".1", ".9", ".11"} <= endings and ".10" not in endings:
         raise InputError(
@@ -155,14 +225,13 @@ def refuse_lost_october(texts: Texts, name: str) -> None:
         )
 
 
-def refuse_half_swapped(texts: Texts, dates: Dates, name: str) -> None:
+def _refuse_half_swapped(texts: Texts, dates: Dates, name: str) -> None:
     """Excel, set for another country, swaps day and month where it can and leaves the other dates as text."""
     converted = texts.by_shape(lambda text: text[4:5] == "-" and text[:4].isdecimal()) & ~np.isnat(dates)
     typed = ~converted & ~np.isnat(dates)
     if not converted.any() or not typed.any() or any(map(str.isalpha, (first := texts.at([typed.argmax()])[0])[:8])):
         return
-    days = (dates.astype("datetime64[D]") - dates.astype("datetime64[M]")).astype(int) + 1
-    if days[converted].max() <= 12 < days[typed].min() and np.count_nonzero(converted) > 2:
+    if _days_of_month(dates[converted]).max() <= 12 < _days_of_month(dates[typed]).min() and converted.sum() > 2:
         raise InputError(
             "half_swapped_dates",
             f'In "{name}", only the dates after the 12th of a month are text, as "{first}" is. '

@@ -4,27 +4,35 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from engine.common.arrays import Dates, Floats
-from engine.common.problems import Ambiguity
+from engine.common.problems import Ambiguity, InputError
 from engine.recipe.reading import ColumnReading
-from engine.text.numbers import parse_number
-from engine.text.vocabulary import part_of_year_named
-from engine.timing.date_parts import MONTHS_IN, calendar_dates, whole_within
+from engine.text.numbers import FOOTNOTE, parse_number
+from engine.text.vocabulary import part_of_year_named, says_financial
+from engine.timing.date_parts import MONTH_NAME, MONTHS_IN, calendar_dates, month_number, whole_within
 from engine.timing.years import FIRST_YEAR, LAST_YEAR, full_years, span_of
 
 _YEAR = re.compile(r"(?:[SF]?FY)?[ ']?(\d{4}|\d\d)(?:[-–/](\d\d))?", re.IGNORECASE)
 _PART = re.compile(r"[-/ ,:]*(?:(q|qtr|quarter|h|s) ?|(?<=\d[-/]))([1-4])(?!\d)[-/ ,:]*", re.IGNORECASE)
+_MONTH = re.compile(rf"[-/ ,:]*(?<![a-z])({MONTH_NAME})(?![a-z])[-/ ,:.]*", re.IGNORECASE)
+_MARKED = re.compile(r"[sf]?fy|\d{4}[-–/]\d\d$", re.IGNORECASE)
+_NUMBERED = re.compile(
+    rf"(?:(?:19|20)\d\d[-/. ]?[mw]?\d\d?|\d\d?[-/.]?(?:19|20)\d\d|\d\d?[-/.]?\d\d){FOOTNOTE}", re.IGNORECASE
+)
+_FEWEST_STEPS = 6
 
 
-def first_month(name: str, clues: ColumnReading) -> int:
+def first_month(name: str, clues: ColumnReading, remark: str = "") -> int:
     if clues.year_start is None:
         raise Ambiguity(
             "financial_year",
             f'"{name}" seems to hold financial years, and the file does not say in which month they start. '
-            "A single year, such as 2015, is taken as the one in which they end.",
-            'Choose the month in the import wizard, or give the column a "year_start" in the analysis file: '
-            '7 for July, or 1 for calendar years. If 2015 means 2015/16, also set "year_named_by" to "start".',
+            f"A single year, such as 2015, is taken as the one in which they end.{remark}",
+            'In the import wizard, choose the month under Year starts in. Or give the column a "year_start" in the '
+            'analysis file: 7 for July, or 1 for calendar years. If 2015 means 2015/16, also set "year_named_by" to '
+            '"start".',
         )
     return clues.year_start
 
@@ -57,7 +65,7 @@ def has_part(text: str) -> bool:
 
 
 def financial_parts(texts: Sequence[str], name: str, clues: ColumnReading) -> Dates | None:
-    """From "2014/15 Q1" or "H1 FY2015", or "2015-1" if the heading names the part. None if most texts are not such."""
+    """From "2014/15 Q1" or "FY2015 Jul", or "2015-1" if the heading names the part. None if most are not such."""
 
     def months_before(text: str) -> float:
         if not (found := _PART.search(text)):
@@ -66,6 +74,9 @@ def financial_parts(texts: Sequence[str], name: str, clues: ColumnReading) -> Da
         months = (int(found[2]) - 1) * MONTHS_IN.get(part or "", np.nan)
         return months if months < 12 and part != "month" else np.nan
 
+    years, months = _years_and_months(texts, clues)
+    if len(texts) and not np.isnan(years + months).any() and all(_MARKED.match(_MONTH.sub("", t)) for t in texts):
+        return months_into(years, (months - first_month(name, clues)) % 12, name, clues)
     months = np.array([months_before(text) for text in texts], float)
     years = financial_years([_PART.sub("", text) for text in texts], clues)
     if not len(texts) or np.isnan(years + months).mean() >= 0.5:
@@ -73,8 +84,51 @@ def financial_parts(texts: Sequence[str], name: str, clues: ColumnReading) -> Da
     return months_into(years, months, name, clues)
 
 
+def _years_and_months(texts: Sequence[str], clues: ColumnReading) -> tuple[Floats, Floats]:
+    months = [found and month_number(found[1]) for found in map(_MONTH.search, texts)]
+    return financial_years([_MONTH.sub("", text) for text in texts], clues), np.array(months, float)
+
+
+def headings_are_financial(headings: Sequence[str]) -> bool:
+    """Years and months in the order of their columns, as in "FY2021 Jul", or "2021 Dec" and then "2021 Jan"."""
+    years, months = _years_and_months(headings, ColumnReading())
+    marked = all(_MARKED.match(_MONTH.sub("", heading)) for heading in headings)
+    return not np.isnan(years + months).any() and (marked or runs_as_financial(years, months))
+
+
+def counted_from_year_start(dates: Dates, cells: Sequence[str], name: str, clues: ColumnReading) -> Dates:
+    """Under "Fiscal period", 202101 and 2021-01 are the year's first month, which was read as January."""
+    written = [cell for cell in cells if any(map(str.isdecimal, cell))]
+    if not (clues.year_start or says_financial(name)) or not all(map(_NUMBERED.fullmatch, written)):
+        return dates
+    known, months = ~np.isnat(dates), dates.astype("datetime64[M]")
+    remark = " Its periods are counted from that month, so if 01 stands for January, choose January."
+    if not known.any() or first_month(name, clues, remark) == 1:
+        return dates
+    if (months != dates)[known].any():
+        raise financial_weeks(name)
+    years, into = np.divmod(np.where(known, months.astype(np.int64), np.nan), 12)
+    return months_into(years + 1970 - (clues.year_named_by == "end"), into, name, clues)
+
+
+def financial_weeks(name: str) -> InputError:
+    return InputError("financial_weeks", f'The weeks of the financial years in "{name}" need a column of dates.')
+
+
 def runs_as_financial(years: Floats, months: Floats) -> bool:
-    """Whether the rows go from December to January within a year, and change year at another month."""
-    steps = np.diff(12 * years + months)
-    steps = steps[steps != 0]
-    return bool(np.any(steps == -11) and np.any(steps == 13) and np.isin(steps, (1, -11, 13)).mean() > 0.9)
+    """Whether January follows December within a year, by the order of the rows or by the months that are there."""
+    counted = pd.unique(12 * years + months - 1)  # Each month where it first comes, so that groups do not matter.
+    counted = counted[~np.isnan(counted)]
+    year, month = np.divmod(counted, 12)
+    in_use, place = np.unique(month, return_inverse=True)
+    count = len(in_use)
+    if count < 3 or len(counted) <= _FEWEST_STEPS:
+        return False
+    for way in (1, -1):  # Oldest first, and newest first.
+        steps, later = np.diff(place[::way]), np.diff(year[::way])
+        turns = later[steps == 1 - count]
+        if np.mean(steps % count == 1) > 0.9 and (turns == 0).any() and not (turns == 1).any():
+            return True
+    # Once sorted, financial years show only by a gap that another first month would close.
+    unbroken = [np.ptp(count * (year - (place >= start)) + place) == len(counted) - 1 for start in range(count)]
+    return count == 12 and any(unbroken) and not unbroken[0]

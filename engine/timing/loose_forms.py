@@ -33,13 +33,30 @@ def _first_date(found: re.Match[str]) -> str:
     return found["first"] if has_date_shape(found["first"]) and has_date_shape(found["last"]) else found[0]
 
 
+def _first_day(found: re.Match[str]) -> str:
+    """In "Dec 26 - Jan 1, 2023", the year is January's."""
+    first, last = (month_number(found[end] or found["first"]) or 0 for end in ("first", "last"))
+    return f"{found['own_year'] or _year(found) - (first > last)}-{first}-{found['day']}"
+
+
+_DAYS = (
+    rf"(?P<first>{MONTH_NAME}) (?P<day>\d\d?)(?:,? (?P<own_year>\d{{4}}))?{_TO}"
+    rf"(?:(?P<last>{MONTH_NAME}) )?\d\d?,? {_YEAR}"
+)
 _FORMS: dict[str, Callable[[re.Match[str]], str]] = {
     f"{_PART}{_GAP}{_YEAR}": _part_of_year,
     f"{_YEAR}{_GAP}{_PART}": _part_of_year,
     rf"(?P<month>{MONTH_NAME}){_GAP}(?P<year>\d\d)": lambda found: f"{found['month']}-{found['year']}",
     f"(?P<first>{MONTH_NAME}){_TO}(?P<last>{MONTH_NAME}) {_YEAR}": _first_month,
+    _DAYS: _first_day,
     r"(?P<first>.{8,}?)(?: [-–] |–| to )(?P<last>.{8,})": _first_date,
+    r"1 (?P<week>w/e .*)": lambda found: found["week"],  # Nielsen's, where "4 W/E" is four weeks.
+    rf"(?:year end(?:ing|ed)|y/?e) {MONTH_NAME} {_YEAR}": lambda found: f"FY{_year(found)}",
 }
+
+
+def is_range(text: str) -> bool:
+    return bool(re.search(r"\d(?: [-–] |–| to )\w+\W+\w", text) or re.fullmatch(_DAYS, text, re.IGNORECASE))
 
 
 def in_usual_form(texts: Sequence[str]) -> Sequence[str]:

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.common.arrays import Dates, Floats
-from engine.common.problems import InputError
 from engine.recipe.reading import ColumnReading
 from engine.text.numbers import parse_numbers, spell_number
 from engine.text.phrases import listed
 from engine.text.shapes import Texts
 from engine.text.vocabulary import part_of_year_named, says_financial
 from engine.timing.date_parts import (
+    MONTH_NAME,
     MONTHS_IN,
     dates_from_numbers,
     month_number,
@@ -22,14 +22,22 @@ from engine.timing.date_parts import (
     refuse_doubtful_serials,
     whole_within,
 )
-from engine.timing.dates import doubtful_time, settle_dates
-from engine.timing.financial_years import financial_parts, financial_years, first_month, months_into
+from engine.timing.dates import doubtful_time, mend_years_as_days, months_after_short_years, settle_dates
+from engine.timing.financial_years import (
+    counted_from_year_start,
+    financial_parts,
+    financial_weeks,
+    financial_years,
+    first_month,
+    months_into,
+)
 from engine.timing.loose_forms import in_usual_form
 from engine.timing.years import FIRST_YEAR, LAST_YEAR, full_years, span_of
 
 _NO_CLUES = ColumnReading()
 _FINANCIAL = re.compile(r"^[SF]?FY[ ']?", re.IGNORECASE)
 _FINANCIAL_PART = re.compile(r"(?=.*(?:q|[hs][12]))(?=.*(?:fy|\d\d[-–/]\d\d))", re.IGNORECASE)
+_FINANCIAL_MONTH = re.compile(rf"(?=.*{MONTH_NAME})(?=.*(?:fy|\d{{4}}[-–/]\d\d))", re.IGNORECASE)
 _YEAR_NAME = re.compile(r"year|yr|yy|fy|a[nñ]o|jahr|ann[eé]e|jaar|år", re.IGNORECASE)
 _TWO_PARTS = re.compile(r"\d\d?[-/]\d\d")
 _MOST_PERIODS = 1000  # Numbered 1, 2, 3 and so on.
@@ -51,8 +59,12 @@ def read_times(
     if isinstance(values, np.ndarray):
         return _from_numbers(values, name, clues, strict)
     financial = says_financial(name) or any(map(_FINANCIAL_PART.search, values))
+    financial = financial or all(map(_FINANCIAL_MONTH.match, values))
     if financial and (starts := financial_parts(values, name, clues)) is not None:
         return starts
+    if (months := months_after_short_years(values)) is not None:
+        return months
+    values = in_usual_form(values)
     years = parse_numbers([_FINANCIAL.sub("", text) for text in values])
     years = np.where([bool(_FINANCIAL.match(text)) for text in values], full_years(years), years)
     if not np.isnan(years).any():
@@ -64,12 +76,15 @@ def read_times(
             years = short
         elif all(map(_TWO_PARTS.fullmatch, values)):
             raise doubtful_time(name, listed(values[:2]), "could each hold a year and a month, in either order")
-    dates = settle_dates(Texts(in_usual_form(values)), name)[0]
-    return dates if np.isnat(dates).sum() <= np.isnan(years).sum() else years
+    dates = mend_years_as_days(settle_dates(Texts(values), name)[0], name, clues)
+    if np.isnat(dates).sum() > np.isnan(years).sum():
+        return years
+    return counted_from_year_start(dates, values, name, clues)
 
 
 def as_dates(numbers: Floats, texts: Sequence[str], name: str, clues: ColumnReading) -> Dates:
     """The first days of years, or else the dates that the numbers are. `texts` are how they were written."""
+    texts = in_usual_form(texts)
     if is_financial(texts, name, clues) and not np.isnan(years := financial_years(texts, clues)).all():
         return months_into(years, np.zeros(len(years)), name, clues)
     if whole_within(numbers, FIRST_YEAR, LAST_YEAR).all():
@@ -84,7 +99,7 @@ def _from_numbers(numbers: Floats, name: str, clues: ColumnReading, strict: bool
     if (spans := _packed_spans(numbers)) is not None:
         return spans
     if numbers.max() > LAST_YEAR and (unpacked := _unpack_times(numbers, name)) is not None:
-        return unpacked
+        return counted_from_year_start(unpacked, [f"{np.median(numbers) // 1:.0f}"], name, clues)
     if whole_within(numbers, 0, 99).all() and 2 * np.ptp(full_years(numbers)) < np.ptp(numbers):
         if _YEAR_NAME.search(name):
             return full_years(numbers)
@@ -159,7 +174,14 @@ def part_numbers(texts: Sequence[str], part: str) -> Floats:
     return np.where(whole_within(numbers, *_RANGES[part]), numbers, np.nan)
 
 
-def is_financial(years: Sequence[str], name: str, clues: ColumnReading) -> bool:
+def first_months(texts: Sequence[str], part: str) -> list[str] | None:
+    """If quarters, thirds or halves are named by their months, as in "Jul-Sep"."""
+    names = [found[0] for text in texts if (found := re.match(MONTH_NAME, text, re.IGNORECASE))]
+    starts = [((month_number(name) or 0) - 1) % MONTHS_IN.get(part, 1) == 0 for name in names]
+    return names if MONTHS_IN.get(part, 1) > 1 and len(names) == len(texts) and all(starts) else None
+
+
+def is_financial(years: Sequence[str], name: str, clues: ColumnReading = _NO_CLUES) -> bool:
     written = (_FINANCIAL.match(year) or _FINANCIAL_PART.search(year) or span_of(year)[0] > 0 for year in years)
     return bool(clues.year_start or says_financial(name) or any(written))
 
@@ -168,7 +190,7 @@ def financial_starts(years: Floats, numbers: Floats, part: str, names: tuple[str
     """Quarters and weeks count from the financial year's start. So do months, if their own heading says so."""
     year, own = names
     if part.endswith("week") and first_month(year, clues) > 1:
-        raise InputError("financial_weeks", f'The weeks of the financial years in "{year}" need a column of dates.')
+        raise financial_weeks(year)
     if part.endswith("week"):
         return period_starts(years, numbers, part)
     if part == "month" and not (says_financial(own) or "period" in own.lower()):

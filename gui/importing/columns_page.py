@@ -36,7 +36,7 @@ _DATE_FORMATS = {
 _DECIMALS = {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}
 _MONTHS = with_automatic(dict(enumerate(MONTHS, 1)), None)
 _YEAR_NAMES = {"end": "2014/15", "start": "2015/16"}
-_DATE_DOUBTS = ("ambiguous_date", "shifted_midnight")
+_DATE_DOUBTS = ("ambiguous_date", "shifted_midnight", "years_as_days")
 _DAYS = {False: "First day", True: "Last day"}
 
 
@@ -174,9 +174,10 @@ class ColumnsPage(QWizardPage):
         self.ends.show_options(with_automatic(_DAYS, column.ends if choice.ends is None else None), choice.ends)
         self.year_start.show_options(_MONTHS, choice.year_start)
         self.year_name.show_options(_YEAR_NAMES, choice.year_named_by)
-        self._form.setRowVisible(self.ends, dated)
-        self._form.setRowVisible(self.year_start, not dated)
-        self._form.setRowVisible(self.year_name, not dated and (choice.year_start or 1) > 1)
+        asked = column.problem and column.problem.code
+        self._form.setRowVisible(self.ends, not column.codes)
+        self._form.setRowVisible(self.year_start, not dated or bool(choice.year_start) or asked == "financial_year")
+        self._form.setRowVisible(self.year_name, (choice.year_start or 1) > 1)
         self.cells.selectColumn(at)
         self.notes.show_notes(
             [*column.notes, *(note for each in self._shown.columns if each is not column for note in each.notes)]

@@ -26,6 +26,7 @@ _QUESTIONS: dict[str, tuple[str, list[tuple[str, str, dict[str, Any]]]]] = {
         [
             ("Da&y first", "03/04/2020 is 3 April.", {"type": "date", "date_format": "day_first"}),
             ("M&onth first", "03/04/2020 is 4 March.", {"type": "date", "date_format": "month_first"}),
+            ("&Year first", "03/04/20 is 20 April 2003.", {"type": "date", "date_format": "year_first"}),
         ],
     ),
     "ambiguous_number": (
@@ -50,7 +51,22 @@ _QUESTIONS: dict[str, tuple[str, list[tuple[str, str, dict[str, Any]]]]] = {
             ("&Quarters", "2019.3 is July 2019.", {"type": "date", "date_format": "year_quarter"}),
             ("Thi&rds", "2019.2 is May 2019.", {"type": "date", "date_format": "year_third"}),
             ("Ha&lves", "2019.2 is July 2019.", {"type": "date", "date_format": "year_half"}),
+            ("&Weeks", "2019-14 is ISO week 14. Date format has others.", {"type": "date", "date_format": "iso_week"}),
             ("&Plain numbers", "They are used as they are.", {"type": "number"}),
+        ],
+    ),
+    "week_ending": (
+        "Which is it?",
+        [
+            ("The &last day", "6 January stands for 31 December to 6 January.", {"ends": True}),
+            ("The fi&rst day", "6 January stands for 6 to 12 January.", {"ends": False}),
+        ],
+    ),
+    "years_as_days": (
+        "Which are they?",
+        [
+            ("They are m&onths", "20 January is January 2020.", {"day_is_year": True}),
+            ("They are d&ays", "They are used as they are.", {"day_is_year": False}),
         ],
     ),
     "financial_year": (

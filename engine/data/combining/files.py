@@ -16,7 +16,7 @@ from engine.data.combining.new_sheets import is_like, new_sheets, sheet_notes
 from engine.data.combining.overlap import Overlap, overlaps, time_codes
 from engine.data.combining.row_hashes import Compared
 from engine.data.combining.stacking import blank, new_codes, stack
-from engine.data.combining.wide_to_long import columns_into_rows
+from engine.data.combining.wide_to_long import clues_across, columns_into_rows
 from engine.data.dataset import ROWS_READ, Dataset
 from engine.data.provenance import in_files
 from engine.data.variable import Variable, text_values
@@ -28,7 +28,6 @@ from engine.recipe.reading import ColumnReading
 from engine.results.report import Source
 from engine.text.names import name_key
 from engine.text.phrases import counted, quoted
-from engine.text.vocabulary import says_ending
 from engine.work import Work
 
 
@@ -48,6 +47,8 @@ class _FileTable:
     totals: tuple[Totals, ...]
     time_clues: Mapping[str, ColumnReading]
     first_columns: Mapping[str, RawColumn]  # By name_key.
+    captions: Mapping[str, str]
+    titles: tuple[str, ...]
 
 
 def read_files(data: Data, columns: Collection[str] | None, work: Work, sample: bool = False) -> Dataset:
@@ -107,6 +108,8 @@ def _read_files(
         sampled=not all(part.complete for part in parts),
         totals=tuple(replace(each, start=sum(lengths[:at])) for at, part in enumerate(parts) for each in part.totals),
         time_clues={key: clues for part in parts for key, clues in part.time_clues.items() if clues != ColumnReading()},
+        captions={key: caption for part in parts for key, caption in part.captions.items() if caption},
+        titles=tuple(title for part in parts for title in part.titles),
     )
     if columns is not None:
         dataset = replace(dataset, withheld=stray_texts(dataset))
@@ -177,10 +180,10 @@ def _read_part(
     totals = table.totals
     clues = {name_key(renames.get(name, name)): column.clues for name, column in table.columns.items()}
     if across:
-        variables, rows, remarks = columns_into_rows(variables, across, file.title())
+        clues[name_key(across.time)] = of_time = clues_across(header, clues, across)
+        variables, rows, remarks = columns_into_rows(variables, across, file.title(), of_time)
         notes += remarks
         accounting["Columns turned into rows"] = len(row_numbers) - len(rows)
-        clues[name_key(across.time)] = ColumnReading(ends=any(map(says_ending, header)) or None)
         header, row_numbers, totals = tuple(variables), row_numbers[rows], tuple(each.take(rows) for each in totals)
     for name, meanings in file.recode.items():
         if own := _match(name, variables):
@@ -206,6 +209,8 @@ def _read_part(
         totals,
         clues,
         {name_key(renames.get(name, name)): cells for name, cells in table.first_columns.items()},
+        {name_key(renames.get(name, name)): f"{name} {table.captions.get(name, '')}".strip() for name in table.columns},
+        table.titles,
     )
 
 

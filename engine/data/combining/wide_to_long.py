@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from statistics import mode
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.common.arrays import Integers
 from engine.common.problems import Ambiguity, InputError, Note
@@ -15,9 +16,12 @@ from engine.recipe.data import Across
 from engine.recipe.reading import ColumnReading
 from engine.text.names import name_key, tidy
 from engine.text.phrases import quoted
-from engine.text.vocabulary import TOTAL_WORDS
+from engine.text.vocabulary import TOTAL_WORDS, mentions_total, says_ending
 from engine.timing.date_parts import MONTH_NAME
+from engine.timing.financial_years import headings_are_financial
+from engine.timing.questions import shared_clues
 from engine.timing.times import read_times
+from engine.timing.years import span_of
 
 _YEAR = r"(?:19|20)\d\d"
 # The fullest forms come first, so that "5 Jan 2024" is not taken for the year 2024.
@@ -35,17 +39,25 @@ _PERIODS = [
         rf"{MONTH_NAME}|(?:q|w|wk|week) ?\d\d?|^\d\d?$",
     )
 ]
+_FINANCIAL = re.compile(
+    rf"(?<![^\W_])(?:(?:[sf]?fy|(?:fiscal|financial)(?: year)?) ?((?:\d\d){{1,2}}(?:[-–/]\d\d)?)|({_YEAR}[-–/]\d\d))"
+    rf"[- ]({MONTH_NAME}|[qh][1-4])(?![^\W_])",
+    re.IGNORECASE,
+)
 _FILLER = re.compile(r"\bw[/.]?[cebs]\b|\b(?:week|wk)(?: (?:of|comm\w*|start\w*|begin\w*|end\w*))?|\[.*?\]", re.I)
 
 
 def _split_header(header: str) -> tuple[str, str] | None:
     """The period that a header names and what it measures, as in "2021" and "Men". None if it names no period."""
-    for pattern in _PERIODS:
+    for pattern in (_FINANCIAL, *_PERIODS):
         if found := pattern.search(header):
             if found[0].isalpha() and re.match(r"[-/ ]\d{3,}", header[found.end() :]):
                 return None  # As in "Jan-193", where a footnote's mark has run into the year.
             rest = _FILLER.sub("", f"{header[: found.start()]} {header[found.end() :]}")
-            return found[0], tidy(rest).strip(" -–_:,./")
+            period = f"FY{found[1] or found[2]} {found[3]}" if pattern is _FINANCIAL else found[0]
+            if pattern is _FINANCIAL and found[2] and np.ptp(span_of(found[2])) != 1:
+                continue  # As in "2021-01 Jan".
+            return period, tidy(rest).strip(" -–_:,./")
     return None
 
 
@@ -56,14 +68,23 @@ def likely_to_stay(headers: Sequence[str]) -> tuple[str, ...]:
     return tuple(header for header in headers if header not in splits or (plain and splits[header][0] not in plain))
 
 
+def clues_across(header: Sequence[str], clues: Mapping[str, ColumnReading], across: Across) -> ColumnReading:
+    """For the new time column, from the `clues` of the old ones, which are by name_key."""
+    staying = set(map(name_key, across.keep))
+    periods = [name_key(name) for name in header if _split_header(name)]
+    shared = shared_clues([clues[key] for key in periods if key in clues and key not in staying])
+    return replace(shared, ends=True) if shared.ends is None and any(map(says_ending, header)) else shared
+
+
 def columns_into_rows(
-    variables: Mapping[str, Variable], across: Across, title: str
+    variables: Mapping[str, Variable], across: Across, title: str, clues: ColumnReading
 ) -> tuple[dict[str, Variable], Integers, list[Note]]:
     """One row for each row and period, and one column for each thing measured. Also gives each new row's old place."""
     staying = set(map(name_key, across.keep))
     headers = {name: _split_header(name) for name in variables if name_key(name) not in staying}
     notes = []
-    if totals := _subtotals({name: split for name, split in headers.items() if split}, variables, title):
+    totals = _subtotals({name: split for name, split in headers.items() if split}, variables, title)
+    if totals := totals + _grand_totals({name: headers[name] for name in headers if name not in totals}, variables):
         notes.append(Note("total_columns", f"{title}: {quoted(totals)} add up other columns, and are left out."))
         variables = {name: variable for name, variable in variables.items() if name not in totals}
         headers = {name: split for name, split in headers.items() if name not in totals}
@@ -83,7 +104,7 @@ def columns_into_rows(
     names = [across.time, *(measure or across.value for measure in measures)]
     if taken := [name for name in names if name_key(name) in set(map(name_key, turned))]:
         raise InputError("name_taken", f"{title} already has a column {quoted(taken)}. Give the new one another name.")
-    turned[across.time] = _period_column(periods, across.time).take(np.repeat(np.arange(len(periods)), count))
+    turned[across.time] = _period_column(periods, across.time, clues).take(np.arange(len(periods)).repeat(count))
     for name, by_period in zip(names[1:], measures.values(), strict=True):
         turned[name] = stack([by_period.get(period) or blank(count) for period in periods])
     return turned, rows, notes
@@ -122,6 +143,21 @@ def _subtotals(headers: Mapping[str, tuple[str, str]], variables: Mapping[str, V
     return totals
 
 
+def _grand_totals(headers: Mapping[str, tuple[str, str] | None], variables: Mapping[str, Variable]) -> list[str]:
+    """Columns that name no period, and add up all the periods, or all those of one measure."""
+    names = [name for name in headers if variables[name].kind == "number"]
+    figures = {name: np.nan_to_num(np.asarray(variables[name].values)) for name in names}
+    words = {name: name_key(split[1]) for name in names if (split := headers[name])}
+    strays = [name for name in names if name not in words and figures[name].any()]
+    runs = [list(words), *([name for name in words if words[name] == each] for each in set(words.values()))]
+    sums = [(len(run), sum(figures[name] for name in run)) for run in runs if strays and len(run) > 1]
+    return [
+        name
+        for name in strays  # Two columns may add up to a third by chance.
+        if any((count > 2 or mentions_total(name)) and np.allclose(total, figures[name], 1e-3) for count, total in sums)
+    ]
+
+
 def _filled_down(staying: Mapping[str, Variable]) -> dict[str, Variable]:
     """Labels that are written once at the top of each block, as a market is over its channels."""
     labels = [(name, each) for name, each in staying.items() if each.kind == "text"]
@@ -148,13 +184,20 @@ def _by_measure(columns: Sequence[tuple[str, str, Variable]], title: str) -> dic
     return measures
 
 
-def _period_column(periods: Sequence[str], name: str) -> Variable:
+def _period_column(periods: Sequence[str], name: str, clues: ColumnReading) -> Variable:
     """Dates or numbers where all are. Spans, and months or weeks without a year, stay as written."""
+    if headings_are_financial(periods) or (clues.year_start or 1) > 1:
+        periods = [re.sub(rf"^({_YEAR})[- ](?=[a-z])", r"FY\1 ", period, flags=re.I) for period in periods]
+    if headings_are_financial(periods):  # As "Dec-21" and then "Jan-21".
+        periods = [re.sub(r"^([a-z]{3,})\W*(\d+)$", r"FY\2 \1", period, flags=re.I) for period in periods]
     try:
-        times = Variable(read_times(periods, name, ColumnReading("number")))
+        times = Variable(read_times(periods, name, replace(clues, type="number")))
     except Ambiguity as error:
-        if error.note.code != "doubtful_time":
+        if error.note.code == "ambiguous_date":
             raise
+        if error.note.code != "doubtful_time":
+            answer = f'"{name}" is made from the headings, so answer for any one of their columns.'
+            raise InputError(error.note.code, f"{error} {answer}") from error
         advice = 'Write the headings in full, or name the new time column for what they count, as in "Half-year".'
         raise InputError(
             "doubtful_headings", f"The headings {quoted(periods, 2)} could be read as more than one period. {advice}"

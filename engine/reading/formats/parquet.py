@@ -15,7 +15,7 @@ from engine.work import Work
 
 class ParquetFile:
     def __init__(self, contents: Contents, most_rows: int | None, work: Work) -> None:
-        self._contents, self.most_rows = contents, most_rows
+        self._contents, self.most_rows, self.captions = contents, most_rows, dict[str, str]()
         with contents.open(work, pa.ArrowException) as stream:
             file = parquet.ParquetFile(stream)
             self.row_count: int = file.metadata.num_rows

@@ -32,6 +32,7 @@ class PackageFile:
         _, about = self._read(work, metadataonly=True, **({"user_missing": True} if contents.format == "sav" else {}))
         self.header: tuple[str, ...] = tuple(about.column_names)
         self.row_count: int = about.number_rows or contents.size // (8 * len(self.header) or 1)  # xpt states none.
+        self.captions: dict[str, str] = {name: text or "" for name, text in about.column_names_to_labels.items()}
         self._missing, self._labels = about.missing_ranges, about.variable_value_labels
         if contents.format == "sas7bdat":
             self._labels = self._catalogue_labels(about.variable_to_label)

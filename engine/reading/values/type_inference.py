@@ -17,7 +17,7 @@ from engine.reading.formats.cells import EXACT_WHOLE_NUMBERS, UNCOMPUTED, RawCol
 from engine.reading.source import TypedColumn, rows_phrase
 from engine.reading.values.categories import categorise
 from engine.reading.values.dialect import Dialect, read_numbers
-from engine.recipe.reading import ColumnReading, ColumnType, DateFormat
+from engine.recipe.reading import ColumnReading, ColumnType
 from engine.text.names import tidy
 from engine.text.numbers import (
     is_missing_mark,
@@ -30,13 +30,11 @@ from engine.text.numbers import (
 )
 from engine.text.phrases import counted, listed, quoted
 from engine.text.shapes import Texts
-from engine.text.vocabulary import says_ending, says_financial
+from engine.text.vocabulary import says_date, says_financial
 from engine.timing.date_parts import dates_from_numbers, refuse_doubtful_serials, spell_dates
-from engine.timing.date_shapes import read_dates
-from engine.timing.dates import are_years_and_months, refuse_half_swapped, refuse_lost_october, settle_dates
+from engine.timing.dates import are_years_and_months, column_dates
 from engine.timing.financial_years import has_part
 
-_DATE_NAME = re.compile(r"(?<![a-z])(?<!to[ _])(?:date|dato|datum|fecha|datetime|timestamp)(?![a-z])", re.IGNORECASE)
 _PADDED = re.compile(r"0\d+")
 _PROBED_TEXTS = 200
 
@@ -47,9 +45,6 @@ def type_column(name: str, cells: RawColumn, rows: Integers, choice: ColumnReadi
         column = typing.read(choice)
     except InputError as error:
         column = TypedColumn(typing.as_text().values, problem=error.note)
-    dated_texts = cells.texts.examples[:_PROBED_TEXTS] if column.type == "date" else ()
-    if choice.ends is None and any(map(says_ending, (name, *dated_texts))):
-        choice = changed(choice, ends=True)
     if cells.missing:
         message = f'In "{name}", the file declares {listed(cells.missing)} as missing.'
         column.notes.append(Note("declared_missing", message))
@@ -81,7 +76,7 @@ class _Typing:
         dated &= not (says_financial(self._name) and any(map(has_part, probed)))
         column = None
         if wanted is None and not self._cells.stored_count and kinds["number"] and are_years_and_months(self._texts):
-            return copy(self)._as_dates(ColumnReading("date", "year_month"), insist=False) or self.as_text()
+            return copy(self)._as_dates(changed(choice, date_format="year_month"), insist=False) or self.as_text()
         if wanted == "date" or (wanted is None and dated):
             column = copy(self)._as_dates(choice, insist=wanted == "date")
         if not column and self._cells.are_times:
@@ -184,7 +179,7 @@ class _Typing:
         return column
 
     def _serials_as_dates(self, column: TypedColumn) -> TypedColumn:
-        if not _DATE_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", self._name)):
+        if not says_date(self._name):
             return column
         dates = dates_from_numbers(column.values, self._dialect.serial_offset)
         if (np.isnat(dates) != np.isnan(column.values)).any():
@@ -195,9 +190,7 @@ class _Typing:
     def _as_dates(self, choice: ColumnReading, insist: bool) -> TypedColumn | None:
         if not self._cells.are_times:
             self._cells = self._cells.as_texts()
-        dates, order = self._parse_dates(choice.date_format)
-        if order in ("day_first", "month_first"):
-            refuse_half_swapped(self._texts, dates, self._name)
+        dates, order = column_dates(self._texts, self._name, choice, lambda: self._dialect.date_order)
         found = self._count(~np.isnat(dates)) + self._cells.stored_count
         if insist or found:
             numbered = np.flatnonzero(np.isnat(dates))
@@ -214,13 +207,6 @@ class _Typing:
             return self._with_strays(texts, strays, "dates")
         column = self._with_marks(self._cells.with_stored(dates), np.isnat(dates))
         return replace(column, clues=ColumnReading("date", order))
-
-    def _parse_dates(self, order: DateFormat | None) -> tuple[Dates, DateFormat | None]:
-        if order == "year_month":
-            refuse_lost_october(self._texts, self._name)
-        if order:
-            return read_dates(self._texts, order, digits_only=True), order
-        return settle_dates(self._texts, self._name, lambda: self._dialect.date_order)
 
     def _with_marks(self, values: Floats | Dates, unread: Flags) -> TypedColumn:
         """Every unread text is a blank or a mark, and is missing."""

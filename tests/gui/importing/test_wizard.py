@@ -269,3 +269,23 @@ def test_numbered_halves_are_asked_about(importing):
     assert not user.can(FINISH)
     user.click(next(each for each in user.columns.question.answers["doubtful_time"] if each.text() == "Ha&lves"))
     assert user.finish()[0]["period"].dt.month.tolist() == [1, 7, 1, 7]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "code", "answer", "first", "choice"),
+    [
+        ("Week", ["2024-01-06", "2024-01-13", "2024-01-20"], "week_ending", 0, "2024-01-06", {"ends": True}),
+        ("Fiscal period", ["2021-01", "2021-02", "2021-05"], "financial_year", 2, "2020-07-01", {"year_start": 7}),
+        ("t", ["20/01/01", "20/02/01", "20/03/01"], "ambiguous_date", 2, "2020-01-01", {"date_format": "year_first"}),
+        ("t", ["2023-14", "2023-15", "2023-16"], "doubtful_time", 5, "2023-04-03", {"date_format": "iso_week"}),
+        ("t", [f"2026-{m:02}-{y}" for y in (20, 21) for m in range(1, 13)], "years_as_days", 0, "2020-01-01", {}),
+    ],
+)
+def test_a_question_about_time_is_settled_by_one_click(importing, heading, cells, code, answer, first, choice):
+    user = importing(f"{heading},calls\n" + "".join(f"{cell},20\n" for cell in cells))
+    user.click(NEXT)
+    assert not user.can(FINISH)
+    user.click(user.columns.question.answers[code][answer])
+    assert user.finish()[0][heading][0] == pd.Timestamp(first)
+    saved = user.wizard.readings()[0].columns[heading]
+    assert {key: getattr(saved, key) for key in choice} == choice
