@@ -344,9 +344,18 @@ class Dataset:
         tables = [part_numbers(written, "year"), part_numbers(months or self._time_texts(name, part), part)]
         pairs = year.distinct[0], own.distinct[0]
         financial = is_financial(written, names[0], clues) or says_financial(names[1])
-        if part == "month":
-            financial = financial or runs_as_financial(*map(by_code, tables, pairs, [np.nan] * 2))
-        elif not part.endswith("week"):  # The order of their rows cannot show it.
+        turns = runs_as_financial(*map(by_code, tables, pairs, [np.nan] * 2))
+        if part in ("month", "week", "epi_week"):
+            financial = financial or turns
+        elif turns and clues.year_start != 1:
+            raise InputError(
+                "mixed_years",
+                f'The rows go from the last "{name}" to the first within one "{time.year}", so only one of the two '
+                "follows the calendar year. Use a column of dates or months instead. If the rows are just out of "
+                "order, choose January under Year starts in, in the import wizard.",
+                setting,
+            )
+        else:  # Quarters that count from the year's start show no sign in their order.
             financial = financial or any(map(mentions_financial_year, self.titles))
         if not clues.year_start and says_financial(names[1]):  # The wizard asks this of the part's column too.
             clues = self._clues(name)

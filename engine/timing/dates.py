@@ -14,7 +14,7 @@ from engine.text.shapes import Texts
 from engine.text.vocabulary import part_of_year_named
 from engine.timing.date_parts import NO_DATE, calendar_dates, month_number, spell_dates
 from engine.timing.date_shapes import FIRST_HOUR_EAST, has_date_shape, read_dates
-from engine.timing.financial_years import counted_from_year_start
+from engine.timing.financial_years import in_financial_years
 from engine.timing.years import are_spans, span_of
 
 _FileOrder = Callable[[], DateFormat | None]
@@ -152,7 +152,7 @@ def column_dates(
     )
     if order in ("day_first", "month_first"):
         _refuse_half_swapped(texts, dates, name)
-    return counted_from_year_start(mend_years_as_days(dates, name, clues), texts.examples, name, clues), order
+    return in_financial_years(mend_years_as_days(dates, name, clues), texts.examples, name, clues), order
 
 
 def months_after_short_years(texts: Sequence[str]) -> Dates | None:

@@ -96,39 +96,56 @@ def headings_are_financial(headings: Sequence[str]) -> bool:
     return not np.isnan(years + months).any() and (marked or runs_as_financial(years, months))
 
 
-def counted_from_year_start(dates: Dates, cells: Sequence[str], name: str, clues: ColumnReading) -> Dates:
-    """Under "Fiscal period", 202101 and 2021-01 are the year's first month, which was read as January."""
+def in_financial_years(dates: Dates, cells: Sequence[str], name: str, clues: ColumnReading) -> Dates:
+    """Corrects periods that were read as calendar years'. `dates` are in the file's order, and `cells` are examples.
+
+    Under "Fiscal period", 2021-01 is the year's first month. After "Dec 2021", "Jan 2021" is in a financial year.
+    """
     written = [cell for cell in cells if any(map(str.isdecimal, cell))]
-    if not (clues.year_start or says_financial(name)) or not all(map(_NUMBERED.fullmatch, written)):
+    numbered = all(map(_NUMBERED.fullmatch, written))
+    if not (numbered or all(map(_YEAR.fullmatch, (_MONTH.sub("", cell) for cell in written)))):
         return dates
     known, months = ~np.isnat(dates), dates.astype("datetime64[M]")
+    years, into = np.divmod(np.where(known, months.astype(np.int64), np.nan), 12)
+    starts = years + 1970 - (clues.year_named_by == "end")
+    if _turns_within_a_year(years, into) and (months == dates)[known].all():
+        first = first_month(name, clues)
+        return dates if first == 1 else months_into(starts, (into + 1 - first) % 12, name, clues)
+    if not numbered or not (clues.year_start or says_financial(name)):
+        return dates
     remark = " Its periods are counted from that month, so if 01 stands for January, choose January."
     if not known.any() or first_month(name, clues, remark) == 1:
         return dates
     if (months != dates)[known].any():
         raise financial_weeks(name)
-    years, into = np.divmod(np.where(known, months.astype(np.int64), np.nan), 12)
-    return months_into(years + 1970 - (clues.year_named_by == "end"), into, name, clues)
+    return months_into(starts, into, name, clues)
 
 
 def financial_weeks(name: str) -> InputError:
     return InputError("financial_weeks", f'The weeks of the financial years in "{name}" need a column of dates.')
 
 
-def runs_as_financial(years: Floats, months: Floats) -> bool:
-    """Whether January follows December within a year, by the order of the rows or by the months that are there."""
-    counted = pd.unique(12 * years + months - 1)  # Each month where it first comes, so that groups do not matter.
-    counted = counted[~np.isnan(counted)]
-    year, month = np.divmod(counted, 12)
-    in_use, place = np.unique(month, return_inverse=True)
-    count = len(in_use)
-    if count < 3 or len(counted) <= _FEWEST_STEPS:
-        return False
-    for way in (1, -1):  # Oldest first, and newest first.
-        steps, later = np.diff(place[::way]), np.diff(year[::way])
-        turns = later[steps == 1 - count]
+def runs_as_financial(years: Floats, parts: Floats) -> bool:
+    """Whether a year's first month, quarter or week follows its last, by the rows' order or by the months in use."""
+    year, place, count = _places(years, parts)
+    # Once sorted, financial years show only by a gap that another first month would close.
+    unbroken = [np.ptp(12 * (year - (place >= start)) + place) == len(year) - 1 for start in range(12 * (count == 12))]
+    return (any(unbroken) and not unbroken[0]) or _turns_within_a_year(year, place)
+
+
+def _places(years: Floats, parts: Floats) -> tuple[Floats, Floats, int]:
+    """Each period where it first comes, so that groups do not matter: its year, and its rank among so many parts."""
+    periods = pd.unique(100 * years + parts)
+    year, part = np.divmod(periods[~np.isnan(periods)], 100)
+    in_use, place = np.unique(part, return_inverse=True)
+    return year, place.astype(float), len(in_use)
+
+
+def _turns_within_a_year(years: Floats, parts: Floats) -> bool:
+    year, place, count = _places(years, parts)
+    for way in (1, -1) if count > 2 and len(year) > _FEWEST_STEPS else ():  # Oldest first, and newest first.
+        steps = np.diff(place[::way])
+        turns = np.diff(year[::way])[steps <= 1 + (count > 52) - count]  # Not every year has a week 53.
         if np.mean(steps % count == 1) > 0.9 and (turns == 0).any() and not (turns == 1).any():
             return True
-    # Once sorted, financial years show only by a gap that another first month would close.
-    unbroken = [np.ptp(count * (year - (place >= start)) + place) == len(counted) - 1 for start in range(count)]
-    return count == 12 and any(unbroken) and not unbroken[0]
+    return False

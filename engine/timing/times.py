@@ -24,11 +24,11 @@ from engine.timing.date_parts import (
 )
 from engine.timing.dates import doubtful_time, mend_years_as_days, months_after_short_years, settle_dates
 from engine.timing.financial_years import (
-    counted_from_year_start,
     financial_parts,
     financial_weeks,
     financial_years,
     first_month,
+    in_financial_years,
     months_into,
 )
 from engine.timing.loose_forms import in_usual_form
@@ -79,7 +79,7 @@ def read_times(
     dates = mend_years_as_days(settle_dates(Texts(values), name)[0], name, clues)
     if np.isnat(dates).sum() > np.isnan(years).sum():
         return years
-    return counted_from_year_start(dates, values, name, clues)
+    return in_financial_years(dates, values, name, clues)
 
 
 def as_dates(numbers: Floats, texts: Sequence[str], name: str, clues: ColumnReading) -> Dates:
@@ -99,7 +99,7 @@ def _from_numbers(numbers: Floats, name: str, clues: ColumnReading, strict: bool
     if (spans := _packed_spans(numbers)) is not None:
         return spans
     if numbers.max() > LAST_YEAR and (unpacked := _unpack_times(numbers, name)) is not None:
-        return counted_from_year_start(unpacked, [f"{np.median(numbers) // 1:.0f}"], name, clues)
+        return in_financial_years(unpacked, [f"{np.median(numbers) // 1:.0f}"], name, clues)
     if whole_within(numbers, 0, 99).all() and 2 * np.ptp(full_years(numbers)) < np.ptp(numbers):
         if _YEAR_NAME.search(name):
             return full_years(numbers)

@@ -80,3 +80,22 @@ def test_a_year_above_its_months(tmp_path, form):
     assert code == "financial_year"
     answered = sheet(tmp_path, table, across, {name: {"year_start": 7}})
     assert (times(answered, "date"), asked(answered)) == (TRUTH, {})
+
+
+@pytest.mark.parametrize("form", ["{1:%b} {0}", "{0}-{1:%m}"])
+def test_one_column_in_which_january_follows_december(tmp_path, form):
+    cells = [form.format(row[0], day) for row, day in zip(PAIRS, MONTHS, strict=True)]
+    assert asked(column(tmp_path, "t", cells)) == {"t": "financial_year"}
+    assert times(column(tmp_path, "t", cells, year_start=7), "t") == TRUTH
+    assert times(column(tmp_path, "t", dates("2020-07", 28, form="%b %Y")[::-1], year_start=7), "t") == TRUTH[::-1]
+
+
+@pytest.mark.parametrize(
+    ("part", "order", "code"),
+    [("quarter", [3, 4, 1, 2], "mixed_years"), ("week", [*range(40, 53), *range(1, 40)], "financial_year")],
+)
+def test_quarters_and_weeks_that_start_again_within_a_year(tmp_path, part, order, code):
+    table = [["Year", "p", "n"], *([year, each, 5] for year in (2022, 2023) for each in order)]
+    time = TimeParts("Year", **{part: "p"})
+    assert stop(times, sheet(tmp_path, table), time) == code
+    assert times(sheet(tmp_path, table, choices={"Year": {"year_start": 1}}), time)[0].startswith("2022")

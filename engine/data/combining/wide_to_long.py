@@ -18,7 +18,6 @@ from engine.text.names import name_key, tidy
 from engine.text.phrases import quoted
 from engine.text.vocabulary import TOTAL_WORDS, mentions_total, says_ending
 from engine.timing.date_parts import MONTH_NAME
-from engine.timing.financial_years import headings_are_financial
 from engine.timing.questions import shared_clues
 from engine.timing.times import read_times
 from engine.timing.years import span_of
@@ -186,10 +185,8 @@ def _by_measure(columns: Sequence[tuple[str, str, Variable]], title: str) -> dic
 
 def _period_column(periods: Sequence[str], name: str, clues: ColumnReading) -> Variable:
     """Dates or numbers where all are. Spans, and months or weeks without a year, stay as written."""
-    if headings_are_financial(periods) or (clues.year_start or 1) > 1:
+    if (clues.year_start or 1) > 1:
         periods = [re.sub(rf"^({_YEAR})[- ](?=[a-z])", r"FY\1 ", period, flags=re.I) for period in periods]
-    if headings_are_financial(periods):  # As "Dec-21" and then "Jan-21".
-        periods = [re.sub(r"^([a-z]{3,})\W*(\d+)$", r"FY\2 \1", period, flags=re.I) for period in periods]
     try:
         times = Variable(read_times(periods, name, replace(clues, type="number")))
     except Ambiguity as error:
