@@ -174,7 +174,8 @@ def fit_averaged(working: Working, noises: Mapping[Noise, float], work: Work) ->
     design = working.design
     columns = working.columns()
     found, tried, products, guesses, df = _average(working, columns, noises, _PARTICLES, work)
-    likeliest = int(np.bincount(found.picks[:, 0], found.weights).argmax())
+    # Particles often weigh the same, and rounding error must not be what breaks a tie.
+    likeliest = int(np.bincount(found.picks[:, 0], found.weights).round(8).argmax())
     whitened, deviations = working.whiten(tried[likeliest], columns, work)
     matrix, innovations = whitened[:, :-1], whitened[:, -1] - whitened[:, :-1] @ found.mean
     alike = found.weights * (found.picks[:, 0] == likeliest)

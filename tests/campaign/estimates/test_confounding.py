@@ -107,3 +107,21 @@ def test_a_slow_change_in_the_days_pattern_is_not_credited_to_evening_spots():
     frame = frame.assign(date=np.datetime64("2021-03-01T00") + np.arange(2016).astype("m8[h]"), points=points)
     impact = row(report_of(frame.assign(calls=overdispersed(random, means, 3))), "impact")
     assert holds(impact, 0)
+
+
+@pytest.mark.parametrize("day", [245, 361])
+def test_a_surge_under_a_flight_each_year_is_not_credited_to_it(day):
+    """Taken at face value, the flights brought about half as much again as they did."""
+    found = [truths.yearly_surge(np.random.default_rng(seed), day=day) for seed in range(6)]
+    impacts = [row(report_of(truth.frame), "impact") for truth in found]
+    assert sum(holds(impact, truth.total) for impact, truth in zip(impacts, found, strict=True)) >= 5
+    assert sum(each["extra"] for each in impacts) == pytest.approx(sum(truth.total for truth in found), rel=0.2)
+
+
+def test_a_lone_burst_that_starts_with_news_is_said_to_be_hard_to_tell_from_it():
+    frame, since = steady(days=364), np.arange(364) - 175
+    means = 100 * (1 + (since >= 0) * np.exp(-since.clip(0) / 14))
+    calls, points = overdispersed(np.random.default_rng(0), means, 3), 50.0 * ((since >= 0) & (since < 21))
+    report = report_of(frame.assign(calls=calls, points=points))
+    assert holds(row(report, "impact"), 0)
+    assert "hard to tell from a surge that came on the same dates anyway" in " ".join(report.findings)
