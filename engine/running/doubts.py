@@ -9,7 +9,7 @@ import numpy as np
 from engine.common.problems import InputError, Note, doubt
 from engine.data.checks.double_counting import total_doubts
 from engine.data.checks.sentinel_codes import code_doubts
-from engine.data.checks.series import bunched_time_doubts, running_total_doubts
+from engine.data.checks.series import bunched_time_doubts, running_total_doubts, undated_doubts
 from engine.data.dataset import Dataset
 from engine.data.profiling.catalogue import summarise
 from engine.recipe.analysis import Analysis
@@ -60,6 +60,7 @@ def _survey_notes(survey: Survey, dataset: Dataset, others: list[str], apart: li
         for across in (None, *survey.factors):  # The total may be a level of any one group, or of a column not in use.
             keys = [*time_columns(survey.time), *apart, *answer, *(name for name in groups if name != across)]
             yield from total_doubts(dataset, rows, dataset.cells(keys)[rows], amounts, setting=setting, across=across)
+    yield from undated_doubts(dataset, survey.time, "survey.time")
     yield from bunched_time_doubts(dataset, survey.time, "survey.time")
 
 
@@ -88,6 +89,7 @@ def _counts_notes(counts: Counts, dataset: Dataset, others: list[str], apart: li
     for key in ("count", "spend"):
         for name in roles[key]:
             yield from running_total_doubts(name, times[rows], dataset.numbers(name, "")[rows], f"counts.{key}")
+    yield from undated_doubts(dataset, counts.time, "counts.time")
     yield from bunched_time_doubts(dataset, counts.time, "counts.time")
     cells = dataset.cells([*time_columns(counts.time), *apart])[rows]
     yield from total_doubts(dataset, rows, cells, [counts.count], setting="counts.count")

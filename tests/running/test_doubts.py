@@ -286,3 +286,19 @@ def test_an_unsettled_value_stops_a_repeat_and_a_derived_outcome_too(analysis_of
 def test_the_youngest_age_group_starts_at_birth(labels):
     shares = standard_shares(AgeStandard("age"), [*labels, "15+"])
     np.testing.assert_allclose(shares[:2], [0.013818, 0.200882], atol=1e-5)  # The published US 2000 weights.
+
+
+@pytest.mark.parametrize("steps", [(), (ResolveDoubled("date", action="sum", sums=("calls", "tv")),)])
+def test_many_rows_without_a_date_but_not_a_few(analysis_of, steps):
+    frame = series()
+    for every, stops in ((3, True), (50, False)):
+        undated = frame.assign(date=frame.date.mask(frame.index % every == 0))
+        assert ("undated_rows" in doubts(analysis_of(undated, steps=steps, counts=CALLS))) == stops
+
+
+def test_counts_whose_point_may_mark_thousands(analysis_of):
+    frame = series(mean=1500)
+    written = (frame.calls / 1000).map("{:.3f}".format)
+    assert stop(analysis_of(frame.assign(calls=written), counts=CALLS)).code == "thousands"
+    rates = run(analysis_of(frame.assign(calls=frame.calls / 7), counts=CALLS), Work())
+    assert "fractional_counts" in [note.code for note in rates.report.notes]

@@ -1,4 +1,4 @@
-"""Mistyped dates, half-years taken for months, and running totals."""
+"""Missing and mistyped dates, half-years taken for months, and running totals."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from engine.timing.calendar import DAYS, listed_dates
 from engine.timing.date_parts import MONTHS
 
 _FAR_DAYS, _FAR_STEPS = 60, 20
-_FEW_DAYS, _FEW_ROWS = 3, 0.01
+_FEW_DAYS, _FEW_ROWS, _MANY_UNDATED = 3, 0.01, 0.1
 _FEWEST_RISES, _FEWEST_RISES_WITH_RESETS = 10, 8
 _SHORTEST_CLIMB, _LIKE_A_RISE = 3, 2
 _TO_DATE = re.compile(
@@ -33,6 +33,15 @@ _BUNCHED = {
     (0, 3): ("quarter", "halves"),
     (0, 3, 6): ("quarter", "thirds"),
 }
+
+
+def undated_doubts(dataset: Dataset, time: Time, setting: str = "") -> Iterator[Note]:
+    """Many rows without a time are seldom lost at random: a date may stand in the middle of its block of rows."""
+    for name in time_columns(time):
+        undated = dataset.keep & pd.isna(dataset.variable(name).values)
+        if _MANY_UNDATED * np.count_nonzero(dataset.keep) < np.count_nonzero(undated):
+            cause = f'"{name}" is blank in {dataset.describe_rows(undated)}, which would be left out.'
+            yield doubt("undated_rows", name, f"{cause} If they belong to a time, give each its own.", setting)
 
 
 def far_date_doubts(dataset: Dataset, rows: Integers, times: Dates) -> Iterator[Note]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.common.arrays import Dates, Flags, Floats, Integers
 from engine.common.problems import InputError
-from engine.data.checks.series import far_date_doubts
+from engine.data.checks.series import far_date_doubts, undated_doubts
 from engine.data.dataset import Dataset
 from engine.data.provenance import in_periods
 from engine.data.variable import Variable
@@ -36,7 +36,7 @@ class DatedRows:
     def of(cls, dataset: Dataset, time: Time, by: Sequence[str]) -> "DatedRows":
         times = dataset.dates(time, "")
         if (dataset.keep & np.isnat(times)).any():
-            dataset = dataset.restricted(~np.isnat(times), "No date")
+            dataset = dataset.noting(*undated_doubts(dataset, time)).restricted(~np.isnat(times), "No date")
         rows = np.flatnonzero(dataset.keep)
         if not len(rows):
             raise InputError("no_dates", f"No row has a date in {quoted(time_columns(time))}. Choose another column.")

@@ -106,7 +106,7 @@ class Tables:
             raise InputError(
                 "several_tables",
                 f"It holds {len(tables)} tables, starting on {rows_phrase([table.top for table in tables])}. "
-                'Choose one or stack them in the import wizard, or give a "header" or "table" number in the analysis file.',
+                'Choose or stack them in the import wizard, or give a "header" or "table" number in the analysis file.',
             )
         if (reading.table or 1) > len(tables):
             raise InputError(
