@@ -65,6 +65,7 @@ def _time(columns: Sequence[ColumnSummary]) -> Time:
     for part, words in (("epi_week", "epi|epiweek|mmwr"), ("week", "week"), ("month", "month"), ("quarter", "quarter")):
         found = [name for name in named(names, words) if name not in years]
         if years and found:
+            part = "epi_week" if part == "week" and named(years[:1], "epi|epiyear|mmwr") else part
             return TimeParts(years[0], **{part: min(found, key=len)})
     return next(iter(named(names, "date|time|period|week|month|quarter|year|day")), "")
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from engine.common.problems import Ambiguity
 from engine.data.profiling.catalogue import catalogue, overview
 from engine.data.profiling.proposals import likely_figures, likely_time, matching_columns
 from engine.data.profiling.review import propose_across
@@ -40,8 +42,9 @@ def propose_join(data: Data, join: Join, is_new: bool, work: Work) -> JoinPropos
     if not join.source_time or not set(join.source_inputs()) <= {column.name for column in source}:
         join = _with_rows(_with_figures(join, source), source, main, work)
         weekly = any(column.name == join.source_time and column.period == "week" for column in source)
-        if weekly and overview(join.source, work).dated_by_end(join.source_time):
-            join = replace(join, source_period="week", source_ends=True)
+        with suppress(Ambiguity):  # The join itself asks, and the dialog must still open.
+            if weekly and overview(join.source, work).dated_by_end(join.source_time):
+                join = replace(join, source_period="week", source_ends=True)
     return JoinProposal(join, source, main, join.source.across or turning)
 
 
