@@ -8,7 +8,6 @@ import pandas as pd
 
 from engine.reading.layout.table_layout import Tables
 from engine.reading.opening import open_file, plain_errors
-from engine.reading.readers import GridReader
 from engine.reading.source import TypedColumn
 from engine.recipe.reading import Reading
 from engine.work import Work
@@ -18,10 +17,9 @@ def inspect(path: Path, sheet: str | None = None) -> dict[str, Any]:
     """Describes the first table. A column that would stop a run is text here, with a note that says why."""
     reading, work = Reading(sheet=sheet, table=1), Work()
     with plain_errors(path):
-        file = open_file(path, None, work)
-        reader = file.reader(reading, None, False, work)
+        reader = open_file(path, None, work).reader(reading, None, False, work)
         table = reader.read(None, reading, work)
-        tables = len(Tables(file.grid(reading, False, work), work).found) if isinstance(reader, GridReader) else 1
+        tables = len(Tables(reader.grid, work).found) if reader.grid else 1
     return {
         "tables": tables,
         "rows": len(table.rows),

@@ -21,7 +21,7 @@ from engine.reading.formats.delimited import TextGrid
 from engine.reading.formats.grid import CellGrid
 from engine.reading.formats.limits import check_unpacked_size, refuse_over
 from engine.reading.layout.sheets import choose_sheet
-from engine.reading.readers import GridReader, PackageReader, Reader
+from engine.reading.readers import Reader, grid_reader, package_reader
 from engine.recipe.reading import Reading
 from engine.work import Work
 
@@ -87,7 +87,7 @@ class OpenFile:
         most_rows = SAMPLE_ROWS if sample else None
         if self.contents.format in ("text", "workbook"):
             notes = [] if self.contents.format == "text" else choose_sheet(self.workbook(work), reading.sheet, work)[1]
-            return GridReader(self.grid(reading, sample, work, first_wanted), reading, most_rows, notes, work)
+            return grid_reader(self.grid(reading, sample, work, first_wanted), reading, most_rows, notes, work)
         if self.contents.format == "parquet":
             from engine.reading.formats.parquet import ParquetFile
 
@@ -99,7 +99,7 @@ class OpenFile:
         refuse_over(len(file.header), self.contents.limits.columns, "columns")
         refuse_over(file.row_count, self.contents.limits.records, "rows")
         check_unpacked_size(_CELL_BYTES * file.row_count * len(file.header), self.contents.packed_size)
-        return PackageReader(file, reading, first_wanted, work)
+        return package_reader(file, reading, first_wanted, work)
 
     @cached_property
     def sha256(self) -> Future[str | None]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby, pairwise, zip_longest
 from operator import eq
 
-from engine.reading.formats.cells import CellKind, Row, Rows, cell_at, filled, key_of, kind_of
+from engine.reading.formats.cells import CellKind, Row, Rows, cell_at, filled, key_of, kind_of, text_of
 from engine.reading.formats.grid import ROWS_BENEATH
 from engine.reading.layout.header_detection import (
     Likeness,
@@ -24,7 +24,7 @@ from engine.reading.layout.header_detection import (
 )
 from engine.text.names import name_key, unique_names
 
-_MOST_HEADER_ROWS = 10
+_MOST_HEADER_ROWS, _TITLE_ROWS = 10, 6
 _MOST_DETAILS = 15
 
 
@@ -94,6 +94,15 @@ class FoundTable:
     def columns(self) -> dict[str, int]:
         """Each column's name, and its place in `rows`."""
         return dict(zip(unique_names(self.given_names), self._places, strict=True))
+
+    def captions(self) -> dict[str, str]:
+        """What the header says of each column besides its name."""
+        rows = [row for at, row in enumerate(self.heading, self.top) if self.name_row not in (at, None)]
+        return {name: " ".join(text_of(cell_at(row, place)) for row in rows) for name, place in self.columns.items()}
+
+    def titles(self) -> tuple[str, ...]:
+        rows = ((at, set(row) - {""}) for at, row in self.rows.items() if self.top - _TITLE_ROWS <= at < self.stop)
+        return tuple(text_of(cell) for at, cells in rows if len(cells) <= 1 + (at < self.top) for cell in cells)
 
     def repeats_heading(self, row: Row) -> bool:
         """Files joined end to end may spell the same header differently."""

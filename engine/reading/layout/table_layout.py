@@ -161,7 +161,8 @@ class Tables:
         totals = () if every_row else find_totals(body.with_sections(reasons != DATA), data, reading.totals)
         notes += (each.note() for each in totals)
         complete, rows = self.grid.complete and len(rows) <= (most_rows or len(rows)), rows[:most_rows]
-        return SourceTable(tuple(table.columns), rows, tuple(notes), totals, complete, left_out), body
+        found = SourceTable(tuple(table.columns), rows, tuple(notes), totals, complete, left_out)
+        return replace(found, captions=table.captions(), titles=table.titles()), body
 
 
 def _refuse_prose(table: FoundTable) -> None:
