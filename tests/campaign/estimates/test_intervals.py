@@ -159,6 +159,6 @@ def test_mildly_persistent_noise_is_not_taken_for_a_random_walk():
     errors = []
     for random in map(np.random.default_rng, range(11)):
         calls = random.poisson(5000 * truths.hidden_noise(random, 60, persistence) ** (spread / 0.2))
-        frame = pd.DataFrame({"date": pd.date_range("2021", periods=60, freq="7D"), "calls": calls, "points": step})
+        frame = pd.DataFrame({"date": truths.weekly()[:60], "calls": calls, "points": step})
         errors.append(row(report_of(frame, **textbook), "effects", term="points")["se"])
     assert np.median(errors) == pytest.approx(np.sqrt(solver @ covariance @ solver), rel=0.3)
