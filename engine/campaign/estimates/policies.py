@@ -36,12 +36,14 @@ def policy_change(headline: Fit, name: str, confidence: float, work: Work) -> Po
         return None
     month = max(round(np.nan_to_num(series.calendar.per_year) / 12), 1)
     first, last, year = int(periods[0]), int(periods[-1]), first_year(series, name)
-    windows = [(first, last), (first, min(first + month - 1, last)), (max(last - month + 1, first), last)]
-    sums = sums_of(headline, Scenario.scaled(series, [name]), work, [*windows, *filter(None, [year])])
-    extra = sums.mixture().intervals(confidence)
-    changes = [_relative(each, expected) for each, expected in zip(extra, sums.expected, strict=True)]
+    ends = [(first, min(first + month - 1, last)), (max(last - month + 1, first), last)]
+    # The share while in force is made from the whole series' total, so that the two are clear or unclear together.
+    windows = [(0, series.calendar.length), *ends, *filter(None, [year]), (first, last)]
+    sums = sums_of(headline, Scenario.scaled(series, [name]), work, windows)
+    extra, expected = sums.mixture().intervals(confidence)[:-1], [sums.expected[-1], *sums.expected[1:-1]]
+    changes = [_relative(*pair) for pair in zip(extra, expected, strict=True)]
     chance, level = sums.given(partial(takes, "exposure", "level", name))
-    if_level = _relative(level.intervals(confidence)[0], sums.expected[0]) if chance > 0.5 else None
+    if_level = _relative(level.intervals(confidence)[0], expected[0]) if chance > 0.5 else None
     return PolicyChange(changes[0], changes[1], changes[2], changes[3] if year else None, if_level)
 
 

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 
+from engine.campaign.estimates.policies import policy_change
+from engine.campaign.estimates.scenarios import Scenario
+from engine.campaign.estimates.sums import sums_of
 from engine.common.problems import InputError
 from engine.examples.quitline import overdispersed
 from engine.recipe.counts import Event
-from tests.campaign.simulated import report_of, row, steady
+from engine.work import Work
+from tests.campaign.simulated import fitted, report_of, row, steady
 from tests.validation import count_truths as truths
 
 
@@ -78,3 +82,12 @@ def test_a_lasting_event_that_is_only_adjusted_for_may_bend_the_trend():
 def test_advertising_cannot_be_given_a_policys_shape():
     with pytest.raises(InputError, match="not a step or a lasting event"):
         report_of(steady(), policies={"points": "slope"})
+
+
+def test_the_share_while_in_force_and_the_total_are_one_interval():
+    truth = truths.policy(np.random.default_rng(4), lambda years: -0.05 + 0 * years, wander=0.01)
+    headline = fitted(truth.frame, exposures=(), form="multiplicative", **truth.settings).headline
+    (total,) = sums_of(headline, Scenario.scaled(headline.series, ["points"]), Work()).mixture().intervals(0.95)
+    share = policy_change(headline, "points", 0.95, Work()).in_force
+    with_it = total.value * (1 + share.value) / share.value
+    assert [with_it * each / (1 + each) for each in share] == pytest.approx(total, abs=0.002 * total.reach)
