@@ -23,7 +23,7 @@ def report_of(frame, confidence=0.95, work=None, **settings):
 
 
 def fitted(frame, **settings):
-    settings = Counts("calls", "date", ("points",), **settings)
+    settings = Counts("calls", "date", **{"exposures": ("points",)} | settings)
     series = place_series(Dataset.from_frame(frame), settings).series
     return fit_paper(fit_basis(series, settings, Work()), settings, Work())
 

@@ -27,6 +27,7 @@ def written_once(frame, *names):
 LAYOUTS = {
     "dates": (table(("date", DAYS), ("site", ["North", "South", "East"])), ["date"]),
     "years": (table(("year", [2019, 2020]), ("month", range(1, 13))), ["year"]),
+    "numbers": (table(("week", range(1, 7)), ("site", ["North", "South", "East"])), ["week"]),
     "words": (table(("site", ["North", "South"]), ("date", DAYS)), ["site"]),
     "two levels": (table(("year", [2019, 2020]), ("sex", ["F", "M"]), ("age", ["young", "old"])), ["year", "sex"]),
     "inner level": (table(("year", [2019, 2020]), ("sex", ["F", "M"]), ("age", ["young", "old"])), ["sex"]),

@@ -13,7 +13,7 @@ from engine.reading.layout.body import LABEL_COLUMNS, Body
 
 def fill_block_labels(body: Body, data: Flags) -> Iterator[Note]:
     """Gives each to the rows beneath it. Blanks among records are missing values, and form no such blocks."""
-    for at in (at for at in body.labels if at < min(LABEL_COLUMNS, len(body.columns) - 1)):
+    for at in (at for at in sorted({0, *body.labels}) if at < min(LABEL_COLUMNS, len(body.columns) - 1)):
         written = (body.kinds[at] != BLANK)[data]
         if not written[0] or written.mean() > 0.75:
             continue
@@ -22,10 +22,10 @@ def fill_block_labels(body: Body, data: Flags) -> Iterator[Note]:
         outer, heads = body.groups([*range(at)], rows), body.groups([*range(at + 1)], rows[written])
         if np.diff(outer)[~written[1:]].any() or np.count_nonzero(np.diff(heads) == 0) > len(heads) / 4:
             continue
-        # Words may mark events, unless the rows have no other name: the same labels then come once in every block.
+        # Words and numbers may mark events, unless the rows have no other name: the same labels then come once in every block.
         inner = body.groups([at + 1, *(later for later in body.labels if later > at)], rows)
         pairs = len(np.unique(blocks * len(rows) + inner))
-        if body.valued[at] or (inner.max() < 0.75 * len(rows) and pairs > 0.9 * len(rows)):
+        if body.usual[at] in ("date", "year") or (inner.max() < 0.75 * len(rows) and pairs > 0.9 * len(rows)):
             cells, source = body.columns[at], np.arange(body.size)
             source[rows] = rows[written][blocks - 1]
             numbers = None if cells.numbers is None else cells.numbers[source]
