@@ -22,7 +22,7 @@ def fill_block_labels(body: Body, data: Flags) -> Iterator[Note]:
         outer, heads = body.groups([*range(at)], rows), body.groups([*range(at + 1)], rows[written])
         if np.diff(outer)[~written[1:]].any() or np.count_nonzero(np.diff(heads) == 0) > len(heads) / 4:
             continue
-        # Words and numbers may mark events, unless the rows have no other name: the same labels then come once in every block.
+        # Words and numbers may mark events, unless the rows need them: the same labels come once in every block.
         inner = body.groups([at + 1, *(later for later in body.labels if later > at)], rows)
         pairs = len(np.unique(blocks * len(rows) + inner))
         if body.usual[at] in ("date", "year") or (inner.max() < 0.75 * len(rows) and pairs > 0.9 * len(rows)):
