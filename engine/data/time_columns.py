@@ -156,8 +156,10 @@ class TimeColumns:
         return f"{name} ({caption})" if tells else name
 
     def _time_texts(self, name: str, part: str = "year") -> Sequence[str]:
-        """For each distinct value: its label, if the labels tell the time and the codes do not."""
+        """For each distinct value: its label, if the labels tell the time and the user has not chosen the codes."""
         variable = self._dataset.variable(name)
+        if self._dataset.time_clues.get(name_key(name), ColumnReading()).type == "number":
+            return variable.texts
         return self._dataset.remember(
             ("texts", name, part), lambda: time_texts(variable.texts, variable.labelled_texts, part)
         )
@@ -169,8 +171,6 @@ class TimeColumns:
     def _time_table(self, name: str, strict: bool) -> NDArray[Any]:
         """For each distinct value."""
         variable, heading, clues = self._dataset.variable(name), self._heading(name), self._clues(name)
-        if self._is_worded(name):
-            table = read_times(self._time_texts(name), heading, clues, strict)
-            if variable.kind == "text" or clues.type != "number" or not pd.isna(table).all():
-                return table
-        return read_times(variable.distinct[1], heading, clues, strict)
+        return read_times(
+            self._time_texts(name) if self._is_worded(name) else variable.distinct[1], heading, clues, strict
+        )

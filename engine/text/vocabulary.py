@@ -37,17 +37,19 @@ _ENDING = re.compile(
     re.IGNORECASE,
 )
 # From here to _FINANCIAL, the patterns are matched on a text's `_words`.
+_UP_TO = "(?:to|thru|through|until|till)"
 _WEEK_ENDING = re.compile(
-    r"\b(?:(?:w(?:ee)?ks?|7 days|seven days) (?:end(?:s|ed|ing)?|thru|through|to(?! (?:week|date)))|w e|weekending)\b"
-    r"|^(?:period )?end(?:ing|ed| date)$"
+    rf"\b(?:(?:w(?:ee)?ks?|7 days|seven days) (?:end(?:s|ed|ing| date| on| \w+day)|{_UP_TO} \w+day)|w e|weekending)\b"
+    rf"|^(?:(?:period|week) )?end(?:ing|ed| date)?$|^(?:week|7 days) {_UP_TO}$"
 )
 _END = re.compile(
-    r"\b(?:(?:w(?:ee)?k|period|date)?end(?:s|ed|ing|e)?(?:date|dt)?|thru|through|until|till|closing|eow|bis|hasta"
+    r"\b(?:(?:w(?:ee)?k|period|date)?end(?:s|ed|ing|e)?(?:date|dt)?|closing|eow|bis|hasta"
     r"|(?:last|final) (?:day|date)|(?:close|stop|finish) date|(?:fecha|date|de) fin|(?:date|w(?:ee)?k)to|todate)\b"
-    r"|\bto(?: date| dt| \w+day)?$|^we\b"
+    rf"|\b{_UP_TO}(?: date| dt| \w+day)?$|^we\b"
 )
+_NAMING_WORDS = 4  # Later words of a heading describe the data, as in "Week of call, up to the end of June".
 _START = re.compile(r"start|begin|commenc|\b(?:beg|first da(?:y|te)|w [cbs]|wc|w(?:ee)?k of)\b|^from\b|\bfrom$")
-_WEEKDAY_RANGE = re.compile(r"\b(?:mon|sun|sat)\w* (?:to|thru|through|until) (?:fri|sat|sun)\w*")
+_WEEKDAY_RANGE = re.compile(rf"\b(?:mon|sun|sat)\w* {_UP_TO} (?:fri|sat|sun)\w*")
 _OWN_YEAR = (
     r"(?:fin|fisc|fis|f|school|sch|academic|acad|tax|prog|program|programme|grant|budget|contract|funding|award|plan"
     r"|project|business|accounting|acct) ?(?:year|yr)|[sf]?fy(?:ear|r)?"
@@ -110,10 +112,12 @@ def _words(heading: str) -> str:
 
 
 def end_named(heading: str) -> bool | None:
-    """Of a column of dates: whether its own heading names an end or a start. None for neither, or both."""
+    """Of a column of dates: whether its own heading names an end or a start, whichever comes first."""
     words = _WEEKDAY_RANGE.sub("", _words(heading))
-    end, start = bool(_END.search(words)), bool(_START.search(words))
-    return says_ending(heading) or (None if end == start else end)
+    end, start = _END.search(words), _START.search(words)
+    if start and not (end and end.start() < start.start()):
+        return False
+    return says_ending(heading) or (end and words[: end.start()].count(" ") < _NAMING_WORDS) or None
 
 
 def mentions_week_ending(text: str) -> bool:

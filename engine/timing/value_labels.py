@@ -41,8 +41,9 @@ def time_texts(codes: Sequence[str], labels: Sequence[str], part: str = "year") 
         return [respelled.get(label, label) for label in own]
     if any(map(_YEARS.search, dated)):
         return _among_words(own, dated, _YEARS)
-    numbered = _among_words(own, dated, _NUMBER)
-    return numbered if all(map(str.isdecimal, numbered)) and numbered != codes else codes
+    # Only codes that just count the labels say nothing themselves. Others may be months since the start.
+    numbered, counting = _among_words(own, dated, _NUMBER), set(numbers) == set(range(1, len(codes) + 1))
+    return numbered if counting and all(map(str.isdecimal, numbered)) and numbered != codes else codes
 
 
 def _among_words(labels: list[str], dated: list[str], pattern: re.Pattern[str]) -> list[str]:

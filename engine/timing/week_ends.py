@@ -58,9 +58,11 @@ def ends_by_weekday(dates: Dates, name: str, titles: Sequence[str]) -> bool:
 
 
 def _fits(title: str, day: int) -> bool:
-    """In "Up to the week ending 2 March", the title only dates the report."""
+    """In "Up to the week ending 2 March", the title only dates the report. Weeks may well start on a Sunday."""
     named = {at for at, name in enumerate(_WEEKDAYS) if re.search(rf"\b{name[:3]}(?:{name[3:]}s?)?\b", title, re.I)}
-    return named == {day} or (not named and (day < _SUNDAY or not re.search(r"\d", title)))
+    if day == _SUNDAY:
+        return bool(re.search(r"(?:end\w*|w/e)(?:(?: on)? sun|\W*$)", title, re.I))
+    return named <= {day}
 
 
 def _only_weekday(dates: Dates) -> int | None:

@@ -72,6 +72,43 @@ def test_respondents_missing_answers_stay_missing(files, values):
     assert files.values(frame.to_csv(index=False))["first"] == first
 
 
+def test_dates_above_calls_that_have_only_a_time_of_day(files):
+    days = pd.date_range("2024-01-25", periods=20).strftime("%d/%m/%Y").repeat(np.arange(20) % 5 + 2)
+    frame = pd.DataFrame({"date": days, "time": [f"{9 + at // 60}:{at % 60:02}" for at in range(len(days))], "n": 1})
+    for order in (frame, frame[::-1]):
+        read = files.values(written_once(order, "date").to_csv(index=False))
+        assert read["date"] == files.values(order.to_csv(index=False))["date"]
+
+
+SOME_RECORDS = {
+    "an amount": lambda random: random.integers(1, 40, 300),
+    "a year": lambda random: random.integers(1980, 2020, 300),
+    "a date": lambda random: random.permutation(pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d")),
+    "a word": lambda random: random.choice(["Patch", "Gum", "Spray", "Tablet", "Lozenge", "Inhaler", "App"], 300),
+}
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.7])
+@pytest.mark.parametrize("levels", [2, 5, 60])
+@pytest.mark.parametrize("name", SOME_RECORDS)
+def test_what_only_some_respondents_have_stays_theirs(files, name, levels, share):
+    random = np.random.default_rng(levels)
+    first = pd.Series(SOME_RECORDS[name](random), dtype=object).where((random.random(300) < share) | (np.r_[:300] == 0))
+    frame = pd.DataFrame({"first": first, "group": 18 + random.integers(levels, size=300), "smokes": 1})
+    assert pd.isna(files.values(frame.to_csv(index=False))["first"]).tolist() == first.isna().tolist()
+
+
+def test_ordered_dates_of_enrolment_beside_every_calls_own(files):
+    calls = pd.date_range("2024-01-01", periods=60).strftime("%Y-%m-%d")
+    frame = pd.DataFrame({"enrolled": calls.where(np.r_[:60] % 3 == 0), "called": calls, "secs": np.r_[:60] + 100})
+    assert pd.isna(files.values(frame.to_csv(index=False))["enrolled"]).sum() == 40
+
+
+def test_no_label_is_carried_down_when_every_row_is_taken_as_it_is(files):
+    text = written_once(LAYOUTS["words"][0], "site").to_csv(index=False)
+    assert files.values(text, end="last_row")["site"].count(None) == 10
+
+
 def test_a_later_title_alone_is_asked_about_but_sections_are_not(files):
     first, second = ("".join(f"{day},{calls + at}\n" for at, day in enumerate(DAYS)) for calls in (50, 80))
 

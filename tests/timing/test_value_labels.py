@@ -23,6 +23,8 @@ def labelled(folder, labels, codes=None, kind="dta", **choice):
         (["Wave 1", "Wave 10", "Wave 2"], [1, 10, 2]),
         (["Baseline", "6 months", "Exit"], [1, 2, 3]),
         (["Nov", "Dec", "Jan"], [1, 2, 3]),
+        ({3: "Visit 1", 6: "Visit 2", 12: "Visit 3"}, [3, 6, 12]),
+        ({202011: "Month 1", 202012: "Month 2"}, ["2020-11-01", "2020-12-01"]),
         ({2005: "Wave 1", 2009: "Wave 2"}, [2005, 2009]),
     ],
 )
@@ -42,7 +44,8 @@ def test_labels_that_cannot_be_read_stop_until_the_codes_are_chosen(tmp_path):
     seasons = ["Spring 2019", "Fall 2019", "Spring 2020"]
     assert stop(times, labelled(tmp_path, seasons), "t") == "bad_cells"
     assert times(labelled(tmp_path, seasons, type="number"), "t") == [1, 2, 3]
-    assert times(labelled(tmp_path, ["2005", "2009"], type="number"), "t") == [2005, 2009]
+    assert times(labelled(tmp_path, ["2005", "2009"], type="number"), "t") == [1, 2]
+    assert times(labelled(tmp_path, {1: "Wave 1 (2005)"}, [1, 2, 3], type="number"), "t") == [1, 2, 3]
 
 
 def test_a_date_format_applies_to_the_labels(tmp_path):

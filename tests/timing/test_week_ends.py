@@ -51,7 +51,31 @@ def test_a_title_a_second_row_or_a_label_may_say_so(tmp_path):
     assert ends(package(tmp_path, {"wk": days}, column_labels=["Week ending"]), "wk")
 
 
+@pytest.mark.parametrize("days", [SUNDAYS, MONDAYS])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Calls in the 26 weeks to June",
+        "All weeks through March",
+        "Week end calls are left out",
+        "Week in which the call ended",
+        "Weekly calls, up to the end of June",
+    ],
+)
+def test_other_talk_of_ends_moves_no_week(tmp_path, words, days):
+    assert not ends(under(tmp_path, [[words], [], ["Week", "n"]], days), "Week")
+    if not words.startswith("Week end"):  # As the label of the dates, that is what they are.
+        days = list(map(datetime.date.fromisoformat, days))
+        assert not ends(package(tmp_path, {"wk": days}, column_labels=[words]), "wk")
+
+
+def test_a_heading_that_names_both_means_the_first(tmp_path):
+    for name, wanted in (("Week start (ending Saturday)", False), ("Week ending (starts Monday)", True)):
+        assert ends(column(tmp_path, name, SUNDAYS), name) is wanted
+
+
 def test_a_title_that_may_mean_something_else(tmp_path):
+    assert stop(ends, under(tmp_path, [["To the week ending in June"], [], ["Week", "n"]], SUNDAYS), "Week")
     dated = [["Up to the week ending 17 February"], []]
     assert stop(ends, under(tmp_path, [*dated, ["Week", "n"]], SUNDAYS), "Week") == "week_ending"
     assert not ends(under(tmp_path, [*dated, ["Week of", "n"]], SUNDAYS), "Week of")

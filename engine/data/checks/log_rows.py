@@ -19,14 +19,15 @@ _LONGEST_CALL = 2 * 3600
 _A_TIME = re.compile(r"time|date|start|(?<![a-z])end|stamp|epoch|hour|minute", re.IGNORECASE)
 
 
-def headings_and_footers(times: Dates, cells: Cells) -> Flags:
+def headings_and_footers(times: Dates, cells: Cells) -> tuple[Flags, Flags]:
     """Dated rows that lack most of what calls have, and lie only where a day, or the whole log, starts or ends.
 
-    An abandoned call lacks much too, but it can come anywhere.
+    An abandoned call lacks much too, but it can come anywhere. The second flags are for such rows that many days do
+    without, since a voicemail after hours is also the last of its day.
     """
-    found, dated = np.zeros(len(times), bool), np.flatnonzero(~np.isnat(times))
+    (found, doubtful), dated = np.zeros((2, len(times)), bool), np.flatnonzero(~np.isnat(times))
     if len(dated) < _FEWEST_INNER_ROWS:
-        return found
+        return found, doubtful
     days, seconds = np.divmod(times[dated].astype(np.int64), _DAY_SECONDS)
     turns = np.diff(days) != 0
     at_edge = np.append(True, turns) | np.append(turns, True)
@@ -35,26 +36,27 @@ def headings_and_footers(times: Dates, cells: Cells) -> Flags:
     edges = np.flatnonzero(at_edge) if at_edge.sum() < min(_NEARLY_ALL * len(dated), _MOST_EDGES) else ends
     inner = np.delete(np.arange(len(dated)), edges)[:: (step := len(dated) // _PROBES + 1)]
     if len(inner) < _FEWEST_INNER_ROWS:
-        return found
+        return found, doubtful
     places = np.concatenate([edges, inner])
     is_inner = np.arange(len(places)) >= len(edges)
     signs = [_lacking(each, dated[places], is_inner) for each in cells.values()]
     lacks, worded = [each for each, _ in signs if each is not None], np.any([each for _, each in signs], 0)
+    most_days = _NEARLY_ALL * len(np.unique(days[edges]))
     if np.mean(seconds[inner] > 0) > _NEARLY_ALL:
         # A call at midnight is first of its day too, but it does not come every day.
-        daily = np.count_nonzero(seconds[edges] == 0) >= _NEARLY_ALL * len(np.unique(days[edges]))
-        lacks.append((seconds[places] == 0) & daily)
+        lacks.append((seconds[places] == 0) & (np.count_nonzero(seconds[edges] == 0) >= most_days))
     if not lacks:
-        return found
+        return found, doubtful
     table = np.array(lacks)
     shares, shapes = table.mean(0), np.unique(table, axis=1, return_inverse=True)[1].ravel()
     at_an_end = np.isin(places, ends) & worded
     for shape in np.unique(shapes[((shares > 0.5) | ((shares == 0.5) & worded)) & ~is_inner]):
         own, elsewhere = (shapes == shape) & ~is_inner, np.count_nonzero((shapes == shape) & is_inner) * step
         if elsewhere <= (1 - _NEARLY_ALL) * own.sum():
-            sure = -np.log2(at_edge.mean()) * own.sum() >= _SURE_BITS
-            found[dated[places[own if sure else own & at_an_end]]] = True
-    return found
+            found[dated[places[own & at_an_end]]] = True
+            if -np.log2(at_edge.mean()) * own.sum() >= _SURE_BITS:
+                (found if len(np.unique(days[places[own]])) >= most_days else doubtful)[dated[places[own]]] = True
+    return found, doubtful & ~found
 
 
 def _lacking(cells: RawColumn, rows: Integers, is_inner: Flags) -> tuple[Flags | None, Flags]:

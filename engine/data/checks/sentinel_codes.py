@@ -43,7 +43,7 @@ def far_codes(values: Floats, counts: Integers, respondents: bool) -> list[float
         for cut in range(len(values) - 1, max(len(values) - _ENDS, _ENDS) - 1, -1):
             beyond, edge = ordered[cut:], ordered[cut - 1]
             alike = all(_ONE_DIGIT.fullmatch(level_text(float(value))) for value in beyond)
-            far = abs(beyond[0] - edge) > (1 if alike else 2) * max(abs(edge - ordered[0]), abs(edge))
+            far = abs(beyond[0] - edge) > (1 if alike and respondents else 2) * max(abs(edge - ordered[0]), abs(edge))
             odd = alike or (respondents and not (beyond % 1).any() and (beyond % 10).all() and sizes[cut:].min() > 1)
             if far and odd and sizes[cut:].max() >= (_HEAP if respondents else 2):
                 found += beyond.tolist()

@@ -34,7 +34,14 @@ def one_row_a_call(dataset: Dataset, step: CountRows, cells: Cells) -> Dataset:
     """Without the log's headings and footers. Rows that repeat a call are left out too, or else asked about."""
     times = dataset.dates(step.time, "")
     cells = {name: each for name, each in cells.items() if name not in map(dataset.spelling, time_columns(step.time))}
-    if (others := headings_and_footers(times, cells) & dataset.keep).any():
+    others, doubtful = (each & dataset.keep for each in headings_and_footers(times, cells))
+    if doubtful.any():
+        message = (
+            f"Some days start or end with a row that has a date but little else: {dataset.describe_rows(doubtful)}. "
+            "Each would count as a call. If they are headings, leave them out with a filter above this step."
+        )
+        dataset = dataset.noting(doubt("log_headings", "whole rows", message))
+    if others.any():
         message = (
             f"Taken as headings or footers, since they have a date but little else: {dataset.describe_rows(others)}."
         )

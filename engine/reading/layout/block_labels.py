@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.common.arrays import Flags
+from engine.common.arrays import Flags, Integers
 from engine.common.problems import Note
-from engine.reading.formats.cells import BLANK
+from engine.reading.formats.cells import BLANK, text_of
+from engine.reading.formats.grid import FIRST_ROWS
 from engine.reading.layout.body import LABEL_COLUMNS, Body
+from engine.text.shapes import Texts
+from engine.timing.dates import possible_readings
 
 
 def fill_block_labels(body: Body, data: Flags) -> Iterator[Note]:
@@ -22,13 +25,24 @@ def fill_block_labels(body: Body, data: Flags) -> Iterator[Note]:
         outer, heads = body.groups([*range(at)], rows), body.groups([*range(at + 1)], rows[written])
         if np.diff(outer)[~written[1:]].any() or np.count_nonzero(np.diff(heads) == 0) > len(heads) / 4:
             continue
-        # Words and numbers may mark events, unless the rows need them: the same labels come once in every block.
+        # Any label may mark an event, unless the rows need it: most of the same labels come once in every block.
         inner = body.groups([at + 1, *(later for later in body.labels if later > at)], rows)
         pairs = len(np.unique(blocks * len(rows) + inner))
-        if body.usual[at] in ("date", "year") or (inner.max() < 0.75 * len(rows) and pairs > 0.9 * len(rows)):
+        needed = inner.max() < 0.75 * len(rows) and pairs > max(0.9 * len(rows), 0.6 * blocks[-1] * (inner.max() + 1))
+        if needed or _is_the_tables_time(body, at, rows[written]):
             cells, source = body.columns[at], np.arange(body.size)
             source[rows] = rows[written][blocks - 1]
             numbers = None if cells.numbers is None else cells.numbers[source]
             body.columns[at] = replace(cells, codes=cells.codes[source], numbers=numbers, carried=True)
             body.kinds[at] = body.kinds[at, source]
             yield Note("carried_down", f'A blank in "{body.names[at]}" is read as the label above it.')
+
+
+def _is_the_tables_time(body: Body, at: int, heads: Integers) -> bool:
+    """It runs in order, and the rows have no dates of their own. The dates on which some callers enrolled do not."""
+    if body.usual[at] not in ("date", "year") or "date" in body.usual[at + 1 :]:
+        return False
+    texts = Texts([*map(text_of, body.columns[at].at(heads[:FIRST_ROWS]))])
+    readings = [texts.array.to_numpy(False)] if body.usual[at] == "year" else possible_readings(texts, "").values()
+    ways = (way for each in readings if len(each) > 1 for way in (each, each[::-1]))
+    return any(np.mean(way[1:] > way[:-1]) > 0.9 for way in ways)

@@ -157,7 +157,7 @@ class Tables:
             message = f"{counted(len(places), reason)} left out: {rows_phrase(places)}."
             among_data = reason == REASONS[REMARK] and places[0] < rows[-1]
             notes.append(Note("rows_left_out", message, severity="warning" if among_data else "info"))
-        notes += [*_titled_rest(body, reasons[:stop]), *fill_block_labels(body, data)]
+        notes += [*_titled_rest(body, reasons[:stop]), *(() if every_row else fill_block_labels(body, data))]
         totals = () if every_row else find_totals(body.with_sections(reasons != DATA), data, reading.totals)
         notes += (each.note() for each in totals)
         complete, rows = self.grid.complete and len(rows) <= (most_rows or len(rows)), rows[:most_rows]

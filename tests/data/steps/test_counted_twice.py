@@ -70,6 +70,11 @@ def test_a_date_above_each_days_calls_is_no_call(tmp_path, columns):
     assert counted(tmp_path, pd.concat([log(), headings]).sort_values("date")[columns], COUNT) == ([], 900)
 
 
+def test_voicemails_that_end_some_days_are_kept_and_asked_about(tmp_path):
+    late = pd.DataFrame({"date": log()["date"].dt.normalize().unique()[::2] + pd.Timedelta(hours=21)})
+    assert counted(tmp_path, pd.concat([log(), late]).sort_values("date"), COUNT) == (["log_headings"], 920)
+
+
 @pytest.mark.parametrize("spell", [int, "C-{}".format])
 def test_a_dated_footer_is_no_call_but_a_call_in_progress_is(tmp_path, spell):
     frame, last = log().assign(id=lambda each: each["id"].map(spell)), [pd.Timestamp("2023-02-10 21:00")]
