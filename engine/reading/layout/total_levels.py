@@ -222,7 +222,10 @@ def _tile(amounts: Floats) -> tuple[Flags, Integers, float] | None:
             ends.append(start - 1)
         totals = np.array(ends[:-1], int)
         several = totals[ordered[totals] > ordered[totals - 1]]  # Equal neighbours prove nothing.
-        if ends[-1] == -1 and len(np.unique(ordered[several])) > 1 and (bits := _bits(ordered[several], amounts)) > 5:
+        if ends[-1] == -1 and len(np.unique(ordered[several])) > 1 and _bits(ordered[several], amounts) > 5:
+            # A plan in which some markets get double weight repeats a few shares, and each is evidence only once.
+            shares = (ordered[several - 1] / ordered[several]).round(3)
+            bits = _bits(ordered[several[np.unique(shares, return_index=True)[1]]], amounts)
             places = np.arange(len(amounts))[::step]
             return np.isin(places, totals), np.searchsorted(totals[::-1], places), bits
     return None

@@ -5,10 +5,14 @@ import pandas as pd
 import pytest
 from msgspec.structs import replace
 
+from engine.common.problems import InputError
 from engine.data.checks.copies import near_copies
 from engine.data.checks.summary_rows import followers
+from engine.reading.tables import read_table
 from engine.recipe.data import Data, Join
+from engine.recipe.reading import Reading
 from engine.recipe.steps import CountRows, Filter, OneOf, ResolveDoubled
+from engine.work import Work
 from tests.data.combining.test_double_counting import ADD_UP, doubts, sites, summed
 from tests.data.preparing import csv, days, load, said
 
@@ -155,3 +159,27 @@ def test_a_join_adds_neither_plans_to_actuals_nor_a_file_to_itself(tmp_path):
     assert not joined(pd.concat([actual, planned]), split_by="kind")
     assert not joined(pd.concat([actual[:60], planned[60:]]))
     assert joined(pd.concat([actual, actual])) == ["doubled_labels"]
+
+
+def plan(weights):
+    """Rating points in fixed proportions, which rise and fall together."""
+    flights = np.random.default_rng(0).choice([0, 0, 50, 60, 80, 100, 120, 150], 52)
+    frame = pd.MultiIndex.from_product([days("2021-01-04", 52, "7D"), weights], names=["date", "site"]).to_frame()
+    return frame.reset_index(drop=True).assign(n=np.outer(flights, list(weights.values())).ravel())
+
+
+def test_rows_with_double_weight_are_never_left_out_unasked(tmp_path):
+    frame = plan({"A": 1, "B": 1, "C": 2})[["date", "n"]]
+    (totals,) = read_table(csv(tmp_path / "plan.csv", **frame).path, Reading(), None, Work()).totals
+    assert not totals.certain
+
+
+@pytest.mark.parametrize("whole", [{}, {"England": 34}])
+def test_subtotals_of_a_plan_in_fixed_shares_are_never_added_in_silence(tmp_path, whole):
+    frame = plan({"Bath": 3, "Poole": 8, "Wessex": 11, "Derby": 9, "Stoke": 14, "Mercia": 23, **whole})
+    try:
+        dataset = added(tmp_path, frame)
+    except InputError as error:
+        assert error.note.code == "doubtful_totals"
+    else:
+        assert doubts(dataset) == ["total_rows"]
